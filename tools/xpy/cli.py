@@ -1,0 +1,66 @@
+"""The command line of x.py."""
+
+import argparse
+import os
+from pathlib import Path
+
+from . import rustc, toolchain
+from .config import TOOLCHAIN, Failure
+from .shell import say
+
+
+def _build(args: argparse.Namespace) -> int:
+    toolchain.build(args.only)
+    say(f"The toolchain is in {TOOLCHAIN}")
+    return 0
+
+
+def _run(args: argparse.Namespace) -> int:
+    manifest = args.path if args.path.name == "Cargo.toml" else args.path / "Cargo.toml"
+    if not manifest.is_file():
+        raise Failure(f"{manifest} does not exist; give the folder of a crate")
+    toolchain.build()
+    cargo = str(TOOLCHAIN / "bin/cargo")
+    command = [cargo, "run", "--release", "--manifest-path", str(manifest), *args.arguments]
+    os.execve(cargo, command, toolchain.environment(dict(os.environ)))
+
+
+def _parser() -> argparse.ArgumentParser:
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument(
+        "--rustc-source",
+        metavar="TARBALL",
+        help=f"use upstream's source tarball instead of Debian's (or ${rustc.TARBALL_VARIABLE})",
+    )
+    parser = argparse.ArgumentParser(
+        prog="./x.py",
+        description="Every command first installs and builds whatever it needs.",
+        epilog="Downloads and builds are kept in $STOCKADE_CACHE, by default ~/.cache/stockade.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    build = commands.add_parser("build", parents=[common], help="build build/toolchain")
+    build.add_argument(
+        "--only", action="append", default=[], choices=toolchain.PARTS, help="just this part"
+    )
+    build.set_defaults(action=_build)
+
+    run = commands.add_parser("run", parents=[common], help="build and run a crate, isolated")
+    run.add_argument("path", type=Path, metavar="PATH", help="the crate's folder")
+    run.add_argument("arguments", nargs=argparse.REMAINDER, help="passed to `cargo run --release`")
+    run.set_defaults(action=_run)
+    return parser
+
+
+def main() -> int:
+    args = _parser().parse_args()
+    if args.rustc_source:
+        os.environ[rustc.TARBALL_VARIABLE] = args.rustc_source
+    try:
+        return int(args.action(args))
+    except (Failure, OSError) as error:
+        say(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        say("Interrupted; the same command carries on from here.")
+        return 130

@@ -1,0 +1,48 @@
+"""CMake projects. A build tree is tied to its checkout, so ccache carries objects across."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import files
+from .config import BUILD, ROOT, cache_dir, settings
+from .shell import Word, clean_environment, output, run
+
+
+def build_type() -> str:
+    return str(settings()["cmake"]["build-type"])
+
+
+def environment() -> dict[str, str]:
+    ccache = {"CCACHE_DIR": str(cache_dir() / "ccache"), "CCACHE_BASEDIR": str(ROOT)}
+    return clean_environment() | ccache
+
+
+@dataclass
+class Project:
+    name: str
+    source: Path
+    definitions: Mapping[str, Word]
+
+    @property
+    def tree(self) -> Path:
+        return BUILD / "cmake" / self.name
+
+    def configure(self) -> None:
+        definitions = {
+            "CMAKE_BUILD_TYPE": build_type(),
+            "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+            "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
+            **self.definitions,
+        }
+        arguments = [f"-S{self.source}", *(f"-D{key}={value}" for key, value in definitions.items())]
+        stamp = self.tree / "arguments"
+        if not stamp.exists() or stamp.read_text() != repr(arguments):
+            files.fresh(self.tree)
+        # Run every time, so that globs see new files.
+        output("cmake", "-GNinja", f"-B{self.tree}", *arguments, env=environment())
+        stamp.write_text(repr(arguments))
+
+    def build(self, target: str) -> None:
+        self.configure()
+        run("cmake", "--build", self.tree, "--target", target, env=environment())

@@ -1,0 +1,104 @@
+"""Pinned files, fetched with each registry's own client, checked and unpacked."""
+
+import os
+import shutil
+import sys
+import zipfile
+from functools import cache
+from pathlib import Path
+
+from . import files, system
+from .config import Failure, Pin, cache_dir, pin
+from .shell import capture, output, run
+from .store import Product, work_dir
+
+WITHOUT_DEBIAN = "pass --rustc-source with a copy of upstream's source tarball"
+
+
+@cache
+def unpacked(name: str) -> Product:
+    """The contents of the entry `[downloads.NAME]` of config.toml."""
+    wanted = pin(name)
+    version = wanted.version.partition("=")[0]
+    return Product(
+        name=name,
+        summary=f"Download {wanted.package} {version} from {wanted.registry}, {wanted.megabytes} MB",
+        seconds=5 + wanted.megabytes // 4,
+        inputs=[wanted.sha256],
+        make=lambda out: _unpack(_archive(wanted), out),
+    )
+
+
+def verify(path: Path, sha256: str) -> None:
+    if (found := files.sha256(path)) != sha256:
+        raise Failure(f"{path} has SHA-256 {found}, not {sha256}; delete it and try again")
+
+
+def _archive(wanted: Pin) -> Path:
+    folder = cache_dir() / "downloads" / wanted.sha256
+    if not folder.exists():
+        fetch = {"debian": _from_debian, "conda-forge": _from_conda, "pypi": _from_pypi}
+        partial = files.fresh(folder.with_suffix(".partial"))
+        fetch[wanted.registry](wanted, partial)
+        verify(next(partial.iterdir()), wanted.sha256)
+        partial.rename(folder)
+    archive = next(folder.iterdir())
+    verify(archive, wanted.sha256)
+    return archive
+
+
+def _from_debian(wanted: Pin, folder: Path) -> None:
+    if not shutil.which("apt-get"):
+        raise Failure(f"{wanted.package} comes from Debian; elsewhere, {WITHOUT_DEBIAN}")
+    exact = f"{wanted.package}={wanted.version}"
+    if not capture("apt-cache", "show", exact).stdout:
+        system.refresh_apt()
+    remedy = f"apt could not download {exact}; try again, or {WITHOUT_DEBIAN}"
+    # apt's own user cannot write to the cache, and would warn about that.
+    run("apt-get", "download", "-oAPT::Sandbox::User=root", exact, cwd=folder, remedy=remedy)
+
+
+def _micromamba() -> str:
+    if program := shutil.which("micromamba"):
+        return program
+    raise Failure("micromamba fetches the released Rust from conda-forge; put it on PATH")
+
+
+def _from_conda(wanted: Pin, folder: Path) -> None:
+    root = work_dir("micromamba")
+    packages = root / "pkgs"
+    exact = f"{wanted.package}={wanted.version}"
+    with files.locked(root / "lock"):
+        run(
+            *(_micromamba(), "create", "--yes", "--quiet", "--download-only", "--no-deps"),
+            *("--root-prefix", root, "--prefix", root / "envs/unused"),
+            *("--override-channels", "--channel", "conda-forge", exact),
+            env=os.environ | {"CONDA_PKGS_DIRS": str(packages)},
+            remedy=f"micromamba could not download {exact}; check the network and try again",
+        )
+        archive = next(packages.rglob(f"{exact.replace('=', '-')}.conda"))
+        files.remove(archive.with_suffix(""))
+        archive.rename(folder / archive.name)
+
+
+def _from_pypi(wanted: Pin, folder: Path) -> None:
+    if capture(sys.executable, "-m", "pip", "--version").returncode != 0:
+        raise Failure("pip is missing; run `apt-get install python3-pip` as root")
+    abi, platform = wanted.wheel.split("-")
+    exact = f"{wanted.package}=={wanted.version}"
+    run(
+        *(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"),
+        *("--python-version", abi.removeprefix("cp"), "--abi", abi, "--platform", platform),
+        *("--dest", folder, exact),
+        remedy=f"pip could not download {exact}; check the network and try again",
+    )
+
+
+def _unpack(archive: Path, out: Path) -> None:
+    if archive.suffix == ".deb":
+        run("dpkg", "--extract", archive, out)
+    elif archive.suffix == ".conda":
+        output(_micromamba(), "package", "extract", archive, out)
+    else:
+        with zipfile.ZipFile(archive) as wheel:
+            wheel.extractall(out)

@@ -1,0 +1,40 @@
+"""`bin/rustc`: compiler/driver, with the libraries that it loads."""
+
+from functools import cache
+from pathlib import Path
+
+from . import files, llvm, released, rustc, system
+from .config import ROOT, target
+from .shell import run
+from .store import Product, work_dir
+
+SOURCE = ROOT / "compiler/driver"
+
+
+def environment() -> dict[str, str]:
+    """For any cargo command on the driver."""
+    crates = rustc.product().path
+    flags = [
+        *("-Cprefer-dynamic", f"-L{crates}", f"-Lnative={system.llvm('libdir')}"),
+        # Unlike a RUNPATH, an RPATH also serves the libraries' own dependencies.
+        f"-Clink-arg=-Wl,--disable-new-dtags,-rpath,$ORIGIN/../lib:$ORIGIN/../{llvm.FOLDER}",
+    ]
+    return released.environment(flags) | {
+        "RUSTC_BOOTSTRAP": "1",
+        "CARGO_TARGET_DIR": str(work_dir("driver")),
+        "LD_LIBRARY_PATH": str(crates),
+    }
+
+
+@cache
+def product() -> Product:
+    def make(out: Path) -> None:
+        run(released.cargo(), "build", "--release", "--locked", cwd=SOURCE, env=environment())
+        files.copy(work_dir("driver") / "release/stockade-rustc", out / "bin/rustc")
+        std = released.stock().path / "lib/rustlib" / target() / "lib"
+        for library in [*rustc.product().path.glob("librustc_driver*.so"), *std.glob("libstd-*.so")]:
+            files.link(library, out / "lib" / library.name)
+
+    inputs = [Path(__file__), *files.sources(SOURCE)]
+    needs = [rustc.product(), released.stock()]
+    return Product("driver", "Build the compiler's driver", 60, inputs, make, needs)

@@ -1,0 +1,30 @@
+"""`passes.so`: the LLVM plugin."""
+
+from functools import cache
+from pathlib import Path
+
+from . import cmake, files, system
+from .config import ROOT, settings
+from .store import Product
+
+SOURCE = ROOT / "llvm-passes"
+
+
+def project() -> cmake.Project:
+    definitions = {
+        "LLVM_DIR": system.llvm("cmakedir"),
+        "CMAKE_C_COMPILER": str(system.llvm_tool("clang")),
+        "CMAKE_CXX_COMPILER": str(system.llvm_tool("clang++")),
+    }
+    return cmake.Project("passes", SOURCE, definitions)
+
+
+@cache
+def product() -> Product:
+    def make(out: Path) -> None:
+        project().build("passes")
+        files.copy(project().tree / "passes.so", out / "lib/stockade/passes.so")
+
+    code = [*files.sources(SOURCE, "test"), *files.sources(ROOT / "svf-patches", "solver", "test")]
+    options = [settings()["llvm"]["version"], cmake.build_type()]
+    return Product("passes", "Build the LLVM passes", 240, [Path(__file__), *options, *code], make)

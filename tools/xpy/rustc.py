@@ -1,0 +1,111 @@
+"""The fork: rustc's source with compiler/patches applied, built as a library."""
+
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+from . import files, released, system
+from .config import ROOT, Failure, settings, target
+from .downloads import unpacked
+from .shell import output, run
+from .store import Product, work_dir
+
+TARBALL_VARIABLE = "STOCKADE_RUSTC_SOURCE"
+LOCK = ROOT / "compiler/rustc.lock"
+#: What the compiler's build reads. Only upstream's tarball has the last two.
+USED = ("Cargo.toml", "Cargo.lock", "compiler", "library", "src/version", ".cargo", "vendor")
+
+
+@cache
+def product() -> Product:
+    """The compiler's crates: metadata, procedural macros and `librustc_driver.so`."""
+    tarball = os.environ.get(TARBALL_VARIABLE)
+    source = _upstream_source(Path(tarball).resolve()) if tarball else unpacked("rustc-source")
+    patches = sorted((ROOT / "compiler/patches").glob("*.patch"))
+    options = [json.dumps(settings()["rustc"], sort_keys=True), settings()["llvm"]["version"]]
+    needs = [source, released.stock()]
+
+    def make(out: Path) -> None:
+        # The patches are no part of the tree's name, so that cargo rebuilds only what they touch.
+        work = work_dir("rustc-" + files.digest([*options, *(need.key for need in needs)], ROOT))
+        staged = files.fresh(work / "staged")
+        in_package = f"usr/src/rustc-{settings()['rustc']['version']}"
+        _stage(source.path if tarball else source.path / in_package, staged, patches)
+        if not tarball:
+            files.copy(LOCK, staged / "Cargo.lock")
+        files.mirror(staged, work / "source")
+        files.remove(staged)
+        # Upstream's lock also covers the members that were cut; its vendor folder pins the rest.
+        _compile(work, "--offline" if tarball else "--locked")
+        for built in (work / "target/release/deps").iterdir():
+            if built.suffix in (".rmeta", ".so"):
+                files.copy(built, out / built.name)
+
+    summary = f"Build rustc {settings()['rustc']['version']} with our patches"
+    return Product("rustc", summary, 16 * 60, [*options, LOCK, *patches], make, needs)
+
+
+def _upstream_source(tarball: Path) -> Product:
+    if not tarball.is_file():
+        raise Failure(f"{tarball} does not exist; --rustc-source takes upstream's source tarball")
+    top = f"rustc-{settings()['rustc']['version']}-src"
+    sha256 = settings()["upstream-source"]["sha256"]
+
+    def make(out: Path) -> None:
+        if files.sha256(tarball) != sha256:
+            raise Failure(f"{tarball} does not have the pinned hash; use upstream's {top}.tar.xz")
+        members = [f"{top}/{name}" for name in USED]
+        run("tar", "-xf", tarball, "--strip-components=1", "--directory", out, *members)
+
+    return Product("rustc-tarball", f"Unpack {tarball}", 60, [sha256], make)
+
+
+def _stage(source: Path, staged: Path, patches: list[Path]) -> None:
+    (staged / "src").mkdir()
+    for name in USED:
+        if (source / name).exists():
+            run("cp", "--archive", "--reflink=auto", source / name, staged / name)
+    manifest = staged / "Cargo.toml"
+    manifest.write_text(only_compiler(manifest.read_text()))
+    for patch in patches:
+        output("patch", "-p1", "--batch", "--no-backup-if-mismatch", "--input", patch, cwd=staged)
+
+
+def only_compiler(manifest: str) -> str:
+    """Cut the workspace to the compiler, since the tools' sources are not all there."""
+    members = r"(?ms)^members = \[.*?\]"
+    return re.sub(members, 'members = ["compiler/rustc"]', manifest, count=1)
+
+
+def _compile(work: Path, locking: str) -> None:
+    rustc = settings()["rustc"]
+    version, commit, date = rustc["version"], rustc["commit"], rustc["date"]
+    # What rustc's own bootstrap sets for a stable release.
+    env = released.environment(rustc["rustflags"]) | {
+        "CARGO_PROFILE_RELEASE_OPT_LEVEL": str(rustc["opt-level"]),
+        "CFG_COMPILER_HOST_TRIPLE": target(),
+        "CFG_DEFAULT_CODEGEN_BACKEND": "llvm",
+        "CFG_DEFAULT_LINKER_SELF_CONTAINED_LLD_CC": "1",
+        "CFG_DISABLE_UNSTABLE_FEATURES": "1",
+        "CFG_LIBDIR_RELATIVE": "lib",
+        "CFG_RELEASE": version,
+        "CFG_RELEASE_CHANNEL": "stable",
+        "CFG_VERSION": f"{version} ({commit[:9]} {date})",
+        "CFG_VER_DATE": date,
+        "CFG_VER_HASH": commit,
+        "CFG_VIRTUAL_RUST_SOURCE_BASE_DIR": f"/rustc/{commit}",
+        "LLVM_CONFIG": str(system.llvm_config()),
+        "LLVM_LINK_SHARED": "1",
+        "REAL_LIBRARY_PATH": "",
+        "REAL_LIBRARY_PATH_VAR": "LD_LIBRARY_PATH",
+        "RUSTC_BOOTSTRAP": "1",
+        "RUSTC_INSTALL_BINDIR": "bin",
+    }
+    run(
+        *(released.cargo(), "build", "--release", locking, "--package", "rustc-main"),
+        *("--features", ",".join(rustc["features"]), "--target-dir", work / "target"),
+        cwd=work / "source",
+        env=env,
+    )

@@ -1,0 +1,55 @@
+"""`build/toolchain`: the products of all parts, laid over each other."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from . import driver, files, llvm, passes, released, runtime, solver, system
+from .config import BUILD, ROOT, TOOLCHAIN
+from .store import Product, obtain
+
+BASE = (released.product, llvm.product)
+PARTS: dict[str, Callable[[], Product]] = {
+    "driver": driver.product,
+    "passes": passes.product,
+    "solver": solver.product,
+    "runtime": runtime.product,
+}
+MANIFESTS = "lib/stockade/manifests"
+
+
+def build(only: Sequence[str] = ()) -> None:
+    system.require("build")
+    products = [part() for part in (*BASE, *(PARTS[name] for name in only or PARTS))]
+    obtain(*products)
+    with files.locked(BUILD / "lock"):
+        lay_out(products, TOOLCHAIN)
+
+
+def lay_out(products: Sequence[Product], toolchain: Path) -> None:
+    """Bring these products' files up to date, and leave those of other products alone."""
+    manifests = {
+        path.stem: json.loads(path.read_text()) for path in (toolchain / MANIFESTS).glob("*.json")
+    }
+    for product in products:
+        old = manifests.get(product.name, {"key": None, "files": []})
+        if old["key"] == product.key and all((toolchain / name).exists() for name in old["files"]):
+            continue
+        names = [str(path.relative_to(product.path)) for path in files.walk(product.path)]
+        manifests[product.name] = {"key": product.key, "files": names}
+        files.link_tree(product.path, toolchain)
+        wanted = {name for manifest in manifests.values() for name in manifest["files"]}
+        for name in set(old["files"]) - wanted:
+            (toolchain / name).unlink(missing_ok=True)
+        manifest = toolchain / MANIFESTS / f"{product.name}.json"
+        files.write(manifest, json.dumps(manifests[product.name]))
+    # `rustc -vV` prints this, which makes cargo and sccache drop what another build compiled.
+    build_id = files.digest(sorted(manifest["key"] for manifest in manifests.values()), ROOT)
+    files.write(toolchain / "lib/stockade/build-id", build_id + "\n")
+
+
+def environment(base: dict[str, str]) -> dict[str, str]:
+    """`base`, changed so that cargo uses our toolchain, with or without rustup."""
+    tools = TOOLCHAIN / "bin"
+    chosen = {"RUSTC": str(tools / "rustc"), "RUSTDOC": str(tools / "rustdoc")}
+    return base | chosen | {"PATH": f"{tools}:{base['PATH']}"}
