@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 
 from . import rustc, toolchain
+from .testing import suites
 from .config import TOOLCHAIN, Failure
 from .shell import say
+from .testing.checks import Options
 
 
 def _build(args: argparse.Namespace) -> int:
@@ -23,6 +25,10 @@ def _run(args: argparse.Namespace) -> int:
     cargo = str(TOOLCHAIN / "bin/cargo")
     command = [cargo, "run", "--release", "--manifest-path", str(manifest), *args.arguments]
     os.execve(cargo, command, toolchain.environment(dict(os.environ)))
+
+
+def _test(args: argparse.Namespace) -> int:
+    return suites.run(args.suites, Options(args.bless, args.guest, args.filter))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -49,6 +55,19 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("path", type=Path, metavar="PATH", help="the crate's folder")
     run.add_argument("arguments", nargs=argparse.REMAINDER, help="passed to `cargo run --release`")
     run.set_defaults(action=_run)
+
+    test = commands.add_parser(
+        "test",
+        parents=[common],
+        help="run the lints and tests",
+        epilog=suites.overview(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    test.add_argument("suites", nargs="*", metavar="SUITE", help="by default, all but the long ones")
+    test.add_argument("--filter", default="", metavar="TEXT", help="only names that contain this")
+    test.add_argument("--bless", action="store_true", help="rewrite expected output and formatting")
+    test.add_argument("--guest", action="store_true", help="use QEMU even if the CPU has keys")
+    test.set_defaults(action=_test)
     return parser
 
 

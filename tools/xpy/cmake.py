@@ -1,21 +1,16 @@
-"""CMake projects. A build tree is tied to its checkout, so ccache carries objects across."""
+"""CMake projects. Their build trees name the checkout, so they stay inside it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import files
-from .config import BUILD, ROOT, cache_dir, settings
+from .config import BUILD, settings
 from .shell import Word, clean_environment, output, run
 
 
 def build_type() -> str:
     return str(settings()["cmake"]["build-type"])
-
-
-def environment() -> dict[str, str]:
-    ccache = {"CCACHE_DIR": str(cache_dir() / "ccache"), "CCACHE_BASEDIR": str(ROOT)}
-    return clean_environment() | ccache
 
 
 @dataclass
@@ -31,7 +26,6 @@ class Project:
     def configure(self) -> None:
         definitions = {
             "CMAKE_BUILD_TYPE": build_type(),
-            "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
             "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
             **self.definitions,
         }
@@ -40,9 +34,9 @@ class Project:
         if not stamp.exists() or stamp.read_text() != repr(arguments):
             files.fresh(self.tree)
         # Run every time, so that globs see new files.
-        output("cmake", "-GNinja", f"-B{self.tree}", *arguments, env=environment())
+        output("cmake", "-GNinja", f"-B{self.tree}", *arguments, env=clean_environment())
         stamp.write_text(repr(arguments))
 
     def build(self, target: str) -> None:
         self.configure()
-        run("cmake", "--build", self.tree, "--target", target, env=environment())
+        run("cmake", "--build", self.tree, "--target", target, env=clean_environment())

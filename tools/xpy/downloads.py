@@ -1,5 +1,6 @@
 """Pinned files, fetched with each registry's own client, checked and unpacked."""
 
+import importlib.util
 import os
 import shutil
 import sys
@@ -81,13 +82,17 @@ def _from_conda(wanted: Pin, folder: Path) -> None:
         archive.rename(folder / archive.name)
 
 
+def pip() -> list[str]:
+    if not importlib.util.find_spec("pip"):
+        system.install(["python3-pip"])
+    return [sys.executable, "-m", "pip"]
+
+
 def _from_pypi(wanted: Pin, folder: Path) -> None:
-    if capture(sys.executable, "-m", "pip", "--version").returncode != 0:
-        raise Failure("pip is missing; run `apt-get install python3-pip` as root")
     abi, platform = wanted.wheel.split("-")
     exact = f"{wanted.package}=={wanted.version}"
     run(
-        *(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"),
+        *(*pip(), "download", "--no-deps", "--only-binary=:all:"),
         *("--python-version", abi.removeprefix("cp"), "--abi", abi, "--platform", platform),
         *("--dest", folder, exact),
         remedy=f"pip could not download {exact}; check the network and try again",

@@ -12,8 +12,7 @@ SOURCE = ROOT / "llvm-passes"
 
 def project() -> cmake.Project:
     definitions = {
-        "LLVM_DIR": system.llvm("cmakedir"),
-        "CMAKE_C_COMPILER": str(system.llvm_tool("clang")),
+        "LLVM_CONFIG": str(system.llvm_config()),
         "CMAKE_CXX_COMPILER": str(system.llvm_tool("clang++")),
     }
     return cmake.Project("passes", SOURCE, definitions)

@@ -16,7 +16,7 @@ def require(*groups: str) -> None:
         raise Failure("Stockade needs x86-64 Linux with glibc; use a machine or VM that has it")
     probes = {name: probe for group in groups for name, probe in settings()["system"][group].items()}
     if absent := [name for name, probe in probes.items() if not _present(probe)]:
-        _install(absent)
+        install(absent)
     wanted, found = settings()["llvm"]["version"], llvm("version")
     if found != wanted:
         raise Failure(f"LLVM is {found}, not {wanted}; set LLVM_CONFIG to that one's llvm-config")
@@ -57,7 +57,7 @@ def refresh_apt() -> None:
     run(*_as_root(remedy), "apt-get", "update", "-qq", remedy=remedy)
 
 
-def _install(packages: list[str]) -> None:
+def install(packages: list[str]) -> None:
     names = " ".join(packages)
     if not shutil.which("apt-get"):
         raise Failure(f"install your system's equivalents of Debian's {names} (and set LLVM_CONFIG)")
@@ -65,5 +65,5 @@ def _install(packages: list[str]) -> None:
     root = _as_root(remedy)
     say(f"Installing with apt (up to 2 min): {names}")
     refresh_apt()
-    install = ["apt-get", "install", "-y", "-q", "--no-install-recommends", *packages]
-    run(*root, "env", "DEBIAN_FRONTEND=noninteractive", *install, remedy=remedy)
+    command = ["apt-get", "install", "-y", "-q", "--no-install-recommends", *packages]
+    run(*root, "env", "DEBIAN_FRONTEND=noninteractive", *command, remedy=remedy)

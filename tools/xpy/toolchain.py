@@ -16,6 +16,7 @@ PARTS: dict[str, Callable[[], Product]] = {
     "runtime": runtime.product,
 }
 MANIFESTS = "lib/stockade/manifests"
+BUILD_ID = "lib/stockade/build-id"
 
 
 def build(only: Sequence[str] = ()) -> None:
@@ -45,7 +46,12 @@ def lay_out(products: Sequence[Product], toolchain: Path) -> None:
         files.write(manifest, json.dumps(manifests[product.name]))
     # `rustc -vV` prints this, which makes cargo and sccache drop what another build compiled.
     build_id = files.digest(sorted(manifest["key"] for manifest in manifests.values()), ROOT)
-    files.write(toolchain / "lib/stockade/build-id", build_id + "\n")
+    stamp, rustc = toolchain / BUILD_ID, toolchain / "bin/rustc"
+    if not stamp.exists() or stamp.read_text().strip() != build_id:
+        # Cargo asks for the version again only when the program's own file has changed.
+        if rustc.exists():
+            files.copy(rustc, rustc)
+        files.write(stamp, build_id + "\n")
 
 
 def environment(base: dict[str, str]) -> dict[str, str]:

@@ -1,0 +1,65 @@
+"""tests/cases: whole programs, each built as a control and then isolated in both profiles."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import released, system
+from ..config import ROOT, TOOLCHAIN
+from ..shell import Word, clean_environment
+from .checks import Check, Options, count_summaries
+
+CASES = ROOT / "tests/cases"
+NIX = "advisories/nix-2021-0119"
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    #: Patterns for the packages. One that a later group names exactly is left to that group.
+    packages: tuple[str, ...]
+    flags: tuple[str, ...] = ()
+    #: The bug is in a binary library, which only a protection-key gate can stop.
+    needs_keys: bool = False
+
+
+GROUPS = (
+    Group("unsafe-rust", ("unsafe-rust",), ("--must-stop",)),
+    Group("advisories", ("advisories/*",), ("--must-stop",)),
+    Group("ordinary", ("ordinary",), ("--ordinary",)),
+    Group("server", ("server",), ("--must-stop",)),
+    Group("foreign-source", ("foreign-source",)),
+    Group("foreign-binary", ("foreign-binary", NIX), needs_keys=True),
+)
+
+
+def has_protection_keys() -> bool:
+    return "ospke" in Path("/proc/cpuinfo").read_text().split()
+
+
+def checks(options: Options) -> list[Check]:
+    guest = options.guest or not has_protection_keys()
+    if guest:
+        system.require("guest")
+    found = [check for group in GROUPS for check in _runs(group, guest)]
+    return [check for check in found if options.filter in check.name]
+
+
+def _runs(group: Group, guest: bool) -> Iterator[Check]:
+    elsewhere = {CASES / name for other in GROUPS if other != group for name in other.packages}
+    packages = {path for pattern in group.packages for path in CASES.glob(pattern)} - elsewhere
+    isolated: list[Word] = ["--toolchain", TOOLCHAIN]
+    if guest and group.needs_keys:
+        isolated.append("--guest")
+    variants: dict[str, list[Word]] = {
+        "control": ["--control", "--toolchain", released.stock().path],
+        "release": isolated,
+        "debug": [*isolated, "--debug"],
+    }
+    if guest and "--ordinary" in group.flags:
+        variants["release with keys"] = [*isolated, "--guest"]
+    for variant, flags in variants.items():
+        command = [sys.executable, CASES / "run", *group.flags, *flags, *sorted(packages)]
+        name = f"cases {group.name}, {variant}"
+        yield Check(name, command, env=clean_environment(), count=count_summaries)

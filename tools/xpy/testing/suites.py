@@ -1,0 +1,127 @@
+"""The table of test suites."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import files, passes, released, rustc, system, toolchain
+from ..config import BUILD, ROOT, TOOLCHAIN, Failure
+from ..shell import Word
+from ..store import obtain
+from . import cases, lint, packages, python_tools
+from .checks import Check, Options, Tally, count_lit, count_summaries, perform
+
+#: What our toolchain compiled for the tests. Another build of it could reuse none of that.
+ISOLATED = BUILD / "tests/isolated"
+
+
+@dataclass(frozen=True)
+class Suite:
+    summary: str
+    checks: Callable[[Options], list[Check]]
+    needs_toolchain: bool = True
+    #: Runs only when it is named.
+    long: bool = False
+    system: tuple[str, ...] = ()
+
+
+def _toolchains() -> dict[str, str]:
+    obtain(released.stock())
+    return {"ISOLATING_TOOLCHAIN": str(TOOLCHAIN), "STOCK_TOOLCHAIN": str(released.stock().path)}
+
+
+def _pytest(folder: str) -> Callable[[Options], list[Check]]:
+    def checks(options: Options) -> list[Check]:
+        obtain(python_tools.product())
+        workers = f"-n{len(os.sched_getaffinity(0))}"
+        command = [sys.executable, "-m", "pytest", workers, "-k", options.filter, folder]
+        env = python_tools.environment() | _toolchains()
+        return [Check(folder, command, env=env, count=count_summaries)]
+
+    return checks
+
+
+def _lit(options: Options) -> list[Check]:
+    # The same as CMake's `check` target, which would first rebuild a plugin that the cache has.
+    obtain(passes.product())
+    parameters = {
+        "plugin": passes.product().path / "lib/stockade/passes.so",
+        "llvm_bin": system.llvm("bindir"),
+        "output": BUILD / "tests/lit",
+    }
+    command: list[Word] = [system.llvm_tool("lit"), "--succinct", "--verbose"]
+    command += [f"--param={name}={value}" for name, value in parameters.items()]
+    command += [f"--filter={options.filter}", passes.SOURCE / "test"]
+    return [Check("lit", command, count=count_lit)]
+
+
+def _has_unit_tests(package: Path) -> bool:
+    code = (path.read_text() for path in files.sources(package) if path.suffix == ".rs")
+    return not package.is_relative_to(ROOT / "tests") and any("#[test]" in text for text in code)
+
+
+def _units(options: Options) -> list[Check]:
+    obtain(released.stock(), rustc.product())
+    return [
+        Check(
+            f"cargo test {folder.relative_to(ROOT)}",
+            [released.cargo(), "test", "--locked", "--workspace"],
+            folder,
+            packages.environment(folder) | _toolchains(),
+            count_summaries,
+        )
+        for folder in packages.folders()
+        if _has_unit_tests(folder) and options.filter in str(folder.relative_to(ROOT))
+    ]
+
+
+def _ui(options: Options) -> list[Check]:
+    arguments = [*(["--bless"] if options.bless else []), *filter(None, [options.filter])]
+    command: list[Word] = [released.cargo(), "run", "--quiet", "--locked", "--", *arguments]
+    env = packages.environment(lint.UI) | _toolchains() | {"UI_OUTPUT": str(ISOLATED / "ui")}
+    return [Check("ui", command, lint.UI, env, count_summaries)]
+
+
+SUITES = {
+    "lint": Suite("rustfmt, clippy, clang-format, clang-tidy, ruff and mypy", lint.checks, False),
+    "xpy": Suite("x.py itself", _pytest("tests/xpy"), False),
+    "lit": Suite("each LLVM pass alone", _lit, False),
+    "units": Suite("each Rust package's own tests", _units),
+    "ui": Suite("one behaviour per file, with its expected output", _ui),
+    "cases": Suite("whole programs: known bugs, and correct code", cases.checks),
+    "toolchain": Suite("cargo, rustup and stockade.toml", _pytest("tests/toolchain")),
+    "builds": Suite("profiles, flags, linkers and tools", _pytest("tests/builds"), long=True),
+}
+
+
+def overview() -> str:
+    rows = (
+        f"  {name:11}{suite.summary}{' (long)' if suite.long else ''}"
+        for name, suite in SUITES.items()
+    )
+    return "\n".join(["suites:", *rows])
+
+
+def _drop_stale_output() -> None:
+    build_id, stamp = (TOOLCHAIN / toolchain.BUILD_ID).read_text(), ISOLATED / "build-id"
+    if not stamp.exists() or stamp.read_text() != build_id:
+        files.fresh(ISOLATED)
+        stamp.write_text(build_id)
+
+
+def run(names: Sequence[str], options: Options) -> int:
+    if unknown := [name for name in names if name not in SUITES]:
+        raise Failure(f"there is no suite `{unknown[0]}`; choose from {', '.join(SUITES)}")
+    chosen = names or [name for name, suite in SUITES.items() if not suite.long]
+    system.require("build", "test", *(group for name in chosen for group in SUITES[name].system))
+    if any(SUITES[name].needs_toolchain for name in chosen):
+        toolchain.build()
+        _drop_stale_output()
+    total = Tally()
+    for name in chosen:
+        print(f"== {name}: {SUITES[name].summary}", flush=True)
+        total += perform(SUITES[name].checks(options))
+    print(total)
+    return 1 if total.failed or not total.passed else 0
