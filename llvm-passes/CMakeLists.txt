@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.20)
+project(StockadePasses LANGUAGES CXX)
+
+set(LLVM_CONFIG llvm-config-22 CACHE STRING "The llvm-config of the LLVM that rustc and clang use")
+foreach(part includedir libdir bindir)
+  execute_process(COMMAND ${LLVM_CONFIG} --${part} OUTPUT_VARIABLE llvm_${part}
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+cmake_path(SET svf_patches NORMALIZE ${PROJECT_SOURCE_DIR}/../svf-patches)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${svf_patches}/model/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/llvm-passes/test/")
+
+add_library(passes MODULE ${sources})
+set_target_properties(passes PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(passes PRIVATE ${PROJECT_SOURCE_DIR} ${svf_patches})
+target_include_directories(passes SYSTEM PRIVATE ${llvm_includedir})
+target_compile_options(passes PRIVATE -O1 -fno-exceptions -Wall -Wextra)
+target_precompile_headers(passes PRIVATE
+  <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/SetVector.h> <llvm/ADT/StringMap.h>
+  <llvm/Analysis/ValueTracking.h> <llvm/IR/DebugInfoMetadata.h> <llvm/IR/Dominators.h>
+  <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h>
+  <llvm/IR/PassManager.h> <llvm/Transforms/Utils/BasicBlockUtils.h>
+  <llvm/Transforms/Utils/Cloning.h>)
+target_link_directories(passes PRIVATE ${llvm_libdir})
+target_link_libraries(passes PRIVATE LLVM)
+target_link_options(passes PRIVATE LINKER:--no-undefined)
+
+add_custom_target(check
+  COMMAND ${llvm_bindir}/lit --succinct --verbose ${PROJECT_SOURCE_DIR}/test
+          --param plugin=$<TARGET_FILE:passes> --param llvm_bin=${llvm_bindir}
+          --param output=${PROJECT_BINARY_DIR}/test
+  DEPENDS passes
+  USES_TERMINAL)

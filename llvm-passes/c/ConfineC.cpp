@@ -1,0 +1,5 @@
+#include "c/ConfineC.h"
+
+namespace stockade {
+void registerCPipeline(llvm::PassBuilder &) {}
+} // namespace stockade

@@ -1,0 +1,69 @@
+#include "confine/Sites.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+static bool isInSysroot(const DILocation &Frame) {
+  StringRef File = Frame.getFilename();
+  StringRef Path = File.starts_with("/") ? File : Frame.getDirectory();
+  // With rust-src installed, rustc names the local copy of the library.
+  return Path.starts_with("/rustc/") || Path.starts_with("/rust/deps") ||
+         Path.contains("/lib/rustlib/src/rust/");
+}
+
+static const DILocation *reportedFrame(const Instruction &I) {
+  const DILocation *Innermost = I.getDebugLoc().get();
+  for (const DILocation *Frame = Innermost; Frame;
+       Frame = Frame->getInlinedAt())
+    if (!isInSysroot(*Frame))
+      return Frame;
+  return Innermost;
+}
+
+Constant *SiteTable::intern(Constant *Contents, StringRef Name) {
+  Constant *&Known = Globals[Contents];
+  if (!Known) {
+    auto *Global =
+        new GlobalVariable(M, Contents->getType(), true,
+                           GlobalValue::PrivateLinkage, Contents, Name);
+    Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+    Global->setAlignment(
+        M.getDataLayout().getABITypeAlign(Contents->getType()));
+    Known = Global;
+  }
+  return Known;
+}
+
+Constant *SiteTable::siteOf(const Instruction &I, Access Kind) {
+  StringRef File = M.getSourceFileName();
+  unsigned Line = 0;
+  unsigned Column = 0;
+  if (const DILocation *Frame = reportedFrame(I)) {
+    File = Frame->getFilename();
+    Line = Frame->getLine();
+    Column = Frame->getColumn();
+    // Merging two writes leaves line 0. Their function is the best we know.
+    if (Line == 0)
+      Line = Frame->getScope()->getSubprogram()->getLine();
+  } else if (const DISubprogram *Owner = I.getFunction()->getSubprogram()) {
+    File = Owner->getFilename();
+    Line = Owner->getLine();
+  }
+
+  LLVMContext &Ctx = M.getContext();
+  auto Number = [&](unsigned Value) {
+    return ConstantInt::get(Type::getInt32Ty(Ctx), Value);
+  };
+  Constant *Name =
+      intern(ConstantDataArray::getString(Ctx, File), "stockade.file");
+  return intern(ConstantStruct::getAnon({Name, Number(Line), Number(Column),
+                                         Number(static_cast<unsigned>(Kind))}),
+                "stockade.site");
+}
+
+} // namespace stockade

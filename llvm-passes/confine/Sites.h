@@ -1,0 +1,36 @@
+// The source locations that violation reports name.
+
+#ifndef STOCKADE_CONFINE_SITES_H
+#define STOCKADE_CONFINE_SITES_H
+
+#include "support/Writes.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace llvm {
+class Constant;
+class Module;
+} // namespace llvm
+
+namespace stockade {
+
+/// Creates the constants `{ file, line, column, access }`, each only once.
+class SiteTable {
+public:
+  explicit SiteTable(llvm::Module &M) : M(M) {}
+
+  /// The innermost frame of \p I that is outside the sysroot, or else its
+  /// innermost frame.
+  llvm::Constant *siteOf(const llvm::Instruction &I, Access Kind);
+
+private:
+  llvm::Constant *intern(llvm::Constant *Contents, llvm::StringRef Name);
+
+  llvm::Module &M;
+  llvm::DenseMap<llvm::Constant *, llvm::Constant *> Globals;
+};
+
+} // namespace stockade
+
+#endif

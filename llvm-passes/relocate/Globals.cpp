@@ -1,0 +1,74 @@
+// Tells the runtime where the unsafe statics and thread-locals are.
+//
+// They need no protection from the optimiser. While a check names a variable,
+// its address counts as taken and LLVM leaves it whole; once none does, its
+// class no longer matters.
+
+#include "relocate/Relocate.h"
+#include "support/Annotations.h"
+#include "support/Markers.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+/// A function that returns the calling thread's copy of \p Variable.
+static Function *addressGetter(GlobalVariable &Variable) {
+  LLVMContext &Ctx = Variable.getContext();
+  Function *Getter = Function::Create(
+      FunctionType::get(PointerType::getUnqual(Ctx), /*isVarArg=*/false),
+      GlobalValue::PrivateLinkage, "stockade.address." + Variable.getName(),
+      Variable.getParent());
+  Getter->setDoesNotThrow();
+  Getter->setComdat(Variable.getComdat());
+  IRBuilder<> B(BasicBlock::Create(Ctx, "", Getter));
+  B.CreateRet(B.CreateThreadLocalAddress(&Variable));
+  return Getter;
+}
+
+/// Puts the pair of \p Locator and the size of \p Variable in \p Section.
+static GlobalValue *listIn(StringRef Section, GlobalVariable &Variable,
+                           Constant *Locator) {
+  Module &M = *Variable.getParent();
+  uint64_t Size = M.getDataLayout().getTypeAllocSize(Variable.getValueType());
+  Constant *Pair = ConstantStruct::getAnon(
+      {Locator, ConstantInt::get(Type::getInt64Ty(M.getContext()), Size)});
+  auto *Entry = new GlobalVariable(M, Pair->getType(), /*isConstant=*/true,
+                                   GlobalValue::PrivateLinkage, Pair,
+                                   "stockade.listed." + Variable.getName());
+  Entry->setSection(Section);
+  Entry->setAlignment(Align(8));
+  Entry->setComdat(Variable.getComdat());
+  return Entry;
+}
+
+void relocateGlobals(Module &M) {
+  SmallVector<GlobalVariable *> Unsafe;
+  for (GlobalVariable &Variable : M.globals())
+    if (classOf(Variable) == MemoryClass::Unsafe && !Variable.isConstant() &&
+        !Variable.isDeclarationForLinker())
+      Unsafe.push_back(&Variable);
+
+  SmallVector<GlobalValue *> Entries;
+  for (GlobalVariable *Variable : Unsafe) {
+    Variable->addAttribute(UnsafeGlobalAttr);
+    if (Variable->isThreadLocal()) {
+      Entries.push_back(
+          listIn("stockade_tls", *Variable, addressGetter(*Variable)));
+    } else if (Variable->hasSection() || Variable->hasCommonLinkage()) {
+      Entries.push_back(listIn("stockade_ranges", *Variable, Variable));
+    } else {
+      // Unlike a section of its own, these let a zeroed variable take no space
+      // in the file, and one that turns out constant become read-only.
+      Variable->addAttribute("data-section", "stockade_data");
+      Variable->addAttribute("bss-section", "stockade_bss");
+    }
+  }
+  if (!Entries.empty())
+    appendToUsed(M, Entries);
+}
+
+} // namespace stockade

@@ -1,0 +1,220 @@
+// Reroutes allocation. Rust's allocator comes first, because it ends in the
+// libc calls that are rerouted second.
+
+#include "relocate/Relocate.h"
+#include "relocate/WrapperAllocator.h"
+#include "support/Allocation.h"
+#include "support/Annotations.h"
+#include "support/Emit.h"
+#include "support/Markers.h"
+#include "support/Runtime.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace stockade {
+
+using enum AllocationKind;
+using RustAllocator = std::map<AllocationKind, Function *>;
+
+/// What `malloc` and `realloc` guarantee for blocks of at least this size.
+static constexpr uint64_t MallocAlignment = 16;
+
+static RustAllocator findRustAllocator(Module &M) {
+  RustAllocator Found;
+  for (Function &F : M)
+    if (AllocationKind Kind = allocationKind(F); isRustAllocator(Kind))
+      if (!Found.contains(Kind) || F.hasFnAttribute(AllocatorAttr))
+        Found[Kind] = &F;
+  return Found;
+}
+
+/// Without a `#[global_allocator]`, rustc generates functions that only call
+/// std's `__rdl_alloc` and its siblings.
+static bool isDefault(Function *Entry) {
+  return Entry->isDeclaration() ||
+         any_of(collect<CallBase>(*Entry), [](CallBase *Call) {
+           return Call->getCalledOperand()->getName().contains("__rdl_");
+         });
+}
+
+static Function *unsafeAlloc(Module &M, AllocationKind Kind) {
+  LLVMContext &Ctx = M.getContext();
+  Type *Size = Type::getInt64Ty(Ctx);
+  bool Zeroed = Kind == RustAllocZeroed;
+  Function *F = runtimeFunction(
+      M, Zeroed ? "unsafe_alloc_zeroed" : "unsafe_alloc",
+      FunctionType::get(PointerType::getUnqual(Ctx), {Size, Size}, false));
+  F->addFnAttrs(AttrBuilder(Ctx)
+                    .addAttribute(Attribute::NoUnwind)
+                    .addAttribute(Attribute::WillReturn)
+                    .addMemoryAttr(MemoryEffects::inaccessibleMemOnly())
+                    .addAllocSizeAttr(0, std::nullopt)
+                    .addAllocKindAttr(AllocFnKind::Alloc |
+                                      AllocFnKind::Aligned |
+                                      (Zeroed ? AllocFnKind::Zeroed
+                                              : AllocFnKind::Uninitialized))
+                    .addAttribute("alloc-family", "malloc"));
+  F->addParamAttr(1, Attribute::AllocAlign);
+  F->addRetAttr(Attribute::NoAlias);
+  return F;
+}
+
+/// Makes \p Entry return at once for a block in the unsafe region, and leaves
+/// \p B on that path.
+static void divertUnsafeBlocks(IRBuilderBase &B, Function &Entry) {
+  // What LLVM inferred from the old body may no longer hold.
+  Entry.removeFnAttr(Attribute::Memory);
+  for (Attribute::AttrKind Inferred :
+       {Attribute::Captures, Attribute::ReadNone, Attribute::ReadOnly,
+        Attribute::WriteOnly, Attribute::NoFree})
+    Entry.removeParamAttr(0, Inferred);
+  Entry.removeFnAttr(Attribute::NoFree);
+  Entry.removeRetAttr(Attribute::NonNull);
+
+  B.SetInsertPoint(gatherAllocas(Entry));
+  B.SetCurrentDebugLocation(artificialLocation(Entry));
+  Value *IsUnsafe = Region(*Entry.getParent()).contains(B, Entry.getArg(0));
+  Instruction *End =
+      SplitBlockAndInsertIfThen(IsUnsafe, B.GetInsertPoint(), true);
+  B.SetInsertPoint(End->getParent());
+  End->eraseFromParent();
+}
+
+static void reallocateInRuntime(IRBuilderBase &B, Function &Realloc) {
+  Value *Block = Realloc.getArg(0);
+  Value *Size = Realloc.getArg(1);
+  Value *Alignment = Realloc.getArg(2);
+  Value *NewSize = Realloc.getArg(3);
+  auto NewBlock = [&](StringRef Name) {
+    return BasicBlock::Create(B.getContext(), Name, &Realloc);
+  };
+  BasicBlock *Plain = NewBlock("plain");
+  BasicBlock *Aligned = NewBlock("aligned");
+  BasicBlock *Move = NewBlock("move");
+  BasicBlock *Done = NewBlock("done");
+  Value *Guaranteed = B.CreateBinaryIntrinsic(Intrinsic::umin, NewSize,
+                                              B.getInt64(MallocAlignment));
+  B.CreateCondBr(B.CreateICmpULE(Alignment, Guaranteed), Plain, Aligned);
+
+  B.SetInsertPoint(Plain);
+  B.CreateRet(callRuntime(B, "realloc", B.getPtrTy(), {Block, NewSize}));
+
+  B.SetInsertPoint(Aligned);
+  Value *Moved = B.CreateCall(unsafeAlloc(*Realloc.getParent(), RustAlloc),
+                              {NewSize, Alignment});
+  B.CreateCondBr(B.CreateIsNull(Moved), Done, Move);
+
+  B.SetInsertPoint(Move);
+  B.CreateMemCpy(Moved, Align(1), Block, Align(1),
+                 B.CreateBinaryIntrinsic(Intrinsic::umin, Size, NewSize));
+  callRuntime(B, "free", B.getVoidTy(), {Block});
+  B.CreateBr(Done);
+
+  B.SetInsertPoint(Done);
+  B.CreateRet(Moved);
+}
+
+static void redirect(CallBase &Call, Function *Callee) {
+  Call.setCalledOperand(Callee);
+  Call.setCallingConv(Callee->getCallingConv());
+  Call.removeFnAttr("alloc-variant-zeroed");
+}
+
+static void relocateRustHeap(Module &M) {
+  RustAllocator Entries = findRustAllocator(M);
+  bool Custom = !all_of(make_second_range(Entries), isDefault);
+  SmallVector<Function *> Producers;
+  for (auto [Kind, Entry] : Entries)
+    if (Kind != RustDealloc)
+      Producers.push_back(Entry);
+  DenseMap<Function *, Function *> Twins;
+  if (Custom)
+    Twins = cloneIfWrapper(Producers);
+
+  for (Function &F : M)
+    for (CallBase *Call : collect<CallBase>(F)) {
+      AllocationKind Kind = allocationKind(*Call);
+      if ((Kind == RustAlloc || Kind == RustAllocZeroed) &&
+          classOf(*Call) == MemoryClass::Unsafe)
+        redirect(*Call, Twins.empty() ? unsafeAlloc(M, Kind)
+                                      : Twins.at(Entries.at(Kind)));
+    }
+
+  // Even libc's own realloc falls back on a fresh, safe block for large
+  // alignments, so every allocator needs this in front.
+  IRBuilder<> B(M.getContext());
+  if (Function *Realloc = Entries[RustRealloc];
+      Realloc && !Realloc->isDeclaration()) {
+    divertUnsafeBlocks(B, *Realloc);
+    if (Function *Twin = Twins.lookup(Realloc)) {
+      SmallVector<Value *> Args(make_pointer_range(Realloc->args()));
+      CallInst *Call = B.CreateCall(Twin, Args);
+      Call->setCallingConv(Twin->getCallingConv());
+      B.CreateRet(Call);
+    } else {
+      reallocateInRuntime(B, *Realloc);
+    }
+  }
+  // A wrapper ends in `free`, which takes either class.
+  if (Function *Dealloc = Entries[RustDealloc];
+      Dealloc && !Dealloc->isDeclaration() && Custom && Twins.empty()) {
+    divertUnsafeBlocks(B, *Dealloc);
+    callRuntime(B, "free", B.getVoidTy(), {Dealloc->getArg(0)});
+    B.CreateRetVoid();
+  }
+
+  for (Function &F : M)
+    if (F.hasFnAttribute(AllocatorAttr) && !F.hasOptNone())
+      F.removeFnAttr(Attribute::NoInline);
+}
+
+/// The runtime's stand-in for \p Libc. It inherits the attributes through which
+/// LLVM understands allocation.
+static Function *replacement(Function &Libc, StringRef Prefix) {
+  StringRef Name = Libc.getName();
+  Name.consume_back("64");
+  Function *F =
+      runtimeFunction(*Libc.getParent(), Prefix + Name, Libc.getFunctionType());
+  F->setAttributes(Libc.getAttributes());
+  F->removeFnAttr(Attribute::NonLazyBind);
+  F->removeFnAttr("alloc-variant-zeroed");
+  return F;
+}
+
+/// The plain libc names give unsafe memory and refuse to touch safe memory, so
+/// only trusted calls change.
+static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
+  auto &Libc = *cast<Function>(Call.getCalledOperand());
+  if (isGated(Call) || Libc.getName().starts_with("__stockade_"))
+    return;
+  // The check on posix_memalign is about its out-pointer, not about the block.
+  bool Untrusted = isChecked(Call) && Kind != Allocate && Kind != AllocateInto;
+  bool Unsafe = classOf(Call) == MemoryClass::Unsafe;
+  if (Untrusted || (Unsafe && createsObject(Kind)))
+    return;
+
+  Value *Callee = replacement(Libc, createsObject(Kind) ? "safe_" : "");
+  if (Unsafe && Kind == Reallocate) {
+    // With no block whose class to keep, realloc allocates.
+    IRBuilder<> B(&Call);
+    Callee =
+        B.CreateSelect(B.CreateIsNull(Call.getArgOperand(0)), &Libc, Callee);
+  }
+  Call.setCalledOperand(Callee);
+}
+
+void relocateHeap(Module &M) {
+  relocateRustHeap(M);
+  for (Function &F : M)
+    for (CallBase *Call : collect<CallBase>(F))
+      if (AllocationKind Kind = allocationKind(*Call);
+          Kind != None && !isRustAllocator(Kind))
+        relocateLibcCall(*Call, Kind);
+}
+
+} // namespace stockade

@@ -1,0 +1,82 @@
+#include "support/Annotations.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/GlobalVariable.h"
+#include "llvm/IR/InstrTypes.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+static constexpr StringLiteral ClassKind = "stockade.class";
+static constexpr StringLiteral CheckedKind = "stockade.checked";
+static constexpr StringLiteral GatedKind = "stockade.gated";
+static constexpr StringLiteral UnsafeName = "unsafe";
+
+static MDNode *encode(LLVMContext &Ctx, MemoryClass Class) {
+  if (Class == MemoryClass::Safe)
+    return nullptr;
+  return MDNode::get(Ctx, MDString::get(Ctx, UnsafeName));
+}
+
+static MemoryClass decode(const MDNode *Node) {
+  return Node && Node->getOperand(0).equalsStr(UnsafeName) ? MemoryClass::Unsafe
+                                                           : MemoryClass::Safe;
+}
+
+void setClass(Instruction &Object, MemoryClass Class) {
+  Object.setMetadata(ClassKind, encode(Object.getContext(), Class));
+}
+
+void setClass(GlobalVariable &Object, MemoryClass Class) {
+  Object.setMetadata(ClassKind, encode(Object.getContext(), Class));
+}
+
+MemoryClass classOf(const Instruction &Object) {
+  return decode(Object.getMetadata(ClassKind));
+}
+
+MemoryClass classOf(const GlobalVariable &Object) {
+  return decode(Object.getMetadata(ClassKind));
+}
+
+void setChecked(Instruction &I, ArrayRef<unsigned> Args) {
+  const MDNode *Before = I.getMetadata(CheckedKind);
+  if (Before && Before->getNumOperands() == 0)
+    return;
+  SmallSetVector<Metadata *, 4> Listed;
+  if (Before && !Args.empty())
+    Listed.insert(Before->op_begin(), Before->op_end());
+  Type *Int32 = Type::getInt32Ty(I.getContext());
+  for (unsigned Arg : Args)
+    Listed.insert(ConstantAsMetadata::get(ConstantInt::get(Int32, Arg)));
+  I.setMetadata(CheckedKind, MDNode::get(I.getContext(), Listed.getArrayRef()));
+}
+
+void clearChecked(Instruction &I) { I.setMetadata(CheckedKind, nullptr); }
+
+bool isChecked(const Instruction &I) { return I.hasMetadata(CheckedKind); }
+
+bool isArgumentChecked(const CallBase &Call, unsigned Arg) {
+  const MDNode *Node = Call.getMetadata(CheckedKind);
+  if (!Node)
+    return false;
+  return Node->getNumOperands() == 0 ||
+         any_of(Node->operands(), [Arg](const MDOperand &Listed) {
+           return mdconst::extract<ConstantInt>(Listed)->equalsInt(Arg);
+         });
+}
+
+void setGated(CallBase &Call) {
+  Call.setMetadata(GatedKind, MDNode::get(Call.getContext(), {}));
+}
+
+bool isGated(const CallBase &Call) { return Call.hasMetadata(GatedKind); }
+
+void setCallback(Function &F) { F.addFnAttr(CallbackAttr); }
+
+bool isCallback(const Function &F) { return F.hasFnAttribute(CallbackAttr); }
+
+} // namespace stockade

@@ -1,0 +1,51 @@
+// The annotations through which classification instructs the later passes.
+// docs/internals.md defines them. The optimiser drops metadata, so they are
+// meaningful only until it next runs.
+
+#ifndef STOCKADE_SUPPORT_ANNOTATIONS_H
+#define STOCKADE_SUPPORT_ANNOTATIONS_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+
+namespace llvm {
+class CallBase;
+class Function;
+class GlobalVariable;
+class Instruction;
+} // namespace llvm
+
+namespace stockade {
+
+enum class MemoryClass : std::uint8_t { Safe, Unsafe };
+
+/// Function attributes.
+inline constexpr llvm::StringLiteral AllocatorAttr = "stockade-allocator";
+inline constexpr llvm::StringLiteral InAllocatorAttr = "stockade-in-allocator";
+inline constexpr llvm::StringLiteral CallbackAttr = "stockade-callback";
+
+/// \p Object is an alloca or an allocating call.
+void setClass(llvm::Instruction &Object, MemoryClass Class);
+void setClass(llvm::GlobalVariable &Object, MemoryClass Class);
+MemoryClass classOf(const llvm::Instruction &Object);
+MemoryClass classOf(const llvm::GlobalVariable &Object);
+
+/// Says that \p I may write or free through an untrusted pointer: through the
+/// arguments \p Args of a libc call, or through any operand if \p Args is
+/// empty. Repeated calls add up.
+void setChecked(llvm::Instruction &I, llvm::ArrayRef<unsigned> Args = {});
+void clearChecked(llvm::Instruction &I);
+bool isChecked(const llvm::Instruction &I);
+bool isArgumentChecked(const llvm::CallBase &Call, unsigned Arg);
+
+void setGated(llvm::CallBase &Call);
+bool isGated(const llvm::CallBase &Call);
+
+void setCallback(llvm::Function &F);
+bool isCallback(const llvm::Function &F);
+
+} // namespace stockade
+
+#endif

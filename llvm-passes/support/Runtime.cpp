@@ -1,0 +1,101 @@
+#include "support/Runtime.h"
+
+#include "support/Policy.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+static constexpr StringLiteral Prefix = "__stockade_";
+static constexpr StringLiteral SeparateFlag = "stockade.separate";
+
+void setSeparatelyCompiled(Module &M) {
+  M.setModuleFlag(Module::Max, SeparateFlag, 1);
+}
+
+bool isSeparatelyCompiled(const Module &M) {
+  return M.getModuleFlag(SeparateFlag) != nullptr;
+}
+
+Function *runtimeFunction(Module &M, const Twine &Name, FunctionType *Type) {
+  auto *F = cast<Function>(
+      M.getOrInsertFunction((Prefix + Name).str(), Type).getCallee());
+  F->setVisibility(GlobalValue::HiddenVisibility);
+  return F;
+}
+
+static Module &moduleOf(IRBuilderBase &B) {
+  return *B.GetInsertBlock()->getModule();
+}
+
+CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, Type *Result,
+                      ArrayRef<Value *> Args, CallingConv::ID Convention) {
+  auto Params = map_to_vector(Args, [](Value *Arg) { return Arg->getType(); });
+  auto *Type = FunctionType::get(Result, Params, /*isVarArg=*/false);
+  Function *F = runtimeFunction(moduleOf(B), Name, Type);
+  F->setCallingConv(Convention);
+  F->setDoesNotThrow();
+  CallInst *Call = B.CreateCall(Type, F, Args);
+  Call->setCallingConv(Convention);
+  return Call;
+}
+
+static GlobalVariable *runtimeVariable(IRBuilderBase &B, StringRef Name,
+                                       Type *Ty) {
+  GlobalVariable *Variable =
+      moduleOf(B).getOrInsertGlobal((Prefix + Name).str(), Ty);
+  Variable->setVisibility(GlobalValue::HiddenVisibility);
+  Variable->setAlignment(Align(8));
+  return Variable;
+}
+
+Value *runtimeThreadLocal(IRBuilderBase &B, StringRef Name) {
+  GlobalVariable *Variable = runtimeVariable(B, Name, B.getPtrTy());
+  Variable->setThreadLocalMode(isSeparatelyCompiled(moduleOf(B))
+                                   ? GlobalValue::LocalDynamicTLSModel
+                                   : GlobalValue::LocalExecTLSModel);
+  return B.CreateThreadLocalAddress(Variable);
+}
+
+/// Loads a word that is fixed before the program starts. Saying so lets the
+/// back end fold or repeat the load instead of spilling it.
+static Value *loadSetting(IRBuilderBase &B, StringRef Name) {
+  LoadInst *Load = B.CreateLoad(B.getInt64Ty(),
+                                runtimeVariable(B, Name, B.getInt64Ty()), Name);
+  Load->setMetadata(LLVMContext::MD_invariant_load,
+                    MDNode::get(B.getContext(), {}));
+  return Load;
+}
+
+static Value *offsetInRegion(IRBuilderBase &B, Value *Address) {
+  Value *Number = B.CreateBitOrPointerCast(Address, B.getInt64Ty());
+  return B.CreateSub(Number, loadSetting(B, "region_base"));
+}
+
+Region::Region(const Module &M) {
+  if (!isSeparatelyCompiled(M))
+    KnownSize = Policy::of(M).RegionSize;
+}
+
+Value *Region::size(IRBuilderBase &B) const {
+  return KnownSize ? B.getInt64(*KnownSize) : loadSetting(B, "region_size");
+}
+
+Value *Region::contains(IRBuilderBase &B, Value *Address) const {
+  Value *Offset = offsetInRegion(B, Address);
+  return B.CreateICmpULT(Offset, size(B));
+}
+
+Value *Region::contains(IRBuilderBase &B, Value *Address, Value *Length) const {
+  // The size is a power of two, so one comparison bounds all three values, and
+  // two that are below it cannot wrap when added.
+  Value *Offset = offsetInRegion(B, Address);
+  Value *End = B.CreateAdd(Offset, Length);
+  Value *AllBits = B.CreateOr({Offset, Length, End});
+  return B.CreateICmpULT(AllBits, size(B));
+}
+
+} // namespace stockade

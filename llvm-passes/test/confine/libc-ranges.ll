@@ -1,0 +1,68 @@
+; RUN: %opt -passes=stockade-confine %s | FileCheck %s
+
+; CHECK-LABEL: @argument(
+; CHECK: icmp ne ptr %p, null
+; CHECK: @stockade.check(ptr %p, i64 %n,
+; CHECK: @read(
+define void @argument(ptr %p, i64 %n) {
+  call i64 @read(i32 0, ptr %p, i64 %n), !stockade.checked !{}
+  ret void
+}
+
+; CHECK-LABEL: @product(
+; CHECK: [[COUNT:%.*]] = call i32 @llvm.smax.i32(i32 %n, i32 0)
+; CHECK: @llvm.umul.with.overflow.i64(i64 %{{.*}}, i64 12)
+; CHECK: [[BYTES:%.*]] = select i1 %{{.*}}, i64 -1,
+; CHECK: @stockade.check(ptr %p, i64 [[BYTES]],
+define void @product(ptr %p, i32 %n) {
+  call i32 @epoll_wait(i32 0, ptr %p, i32 %n, i32 0), !stockade.checked !{}
+  ret void
+}
+
+; CHECK-LABEL: @listed_argument_only(
+; CHECK: icmp ne ptr %length, null
+; CHECK: load i32, ptr %length
+; CHECK: @stockade.check(ptr %address,
+; CHECK-NOT: @stockade.check
+; CHECK: @accept(
+define void @listed_argument_only(ptr %address, ptr %length) {
+  call i32 @accept(i32 0, ptr %address, ptr %length), !stockade.checked !{i32 1}
+  ret void
+}
+
+; CHECK-LABEL: @vectored(
+; CHECK: @__stockade_check_iovec(ptr %p, i64 2,
+; CHECK: @stockade.check(ptr %p, i64 56,
+; CHECK-NEXT: @__stockade_check_msghdr(ptr %p,
+define void @vectored(ptr %p) {
+  call i64 @readv(i32 0, ptr %p, i64 2), !stockade.checked !{}
+  call i64 @recvmsg(i32 0, ptr %p, i32 0), !stockade.checked !{}
+  ret void
+}
+
+; getrandom by its number, and then FIONREAD.
+; CHECK-LABEL: @constant_commands(
+; CHECK: [[BUFFER:%.*]] = inttoptr i64 %address to ptr
+; CHECK: @stockade.check(ptr [[BUFFER]], i64 32,
+; CHECK: @stockade.check(ptr %p, i64 4,
+define void @constant_commands(i64 %address, ptr %p) {
+  call i64 (i64, ...) @syscall(i64 318, i64 %address, i64 32, i32 0), !stockade.checked !{}
+  call i32 (i32, i64, ...) @ioctl(i32 0, i64 21531, ptr %p), !stockade.checked !{}
+  ret void
+}
+
+; CHECK-LABEL: @only_reads(
+; CHECK-NEXT: @write(
+define void @only_reads(ptr %p) {
+  call i64 @write(i32 0, ptr %p, i64 1), !stockade.checked !{}
+  ret void
+}
+
+declare i64 @read(i32, ptr, i64)
+declare i64 @write(i32, ptr, i64)
+declare i64 @readv(i32, ptr, i64)
+declare i64 @recvmsg(i32, ptr, i32)
+declare i32 @epoll_wait(i32, ptr, i32, i32)
+declare i32 @accept(i32, ptr, ptr)
+declare i64 @syscall(i64, ...)
+declare i32 @ioctl(i32, i64, ...)

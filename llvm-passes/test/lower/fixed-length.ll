@@ -1,0 +1,15 @@
+; RUN: %opt -passes=stockade-confine,stockade-lower %s | FileCheck %s
+
+@__stockade_policy = constant [24 x i8] c"region-size=4294967296\0A\00"
+
+; CHECK: [[ADDRESS:%.*]] = ptrtoint ptr %p to i64
+; CHECK: %region_base = load i64, ptr @__stockade_region_base
+; CHECK: [[OFFSET:%.*]] = sub i64 [[ADDRESS]], %region_base
+; CHECK: icmp ult i64 [[OFFSET]], 4294967296
+; CHECK: call preserve_allcc void @__stockade_check_slow(ptr %p, i64 8, ptr @stockade.site)
+; CHECK: store i64 0, ptr %p
+; CHECK-NOT: @stockade.check
+define void @f(ptr %p) {
+  store i64 0, ptr %p, !stockade.checked !{}
+  ret void
+}
