@@ -1,0 +1,19 @@
+//! Stands in for a vendor's shared object: the toolchain sees only machine code.
+use std::process::Command;
+
+fn main() {
+    let out = std::env::var("OUT_DIR").unwrap();
+    let library = format!("{out}/libbuggy.so");
+    let flags = [
+        "-O1", "-shared", "-fPIC", "-pthread", "buggy.c", "-o", &library,
+    ];
+    assert!(Command::new("/usr/bin/gcc")
+        .args(flags)
+        .status()
+        .unwrap()
+        .success());
+    println!("cargo:rerun-if-changed=buggy.c");
+    println!("cargo:rustc-link-search={out}");
+    println!("cargo:rustc-link-lib=buggy");
+    println!("cargo:rustc-link-arg=-Wl,-rpath,{out}");
+}

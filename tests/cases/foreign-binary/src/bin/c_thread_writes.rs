@@ -1,0 +1,16 @@
+//! A thread that C started writes to a safe object.
+use probe::{distance, finish, PATTERN};
+use std::hint::black_box;
+
+extern "C" {
+    fn put_on_thread(buffer: *mut u8, offset: isize);
+}
+
+fn main() {
+    let victim = black_box(vec![PATTERN; 64]);
+    let mut buffer = black_box(vec![0u8; 64]);
+    let offset = distance(buffer.as_ptr(), victim.as_ptr());
+    // SAFETY: Only in a benign run. Otherwise this is the bug under test.
+    unsafe { put_on_thread(buffer.as_mut_ptr(), offset) };
+    finish(&victim)
+}

@@ -1,0 +1,13 @@
+//! A plain store through a raw pointer lands on another heap object.
+use probe::{distance, finish, PATTERN};
+use std::hint::black_box;
+
+fn main() {
+    let victim = black_box(vec![PATTERN; 64]);
+    let mut buffer = black_box(vec![0u8; 64]);
+    let offset = distance(buffer.as_ptr(), victim.as_ptr());
+    // SAFETY: Only in a benign run. Otherwise this is the bug under test.
+    unsafe { *buffer.as_mut_ptr().offset(offset) = 0x11 };
+    black_box(&buffer);
+    finish(&victim)
+}
