@@ -1,0 +1,121 @@
+"""What a user types: rustup, cargo and x.py."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import (
+    VIOLATION,
+    Result,
+    Workspace,
+    assert_exposed,
+    assert_isolated,
+    assert_refused,
+    assert_violation,
+    isolating,
+    run,
+    succeeds,
+)
+
+from xpy.config import ROOT
+
+
+def test_stock_rust_lets_the_bug_reach_the_secret(workspace: Workspace) -> None:
+    assert_exposed(workspace.with_stock().build())
+
+
+@pytest.mark.skipif(not shutil.which("rustup"), reason="rustup is not installed")
+def test_linked_toolchain_isolates_run_and_test(workspace: Workspace, tmp_path: Path) -> None:
+    def with_rustup(*command: str) -> Result:
+        return run(*command, cwd=workspace.root, RUSTUP_HOME=str(tmp_path / "rustup"))
+
+    succeeds(with_rustup("rustup", "toolchain", "link", "stockade", str(isolating())))
+    benign = succeeds(with_rustup("cargo", "+stockade", "run", "--release"))
+    assert benign.stdout == "secret intact\n"
+    assert_isolated(workspace.root / "target/release/app")
+
+    test = ("cargo", "+stockade", "test", "--lib")
+    assert "1 passed" in succeeds(with_rustup(*test)).stdout
+    aimed = with_rustup(*test, "--", "--ignored")
+    assert aimed.returncode != 0
+    assert VIOLATION in aimed.stderr
+
+
+def test_doc_tests_are_isolated(workspace: Workspace) -> None:
+    library = workspace.root / "app/src/lib.rs"
+    assert "1 passed" in succeeds(workspace.cargo("test", "--doc")).stdout
+    library.write_text(library.read_text().replace("```ignore", "```"))
+    assert "2 passed" in succeeds(workspace.with_stock().cargo("test", "--doc")).stdout
+    aimed = workspace.cargo("test", "--doc")
+    assert aimed.returncode != 0
+    assert VIOLATION in aimed.stdout + aimed.stderr
+
+
+def test_check_doc_clippy_and_fmt_work(workspace: Workspace) -> None:
+    for command in ("check", "doc", "clippy", "fmt"):
+        succeeds(workspace.cargo(command))
+    assert (workspace.root / "target/doc/app/index.html").exists()
+
+
+def test_build_scripts_and_macros_are_not_isolated(workspace: Workspace) -> None:
+    workspace.build("--package", "compile-time")
+    result = run(workspace.root / "target/release/compile-time")
+    assert result.stdout == "false false\n"
+    assert_violation(result)
+
+
+def test_library_for_c_builds_with_a_warning(workspace: Workspace) -> None:
+    built = succeeds(workspace.cargo("build", "--release", "-p", "imports", "-p", "exported"))
+    assert re.search(r"warning: .*not isolated", built.stderr), built.stderr
+    release = workspace.root / "target/release"
+    assert_isolated(release / "imports")
+
+    caller = workspace.root / "caller.c"
+    caller.write_text(
+        "_Bool exported_secret_survives(_Bool);\n"
+        "int main(void) { return !exported_secret_survives(0); }\n"
+    )
+    for library in ("libexported.so", "libexported.a"):
+        succeeds(run("cc", caller, release / library, "-o", release / "caller"))
+        succeeds(run(release / "caller"))
+
+
+def test_marks_are_visible_in_llvm_ir(workspace: Workspace) -> None:
+    source = workspace.root / "imports/examples/marks.rs"
+    flags = ("--edition=2024", "--crate-type=lib", "-Clink-dead-code", "--emit=llvm-ir", "-o-")
+    ir = succeeds(run(isolating() / "bin/rustc", *flags, source)).stdout
+
+    def body(name: str) -> str:
+        return str(re.findall(rf"(?ms)^define [^\n]*\d{name}.*?^}}", ir)[0])
+
+    assert "@stockade.untrusted" in body("untrusted_write")
+    assert "@stockade.foreign" in body("foreign_call")
+    assert "@stockade.untrusted" not in body("safe_write")
+
+
+@pytest.mark.parametrize("target", ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-musl"])
+def test_other_targets_are_refused(workspace: Workspace, target: str) -> None:
+    assert_refused(workspace.cargo("build", "--target", target), target)
+
+
+def test_version_identifies_the_build() -> None:
+    build_id = (isolating() / "lib/stockade/build-id").read_text().strip()
+    assert build_id in succeeds(run(isolating() / "bin/rustc", "-vV")).stdout
+
+
+def test_program_needs_nothing_from_the_toolchain(app: Path) -> None:
+    dynamic = succeeds(run("readelf", "--dynamic", app)).stdout
+    assert "PATH" not in dynamic
+    for library in re.findall(r"Shared library: \[(.*)\]", dynamic):
+        assert library.startswith(("libc.", "libm.", "libgcc_s.", "ld-linux")), library
+
+
+def test_the_readme_example(tmp_path: Path) -> None:
+    example = Workspace.copy_to(tmp_path / "secret", ROOT / "examples/secret")
+    control = succeeds(example.with_stock().cargo("run", "--release"))
+    assert control.stdout == "password: swordfish\npassword: letmein!!\n"
+    stopped = run(ROOT / "x.py", "run", example.root)
+    assert stopped.stdout == "password: swordfish\n"
+    assert VIOLATION in stopped.stderr
+    assert "canvas/src/lib.rs:8" in stopped.stderr
