@@ -4,10 +4,10 @@ import argparse
 import os
 from pathlib import Path
 
-from . import rustc, toolchain
-from .testing import suites
+from . import dist, rustc, toolchain
 from .config import TOOLCHAIN, Failure
 from .shell import say
+from .testing import suites
 from .testing.checks import Options
 
 
@@ -29,6 +29,16 @@ def _run(args: argparse.Namespace) -> int:
 
 def _test(args: argparse.Namespace) -> int:
     return suites.run(args.suites, Options(args.bless, args.guest, args.filter))
+
+
+def _dist(_args: argparse.Namespace) -> int:
+    print(dist.tarball())
+    return 0
+
+
+def _install(args: argparse.Namespace) -> int:
+    dist.install(args.prefix)
+    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -63,11 +73,26 @@ def _parser() -> argparse.ArgumentParser:
         epilog=suites.overview(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    test.add_argument("suites", nargs="*", metavar="SUITE", help="by default, all but the long ones")
+    test.add_argument(
+        "suites", nargs="*", metavar="SUITE", help="by default, all but the long ones"
+    )
     test.add_argument("--filter", default="", metavar="TEXT", help="only names that contain this")
     test.add_argument("--bless", action="store_true", help="rewrite expected output and formatting")
     test.add_argument("--guest", action="store_true", help="use QEMU even if the CPU has keys")
     test.set_defaults(action=_test)
+
+    tarball = commands.add_parser("dist", parents=[common], help="write a tarball to build/dist")
+    tarball.set_defaults(action=_dist)
+
+    install = commands.add_parser("install", parents=[common], help="install and link with rustup")
+    install.add_argument(
+        "--prefix",
+        type=Path,
+        default=Path("~/.local"),
+        metavar="DIR",
+        help="the toolchain goes in DIR/lib/stockade (default: %(default)s)",
+    )
+    install.set_defaults(action=_install)
     return parser
 
 

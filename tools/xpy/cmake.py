@@ -29,7 +29,10 @@ class Project:
             "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
             **self.definitions,
         }
-        arguments = [f"-S{self.source}", *(f"-D{key}={value}" for key, value in definitions.items())]
+        arguments = [
+            f"-S{self.source}",
+            *(f"-D{key}={value}" for key, value in definitions.items()),
+        ]
         stamp = self.tree / "arguments"
         if not stamp.exists() or stamp.read_text() != repr(arguments):
             files.fresh(self.tree)

@@ -21,9 +21,10 @@ def unpacked(name: str) -> Product:
     """The contents of the entry `[downloads.NAME]` of config.toml."""
     wanted = pin(name)
     version = wanted.version.partition("=")[0]
+    origin = f"{wanted.registry}, {wanted.megabytes} MB"
     return Product(
         name=name,
-        summary=f"Download {wanted.package} {version} from {wanted.registry}, {wanted.megabytes} MB",
+        summary=f"Download {wanted.package} {version} from {origin}",
         seconds=5 + wanted.megabytes // 4,
         inputs=[wanted.sha256],
         make=lambda out: _unpack(_archive(wanted), out),
@@ -62,7 +63,7 @@ def _from_debian(wanted: Pin, folder: Path) -> None:
 def _micromamba() -> str:
     if program := shutil.which("micromamba"):
         return program
-    raise Failure("micromamba fetches the released Rust from conda-forge; put it on PATH")
+    raise Failure("micromamba is missing; install it (one file, from the mamba project) on PATH")
 
 
 def _from_conda(wanted: Pin, folder: Path) -> None:

@@ -32,7 +32,10 @@ def product() -> Product:
         run(released.cargo(), "build", "--release", "--locked", cwd=SOURCE, env=environment())
         files.copy(work_dir("driver") / "release/stockade-rustc", out / "bin/rustc")
         std = released.stock().path / "lib/rustlib" / target() / "lib"
-        for library in [*rustc.product().path.glob("librustc_driver*.so"), *std.glob("libstd-*.so")]:
+        for library in [
+            *rustc.product().path.glob("librustc_driver*.so"),
+            *std.glob("libstd-*.so"),
+        ]:
             files.link(library, out / "lib" / library.name)
 
     inputs = [Path(__file__), *files.sources(SOURCE)]

@@ -80,6 +80,11 @@ def link_tree(source: Path, destination: Path) -> None:
         link(path, destination / path.relative_to(source))
 
 
+def copy_tree(source: Path, destination: Path) -> None:
+    for path in sources(source):
+        copy(path, destination / path.relative_to(source))
+
+
 def mirror(source: Path, destination: Path) -> None:
     """Make `destination` equal `source`, touching only the files whose content differs."""
     wanted = {path.relative_to(source) for path in walk(source) if path.exists()}

@@ -53,6 +53,9 @@ def product() -> Product:
             for path in stock().path.glob(pattern):
                 files.link_tree(path, out / path.relative_to(stock().path))
         (out / "bin/rustc").unlink()
+        # A second copy of 200 MB; rust-lld finds the one in `lib`.
+        for duplicate in (out / own / "lib").glob("libLLVM*"):
+            duplicate.unlink()
 
     summary = "Select the released cargo, rustdoc and std"
     return Product("released", summary, 2, [Path(__file__)], make, [stock()])

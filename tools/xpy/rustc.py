@@ -22,7 +22,7 @@ USED = ("Cargo.toml", "Cargo.lock", "compiler", "library", "src/version", ".carg
 def product() -> Product:
     """The compiler's crates: metadata, procedural macros and `librustc_driver.so`."""
     tarball = os.environ.get(TARBALL_VARIABLE)
-    source = _upstream_source(Path(tarball).resolve()) if tarball else unpacked("rustc-source")
+    source = upstream_source(Path(tarball).resolve()) if tarball else unpacked("rustc-source")
     patches = sorted((ROOT / "compiler/patches").glob("*.patch"))
     options = [json.dumps(settings()["rustc"], sort_keys=True), settings()["llvm"]["version"]]
     needs = [source, released.stock()]
@@ -47,7 +47,7 @@ def product() -> Product:
     return Product("rustc", summary, 16 * 60, [*options, LOCK, *patches], make, needs)
 
 
-def _upstream_source(tarball: Path) -> Product:
+def upstream_source(tarball: Path) -> Product:
     if not tarball.is_file():
         raise Failure(f"{tarball} does not exist; --rustc-source takes upstream's source tarball")
     top = f"rustc-{settings()['rustc']['version']}-src"

@@ -60,4 +60,6 @@ def product() -> Product:
     # The solver shares its file format with the model.
     headers = [path for path in files.sources(SOURCE.parent, "solver") if path.suffix == ".h"]
     code = [Path(__file__), *files.sources(SOURCE, "test"), *headers]
-    return Product("solver", "Build the solver on SVF", 60, [cmake.build_type(), *code], make, needs())
+    return Product(
+        "solver", "Build the solver on SVF", 60, [cmake.build_type(), *code], make, needs()
+    )

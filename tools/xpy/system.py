@@ -14,7 +14,9 @@ def require(*groups: str) -> None:
     """Install whatever is missing from these `[system]` groups of config.toml."""
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise Failure("Stockade needs x86-64 Linux with glibc; use a machine or VM that has it")
-    probes = {name: probe for group in groups for name, probe in settings()["system"][group].items()}
+    probes = {
+        name: probe for group in groups for name, probe in settings()["system"][group].items()
+    }
     if absent := [name for name, probe in probes.items() if not _present(probe)]:
         install(absent)
     wanted, found = settings()["llvm"]["version"], llvm("version")
@@ -60,7 +62,9 @@ def refresh_apt() -> None:
 def install(packages: list[str]) -> None:
     names = " ".join(packages)
     if not shutil.which("apt-get"):
-        raise Failure(f"install your system's equivalents of Debian's {names} (and set LLVM_CONFIG)")
+        raise Failure(
+            f"install your system's equivalents of Debian's {names} (and set LLVM_CONFIG)"
+        )
     remedy = f"some packages are missing; run `apt-get install {names}` as root"
     root = _as_root(remedy)
     say(f"Installing with apt (up to 2 min): {names}")

@@ -8,7 +8,7 @@ from . import driver, files, llvm, passes, released, runtime, solver, system
 from .config import BUILD, ROOT, TOOLCHAIN
 from .store import Product, obtain
 
-BASE = (released.product, llvm.product)
+BASE: tuple[Callable[[], Product], ...] = (released.product, llvm.product)
 PARTS: dict[str, Callable[[], Product]] = {
     "driver": driver.product,
     "passes": passes.product,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .. import files, released, rustc, system
 from ..config import BUILD, ROOT
-from ..shell import output
+from ..shell import Word, output
 from ..store import obtain
 from . import packages, python_tools, tidy
 from .checks import Check, Options
@@ -43,7 +43,8 @@ def _python(everything: list[Path], bless: bool) -> Iterator[Check]:
     mypy = [sys.executable, "-m", "mypy"]
     yield Check("mypy", [*mypy, *(path for path in code if path not in lit)], env=env)
     for path in lit:
-        yield Check(f"mypy {path.relative_to(ROOT)}", [*mypy, "-c", path.read_text()], env=env)
+        script: list[Word] = ["--cache-dir", BUILD / "mypy-lit", "-c", path.read_text()]
+        yield Check(f"mypy {path.relative_to(ROOT)}", [*mypy, *script], env=env)
 
 
 def _rust_packages(bless: bool) -> Iterator[Check]:
@@ -61,18 +62,15 @@ def _ui_programs(bless: bool) -> Iterator[Check]:
     programs = [path for path in UI.glob("*/*.rs") if path.parent.name != "src"]
     fmt = ["--edition=2024", *([] if bless else ["--check"])]
     yield Check("rustfmt tests/ui programs", [tools / "rustfmt", *fmt, *programs])
-    common = ["--edition=2024", "--emit=metadata", f"--out-dir={out}", f"-L{out}"]
+    common = ["--edition=2024", "--emit=metadata", f"-L{out}"]
     libraries = list(UI.glob("auxiliary/*.rs"))
     for library in libraries:
-        output(tools / "rustc", *common, "--crate-type=lib", library)
-    externs = [f"--extern={library.stem}" for library in libraries]
-    each = 'for file in $FILES; do "$@" "$file" || failed=1; done; exit ${failed:-0}'
-    common[2] = f"--out-dir={out / 'clippy'}"
-    for kind, paths in (("lib", libraries), ("bin", set(programs) - set(libraries))):
-        clippy = [tools / "clippy-driver", *common, *externs, f"--crate-type={kind}", *CLIPPY]
-        names = " ".join(sorted(str(path.relative_to(ROOT)) for path in paths))
-        env = released.environment() | {"FILES": names}
-        yield Check(f"clippy tests/ui {kind} programs", ["sh", "-c", each, "sh", *clippy], env=env)
+        output(tools / "rustc", *common, "--crate-type=lib", "--out-dir", out, library)
+    common += [f"--extern={library.stem}" for library in libraries]
+    for path in sorted(programs):
+        kind = "lib" if path in libraries else "bin"
+        flags = [*common, f"--crate-type={kind}", f"--out-dir={out / path.parent.name}", *CLIPPY]
+        yield Check(f"clippy {path.relative_to(ROOT)}", [tools / "clippy-driver", *flags, path])
 
 
 def _clang_format(everything: list[Path], bless: bool) -> Check:

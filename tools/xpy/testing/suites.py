@@ -86,13 +86,16 @@ def _ui(options: Options) -> list[Check]:
 
 SUITES = {
     "lint": Suite("rustfmt, clippy, clang-format, clang-tidy, ruff and mypy", lint.checks, False),
-    "xpy": Suite("x.py itself", _pytest("tests/xpy"), False),
+    "xpy": Suite("x.py itself", _pytest("tests/x"), False),
     "lit": Suite("each LLVM pass alone", _lit, False),
     "units": Suite("each Rust package's own tests", _units),
     "ui": Suite("one behaviour per file, with its expected output", _ui),
     "cases": Suite("whole programs: known bugs, and correct code", cases.checks),
     "toolchain": Suite("cargo, rustup and stockade.toml", _pytest("tests/toolchain")),
-    "builds": Suite("profiles, flags, linkers and tools", _pytest("tests/builds"), long=True),
+    "builds": Suite(
+        "profiles, flags, linkers and tools", _pytest("tests/builds"), long=True, system=("builds",)
+    ),
+    "install": Suite("the tarball and `./x.py install`", _pytest("tests/install"), long=True),
 }
 
 

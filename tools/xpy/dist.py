@@ -1,0 +1,55 @@
+"""Toolchains that outlive the checkout: the tarball, and an installed copy."""
+
+import shutil
+from pathlib import Path
+
+from . import files, notices, toolchain
+from .config import BUILD, ROOT, TOOLCHAIN, Failure, settings, target
+from .shell import run, say
+
+
+def _fill(folder: Path) -> None:
+    """Lay out the toolchain with its documents, as hard links where possible."""
+    toolchain.build()
+    with files.locked(BUILD / "lock"):
+        files.link_tree(TOOLCHAIN, folder)
+    documents = folder / "share/doc/stockade"
+    for name in ("README.md", "docs"):
+        files.copy_tree(ROOT / name, documents / name)
+    notices.collect(documents)
+
+
+def tarball() -> Path:
+    about = settings()["toolchain"]
+    folder = files.fresh(BUILD / "staged") / f"{about['name']}-{about['version']}-{target()}"
+    _fill(folder)
+    archive = files.fresh(BUILD / "dist") / f"{folder.name}.tar.gz"
+    say("Compressing (about 1 min)")
+    with files.replacing(archive) as partial:
+        run(
+            *("tar", "--create", "--gzip", "--file", partial, "--sort=name", "--mode=go-w"),
+            *("--owner=0", "--group=0", "--numeric-owner", folder.name),
+            cwd=folder.parent,
+        )
+    files.remove(folder.parent)
+    return archive
+
+
+def install(prefix: Path) -> None:
+    name = settings()["toolchain"]["name"]
+    home = prefix.expanduser().resolve() / "lib" / name
+    if home.exists() and not (home / toolchain.BUILD_ID).exists():
+        raise Failure(f"{home} exists and is not a Stockade toolchain; choose another --prefix")
+    new, old = home.with_name(f".{name}.new"), home.with_name(f".{name}.old")
+    # Completed first, so that an interruption leaves an earlier installation whole.
+    _fill(files.fresh(new))
+    files.remove(old)
+    if home.exists():
+        home.rename(old)
+    new.rename(home)
+    files.remove(old)
+    if shutil.which("rustup"):
+        run("rustup", "toolchain", "link", name, home)
+        say(f"Installed in {home}. Use it with `cargo +{name} build`.")
+    else:
+        say(f"Installed in {home}. There is no rustup, so put {home / 'bin'} first on PATH.")
