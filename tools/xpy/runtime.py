@@ -1,28 +1,128 @@
-"""`runtime.o`: runtime/core as one relocatable object."""
+"""`runtime.o`: runtime/core and two copies of mimalloc, as one relocatable object."""
 
+import json
 from functools import cache
 from pathlib import Path
 
-from . import files, released
-from .config import ROOT
-from .shell import run
+from . import files, released, system
+from .config import ROOT, settings
+from .shell import output, run
 from .store import Product, work_dir
 
 SOURCE = ROOT / "runtime/core"
 
+#: What runtime/core/src/memory/heap.rs calls. The rest of mimalloc is left out.
+HEAP_EXPORTS = (
+    *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc"),
+    *("mi_free", "mi_usable_size", "_mi_auto_process_init"),
+)
+#: What runtime/core/src/memory/heap_system.rs replaces, for each heap.
+SYSTEM_CALLS = ("mmap", "munmap", "mprotect", "madvise", "syscall", "prctl")
+HEAP_IMPORTS = {
+    "safe": (*SYSTEM_CALLS, "pthread_key_create", "pthread_atfork"),
+    "unsafe": SYSTEM_CALLS,
+}
+HEAP_OPTIONS = {
+    "NDEBUG": 1,
+    "MI_DEBUG": 0,
+    "MI_STATS": 0,
+    "MI_PROFILE": 0,
+    "MI_NO_CXX_NEW_HANDLER": 1,
+    # The runtime starts the heaps, chooses their addresses, and lets no variable change them.
+    "MI_PRIM_HAS_PROCESS_ATTACH": 1,
+    "MI_NO_ALIGNED_HINT": 1,
+    "MI_NO_GETENV": 1,
+    # Small arenas suit small regions and core dumps. The size is in KiB, and later ones grow.
+    "MI_LIMITED_VA": 1,
+    "MI_DEFAULT_ARENA_RESERVE": 64 * 1024,
+    # With two heaps, huge pages would add megabytes to every small program.
+    "MI_NO_THP": 1,
+    "MI_DEFAULT_ALLOW_THP": 0,
+}
+C_FLAGS = ("-O2", "-fPIE", "-fvisibility=hidden", "-ftls-model=local-exec")
+
 
 def environment() -> dict[str, str]:
     """For any cargo command on the runtime."""
-    return released.environment() | {"CARGO_TARGET_DIR": str(work_dir("runtime"))}
+    flags = ["-Crelocation-model=pie", "-Ztls-model=local-exec", "-Cforce-unwind-tables"]
+    return released.environment(flags) | {
+        "RUSTC_BOOTSTRAP": "1",
+        "CARGO_TARGET_DIR": str(work_dir("runtime")),
+    }
+
+
+def mimalloc_source() -> Path:
+    """Cargo fetches the package that the lock file pins, and verifies its hash."""
+    command = ("metadata", "--format-version=1", "--locked")
+    metadata = json.loads(output(released.cargo(), *command, cwd=SOURCE, env=environment()))
+    package = next(it for it in metadata["packages"] if it["name"] == "libmimalloc-sys")
+    return Path(package["manifest_path"]).with_name("mimalloc")
+
+
+def compile_heap(bitcode: Path, name: str, out: Path) -> None:
+    """Compile one copy of mimalloc, whose symbols start with `name`."""
+    run(system.llvm_tool("clang"), *C_FLAGS, "-c", bitcode, "-o", out)
+    symbols = (*HEAP_EXPORTS, *HEAP_IMPORTS[name])
+    renames = [f"--redefine-sym={symbol}={name}_{symbol}" for symbol in symbols]
+    run(system.llvm_tool("llvm-objcopy"), *renames, out)
+
+
+@cache
+def mimalloc() -> Product:
+    def make(out: Path) -> None:
+        source, bitcode = mimalloc_source(), out / "mimalloc.bc"
+        defines = [f"-D{name}={value}" for name, value in HEAP_OPTIONS.items()]
+        unoptimised = ("-emit-llvm", "-Xclang", "-disable-llvm-passes", f"-I{source}/include")
+        run(
+            *(system.llvm_tool("clang"), *C_FLAGS, *defines, *unoptimised),
+            f"-ffile-prefix-map={source}=mimalloc",
+            *("-c", source / "src/static.c", "-o", bitcode),
+        )
+        keep = f"-internalize-public-api-list={','.join(HEAP_EXPORTS)}"
+        run(system.llvm_tool("opt"), "-passes=internalize,globaldce", keep, bitcode, "-o", bitcode)
+        compile_heap(bitcode, "safe", out / "safe_heap.o")
+        files.copy(source / "LICENSE", out / "LICENSE")
+
+    inputs = [Path(__file__), SOURCE / "Cargo.lock", settings()["llvm"]["version"]]
+    return Product("mimalloc", "Build the safe heap", 15, inputs, make, [released.stock()])
+
+
+@cache
+def unsafe_heap() -> Product:
+    def make(out: Path) -> None:
+        compile_heap(mimalloc().path / "mimalloc.bc", "unsafe", out / "unsafe_heap.o")
+
+    return Product("unsafe-heap", "Build the unsafe heap", 15, [], make, [mimalloc()])
+
+
+def combine(objects: list[Path], interposed: list[str], out: Path) -> None:
+    """Link into one object, in which only the hooks and `__stockade_` names stay global."""
+    linker, objcopy = system.llvm_tool("ld.lld"), system.llvm_tool("llvm-objcopy")
+    script = ("--script", SOURCE / "sections.ld", "--force-group-allocation")
+    run(linker, "-r", *script, "--undefined=malloc", *objects, "-o", out)
+    keep = [f"--keep-global-symbol={name}" for name in ("__stockade_*", *interposed)]
+    hide = "--set-symbol-visibility=__stockade_*=hidden"
+    # The combined constants inherit the flags of strings, which would invite merging.
+    plain = "--set-section-flags=.rodata=alloc,load,readonly,data"
+    run(objcopy, "--wildcard", *keep, hide, plain, "--strip-debug", out)
 
 
 @cache
 def product() -> Product:
     def make(out: Path) -> None:
         run(released.cargo(), "build", "--release", "--locked", cwd=SOURCE, env=environment())
-        archive = next((work_dir("runtime") / "release").glob("*.a"))
-        (out / "lib/stockade").mkdir(parents=True)
-        run("ld", "-r", "--whole-archive", archive, "-o", out / "lib/stockade/runtime.o")
+        objects = [
+            work_dir("runtime") / "release/libstockade_runtime.a",
+            mimalloc().path / "safe_heap.o",
+            unsafe_heap().path / "unsafe_heap.o",
+        ]
+        interposed = (SOURCE / "interposed.txt").read_text().split()
+        # Without these, a linker exports a hook only if a library on its command line names it.
+        exports = "".join(f"-Wl,--export-dynamic-symbol={name}\n" for name in interposed)
+        files.write(out / "lib/stockade/link-args", exports)
+        combine(objects, interposed, out / "lib/stockade/runtime.o")
+        files.copy(mimalloc().path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
 
     inputs = [Path(__file__), *files.sources(SOURCE)]
-    return Product("runtime", "Build the runtime", 40, inputs, make, [released.stock()])
+    needs = [released.stock(), mimalloc(), unsafe_heap()]
+    return Product("runtime", "Build the runtime", 20, inputs, make, needs)

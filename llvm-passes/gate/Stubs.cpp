@@ -1,0 +1,196 @@
+#include "gate/Stubs.h"
+
+#include "gate/StackArguments.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+/// The parameter and return attributes, which are part of the ABI.
+static AttributeList signatureOf(LLVMContext &Ctx, AttributeList Attributes,
+                                 FunctionType *Type) {
+  SmallVector<AttributeSet> Parameters;
+  for (unsigned I = 0; I < Type->getNumParams(); ++I)
+    Parameters.push_back(Attributes.getParamAttrs(I));
+  return AttributeList::get(Ctx, {}, Attributes.getRetAttrs(), Parameters);
+}
+
+/// A function that is nothing but \p Assembly, in which `$0` is \p Target. The
+/// optimiser infers nothing about a naked function.
+static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
+                          CallingConv::ID Convention, StringRef Assembly,
+                          Constant *Target) {
+  Function *Stub =
+      Function::Create(Type, GlobalValue::InternalLinkage, Name, M);
+  Stub->setCallingConv(Convention);
+  Stub->addFnAttr(Attribute::Naked);
+  Stub->addFnAttr(Attribute::NoInline);
+  Stub->setUWTableKind(UWTableKind::Default);
+  Stub->setSection(ConfinedTextSection);
+
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Stub));
+  SmallVector<llvm::Type *, 1> Types(Target ? 1 : 0, B.getPtrTy());
+  SmallVector<Value *, 1> Operands(Target ? 1 : 0, Target);
+  B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), Types, false),
+                              Assembly, Target ? "^Ws,~{memory}" : "~{memory}",
+                              /*hasSideEffects=*/true),
+               Operands);
+  B.CreateUnreachable();
+  return Stub;
+}
+
+static std::string enter(StringRef Gate, uint64_t StackBytes) {
+  return formatv("movl $${0}, %r11d\njmp __stockade_{1}\n", StackBytes, Gate);
+}
+
+/// Lists the target for the runtime. As part of the stub, the entry goes when
+/// the last call does, and keeps no undefined symbol alive.
+static std::string listing(StringRef Address, StringRef Name) {
+  std::string Plain;
+  copy_if(Name, std::back_inserter(Plain),
+          [](char C) { return isAlnum(C) || StringRef("_-.").contains(C); });
+  return (".Lstub${:uid}:\n"
+          ".pushsection .rodata.str1.1, \"aMS\", @progbits, 1\n"
+          ".Lname${:uid}: .asciz \"" +
+          Plain +
+          "\"\n.popsection\n"
+          ".pushsection stockade_gated, \"awo\", @progbits, .Lstub${:uid}\n"
+          ".balign 8\n.quad " +
+          Address + ", .Lname${:uid}\n.popsection\n")
+      .str();
+}
+
+/// The stub for calls like \p Call. \p Target is null for an indirect one.
+static Function *callStub(CallBase &Call, FunctionType *Type,
+                          GlobalValue *Target) {
+  Module &M = *Call.getModule();
+  uint64_t Bytes = stackArgumentBytes(Call);
+  std::string Name = formatv("stockade.gate.{0}.{1}.{2}",
+                             Target ? Target->getName() : "pointer",
+                             Call.getCallingConv(), Bytes);
+  if (Function *Existing = M.getFunction(Name))
+    return Existing;
+
+  std::string Assembly;
+  if (!Target) {
+    Assembly = listing("0", "");
+  } else {
+    StringRef Library = Target->getName();
+    if (auto *F = dyn_cast<Function>(Target);
+        F && F->hasFnAttribute(LibraryAttr))
+      Library = F->getFnAttribute(LibraryAttr).getValueAsString();
+    // Every program calls `exit`, which does not make libc a foreign library.
+    if (Target->getName() != "exit")
+      Assembly = listing("${0:p}", Library);
+    Assembly += "movq ${0:p}@GOTPCREL(%rip), %r10\n";
+  }
+  return makeStub(M, Name, Type, Call.getCallingConv(),
+                  Assembly + enter("gate", Bytes), Target);
+}
+
+/// Adds the callee as a `nest` argument, which is passed in r10.
+static void gateIndirectCall(CallBase &Call) {
+  LLVMContext &Ctx = Call.getContext();
+  FunctionType *Old = Call.getFunctionType();
+  SmallVector<Type *> Types{Call.getCalledOperand()->getType()};
+  append_range(Types, Old->params());
+  SmallVector<Value *> Arguments{Call.getCalledOperand()};
+  append_range(Arguments, Call.args());
+  AttributeList Attributes = Call.getAttributes();
+  SmallVector<AttributeSet> Parameters{
+      AttributeSet().addAttribute(Ctx, Attribute::Nest)};
+  for (unsigned I = 0; I < Call.arg_size(); ++I)
+    Parameters.push_back(Attributes.getParamAttrs(I));
+
+  FunctionCallee Stub(
+      FunctionType::get(Old->getReturnType(), Types, Old->isVarArg()),
+      callStub(Call, FunctionType::get(Type::getVoidTy(Ctx), false), nullptr));
+  SmallVector<OperandBundleDef> Bundles;
+  Call.getOperandBundlesAsDefs(Bundles);
+  IRBuilder<> B(&Call);
+  CallBase *New = nullptr;
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
+    New = B.CreateInvoke(Stub, Invoke->getNormalDest(), Invoke->getUnwindDest(),
+                         Arguments, Bundles);
+  else
+    New = B.CreateCall(Stub, Arguments, Bundles);
+  New->setCallingConv(Call.getCallingConv());
+  New->setAttributes(AttributeList::get(Ctx, Attributes.getFnAttrs(),
+                                        Attributes.getRetAttrs(), Parameters));
+  New->takeName(&Call);
+  Call.replaceAllUsesWith(New);
+  Call.eraseFromParent();
+}
+
+/// The second return would find the gate's frame gone. Rust's declarations of
+/// these functions do not carry the attribute.
+static bool returnsTwice(const CallBase &Call, StringRef Callee) {
+  return Call.hasFnAttr(Attribute::ReturnsTwice) ||
+         is_contained({"setjmp", "sigsetjmp", "vfork", "getcontext"},
+                      Callee.ltrim('_'));
+}
+
+void gateCall(CallBase &Call) {
+  if (Call.isInlineAsm())
+    return;
+  auto *Target = dyn_cast<GlobalValue>(Call.getCalledOperand());
+  if (!Target) {
+    gateIndirectCall(Call);
+    return;
+  }
+  StringRef Name = Target->getName();
+  if (!Target->isDeclarationForLinker() || Name.starts_with("__stockade_") ||
+      Name.starts_with("llvm.") || returnsTwice(Call, Name))
+    return;
+  // The call is about to lose what it knew from the declaration.
+  if (Call.doesNotThrow())
+    Call.setDoesNotThrow();
+  Call.setCalledOperand(callStub(Call, Call.getFunctionType(), Target));
+}
+
+static bool isPersonality(const Function &F) {
+  return any_of(F.users(), [&](const User *U) {
+    const auto *Unwinding = dyn_cast<Function>(U);
+    return Unwinding && Unwinding->hasPersonalityFn() &&
+           Unwinding->getPersonalityFn() == &F;
+  });
+}
+
+void gateCallback(Function &F) {
+  // Code generation knows a personality routine by its name, and unwinding
+  // reaches Rust's frames only after a gate has been passed.
+  if (F.isDeclarationForLinker() || F.hasFnAttribute(Attribute::Naked) ||
+      isPersonality(F))
+    return;
+  Function *Stub = makeStub(*F.getParent(), "stockade.callback." + F.getName(),
+                            F.getFunctionType(), F.getCallingConv(),
+                            "leaq ${0:p}(%rip), %r10\n" +
+                                enter("callback", stackArgumentBytes(F)),
+                            &F);
+  AttributeList Signature =
+      signatureOf(F.getContext(), F.getAttributes(), F.getFunctionType());
+  Stub->setAttributes(Signature.addFnAttributes(
+      F.getContext(),
+      AttrBuilder(F.getContext(), Stub->getAttributes().getFnAttrs())));
+  F.replaceUsesWithIf(Stub, [&](const Use &U) {
+    const auto *Call = dyn_cast<CallBase>(U.getUser());
+    return !Call || (!Call->isCallee(&U) && Call->getFunction() != Stub);
+  });
+  if (F.hasLocalLinkage())
+    return;
+  Stub->takeName(&F);
+  Stub->setLinkage(F.getLinkage());
+  Stub->setVisibility(F.getVisibility());
+  Stub->setDSOLocal(F.isDSOLocal());
+  Stub->setComdat(F.getComdat());
+  F.setName(Stub->getName() + ".body");
+  F.setLinkage(GlobalValue::InternalLinkage);
+}
+
+} // namespace stockade

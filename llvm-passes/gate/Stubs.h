@@ -1,0 +1,33 @@
+// The stubs that enter the runtime's gates with the target in r10 and the size
+// of the stack arguments in r11. Neither register carries an argument in C, so
+// the call keeps its signature.
+
+#ifndef STOCKADE_GATE_STUBS_H
+#define STOCKADE_GATE_STUBS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace llvm {
+class CallBase;
+class Function;
+} // namespace llvm
+
+namespace stockade {
+
+/// The gate jumps straight to a target in this section.
+inline constexpr llvm::StringLiteral ConfinedTextSection = "stockade_text";
+
+/// On a declaration: the name by which users know its library.
+inline constexpr llvm::StringLiteral LibraryAttr = "stockade-library";
+
+/// Routes \p Call through `__stockade_gate`, unless its callee is defined here,
+/// belongs to the runtime or returns twice. May replace and erase \p Call.
+void gateCall(llvm::CallBase &Call);
+
+/// Gives the symbol and address of \p F to a stub that enters it through
+/// `__stockade_callback`. Direct calls in this module stay as they are.
+void gateCallback(llvm::Function &F);
+
+} // namespace stockade
+
+#endif

@@ -1,0 +1,22 @@
+/* Sorts the runtime into sections as it is combined into one object. */
+SECTIONS
+{
+  /* The scan for stray wrpkru leaves this code out. */
+  stockade_runtime : { *(.text .text.*) *unsafe_heap.o(stockade_text) }
+  .rodata : { *(.rodata .rodata.*) }
+  .data.rel.ro : { *(.data.rel.ro .data.rel.ro.*) }
+
+  /* Foreign code calls the unsafe heap, so its variables are unsafe statics. */
+  stockade_data : { *(stockade_data) *unsafe_heap.o(.data .data.*) }
+  stockade_bss : { *(stockade_bss) *unsafe_heap.o(.bss .bss.*) }
+
+  /* Permissions and keys apply to whole pages. The program's own safe statics come just before
+     these, so the alignment also keeps them apart from their neighbours. */
+  stockade_sealed : ALIGN(4096) { *(stockade_sealed) . = ALIGN(4096); }
+  stockade_safe_data : ALIGN(4096) { *(stockade_safe_data .data .data.*) . = ALIGN(4096); }
+  stockade_safe_bss : ALIGN(4096) { *(stockade_safe_bss .bss .bss.*) . = ALIGN(4096); }
+
+  .tdata : { *(.tdata .tdata.*) }
+  .tbss : { *(.tbss .tbss.*) }
+  /DISCARD/ : { *(.llvmbc .llvmcmd .llvm_addrsig .comment) }
+}

@@ -1,0 +1,96 @@
+//! Finds and names the loaded objects.
+
+use crate::ranges::Span;
+use crate::report::c_text;
+use core::ffi::{c_int, c_void};
+use core::fmt::{self, Display, Formatter};
+use libc::{Dl_info, Elf64_Phdr, dl_phdr_info};
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Shown as the object, the offset in it and, if it exports one there, the function.
+#[derive(Clone, Copy)]
+pub struct CodeAddress(pub usize);
+
+impl CodeAddress {
+    pub fn lookup(self) -> Option<Dl_info> {
+        // SAFETY: all zeros is a valid value, and any address may be asked about.
+        unsafe {
+            let mut info = core::mem::zeroed();
+            (libc::dladdr(self.0 as _, &mut info) != 0).then_some(info)
+        }
+    }
+}
+
+impl Display for CodeAddress {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Some(info) = self.lookup() else {
+            return write!(f, "code at {:#x}", self.0);
+        };
+        // SAFETY: the loader gives null or C strings.
+        let (path, function) = unsafe { (c_text(info.dli_fname), c_text(info.dli_sname)) };
+        let offset = self.0 - info.dli_fbase as usize;
+        write!(f, "{}+{offset:#x}", file_name(path.unwrap_or("?")))?;
+        function.map_or(Ok(()), |function| write!(f, " ({function})"))
+    }
+}
+
+pub struct Library<'a> {
+    /// Empty for the executable.
+    pub path: &'a str,
+    pub bias: usize,
+    /// How many objects the process has ever unloaded.
+    pub unloads: usize,
+    headers: &'a [Elf64_Phdr],
+}
+
+impl Library<'_> {
+    /// The code that can be read, extended to whole pages, since all of a page can be executed.
+    pub fn code(&self) -> impl Iterator<Item = Span> {
+        const CODE: u32 = libc::PF_R | libc::PF_X;
+        let is_code = |h: &&Elf64_Phdr| h.p_type == libc::PT_LOAD && h.p_flags & CODE == CODE;
+        self.headers.iter().filter(is_code).map(|header| {
+            let start = self.bias + header.p_vaddr as usize;
+            let slack = start % crate::layout::PAGE;
+            crate::sys::pages(start - slack, header.p_filesz as usize + slack)
+        })
+    }
+
+    /// Whether a Rust program without any foreign code would have loaded it too.
+    pub fn is_system(&self) -> bool {
+        const STEMS: [&str; 9] = [
+            "libc",
+            "libdl",
+            "libgcc_s",
+            "libm",
+            "libpthread",
+            "librt",
+            "libutil",
+            "ld-linux-x86-64",
+            "linux-vdso",
+        ];
+        let stem = file_name(self.path).split('.').next();
+        stem.is_some_and(|stem| STEMS.contains(&stem))
+    }
+}
+
+/// The loader's lock is held meanwhile, so only one thread at a time is in `visit`.
+pub fn for_each(mut visit: &mut dyn FnMut(&Library)) {
+    unsafe extern "C" fn call(info: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
+        // SAFETY: the loader describes a loaded object, and passes on the pointer given below.
+        unsafe {
+            let info = &*info;
+            (*visit.cast::<&mut dyn FnMut(&Library)>())(&Library {
+                path: c_text(info.dlpi_name).unwrap_or(""),
+                bias: info.dlpi_addr as usize,
+                unloads: info.dlpi_subs as usize,
+                headers: core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()),
+            });
+        }
+        0
+    }
+    // SAFETY: `call` takes its last argument to be `visit`.
+    unsafe { libc::dl_iterate_phdr(Some(call), (&raw mut visit).cast()) };
+}

@@ -1,0 +1,44 @@
+//! What the runtime knows and says about the foreign code in the process.
+
+pub mod allocator;
+pub mod keyless;
+pub mod library;
+pub mod scan;
+
+use crate::gate::CONFINED_TEXT;
+use crate::keys;
+use crate::sys::{self, section};
+use core::ffi::c_char;
+
+/// A function that the program calls through the gate.
+#[repr(C)]
+struct GatedTarget {
+    /// 0 stands for calls through pointers.
+    address: usize,
+    /// The name by which statically linked code is reported and accepted.
+    name: *const c_char,
+}
+
+/// The pass lists confined C too, as only the linker can tell it from other foreign code.
+fn gated_targets() -> impl Iterator<Item = &'static GatedTarget> {
+    // SAFETY: the gate pass gives the section this format.
+    let all: &[GatedTarget] = unsafe { sys::entries(section!("stockade_gated")) };
+    all.iter().filter(|it| !CONFINED_TEXT.contains(it.address))
+}
+
+/// Looks at the libraries that the program was started with.
+pub fn vet_libraries() {
+    scan::new_libraries();
+    keyless::refuse_if_required();
+}
+
+/// Leaves a thread with the rights that constructors, destructors and foreign threads should have.
+///
+/// # Safety
+/// The thread must not be on a safe stack.
+pub unsafe fn drop_rights() {
+    if !allocator::is_foreign() {
+        // SAFETY: the caller's promise.
+        unsafe { keys::close() };
+    }
+}

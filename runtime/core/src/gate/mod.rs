@@ -1,0 +1,169 @@
+//! The gates between confined code on the safe stack and foreign code on the native one.
+//!
+//! A stub from the gate pass jumps here with the target in `r10` and the size of the stack
+//! arguments in `r11`. Every argument register is passed on, so one gate serves all signatures.
+//! Code on any other stack, such as a signal handler or a coroutine, changes its rights and stays
+//! where it is.
+
+#[macro_use]
+mod assembly;
+mod forward;
+mod reverse;
+mod unwind;
+
+pub(crate) use assembly::close_key;
+
+use crate::keys;
+use crate::memory::space::{SAFE_SPACE, on_safe_stack};
+use crate::ranges::Span;
+use crate::report::Violation;
+use crate::sealed::{Startup, sealed};
+use crate::sys::{self, section};
+use crate::threads::{self, UNSAFE_STACK_TOP};
+use core::arch::naked_asm;
+
+type Gate = unsafe extern "C" fn();
+
+sealed! {
+    /// Rust, and C whose writes are checked.
+    pub static CONFINED_TEXT: Span = Span::EMPTY;
+    static FORWARD: Gate = forward::without_keys;
+    static REVERSE: Gate = reverse::without_keys;
+}
+
+pub fn select(startup: &Startup) {
+    CONFINED_TEXT.set(section!("stockade_text"), startup);
+    if keys::available() {
+        FORWARD.set(forward::with_keys, startup);
+        REVERSE.set(reverse::with_keys, startup);
+    }
+}
+
+/// Calls a function that may be foreign.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __stockade_gate() {
+    naked_asm!(
+        ".cfi_startproc",
+        "cmp r10, [rip + {text} + 8]",
+        "jb 3f",
+        "2:",
+        "jmp [rip + {forward}]",
+        "3:",
+        "cmp r10, [rip + {text}]",
+        "jb 2b",
+        "jmp r10",
+        ".cfi_endproc",
+        text = sym CONFINED_TEXT,
+        forward = sym FORWARD,
+    )
+}
+
+/// Calls a Rust function for a caller that may be foreign.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __stockade_callback() {
+    naked_asm!(
+        ".cfi_startproc",
+        "cmp rsp, [rip + {safe}]",
+        "jb 2f",
+        "cmp rsp, [rip + {safe} + 8]",
+        "jae 2f",
+        "jmp r10",
+        "2:",
+        "jmp [rip + {reverse}]",
+        ".cfi_endproc",
+        safe = sym SAFE_SPACE,
+        reverse = sym REVERSE,
+    )
+}
+
+/// Calls `function(argument)` through the reverse gate.
+#[unsafe(naked)]
+pub unsafe extern "C" fn call_confined(argument: usize, function: usize) -> usize {
+    naked_asm!(
+        "mov r10, rsi",
+        "xor r11d, r11d",
+        "jmp {callback}",
+        callback = sym __stockade_callback,
+    )
+}
+
+/// What the reverse gate saves on the safe stack, and puts back when the callback is over.
+#[repr(C)]
+pub struct CallbackFrame {
+    outer: *const CallbackFrame,
+    safe_pointer: usize,
+    native_pointer: usize,
+    unsafe_stack_top: usize,
+}
+
+pub enum Landing {
+    NoGateBetween,
+    SafeStack,
+    NativeStack,
+}
+
+/// Forgets the callbacks that a jump to the stack pointer `target` leaves. Needs access to safe
+/// memory.
+pub fn abandon_frames(target: usize) -> Landing {
+    let thread = threads::current();
+    let here = sys::stack_pointer();
+    let on_native_stack = thread.native_stack.get().contains(here);
+    let to_safe_stack = SAFE_SPACE.contains(target);
+    if to_safe_stack {
+        let stack = thread.safe_stack.get();
+        let innermost = if on_native_stack {
+            thread.safe_pointer.get()
+        } else {
+            stack.start
+        };
+        if !Span::new(innermost, stack.end).contains(target) {
+            Violation::Other("longjmp to a frame that is not live on the safe stack").abort();
+        }
+    } else if !thread.native_stack.get().contains(target) {
+        return Landing::NoGateBetween;
+    }
+
+    let mut crossed = if to_safe_stack {
+        !on_safe_stack()
+    } else {
+        !on_native_stack
+    };
+    // SAFETY: the chain holds the reverse gate's live frames, which are in safe memory.
+    while let Some(frame) = unsafe { thread.callback.get().as_ref() } {
+        let entered_at = match to_safe_stack {
+            true => thread.callback.get() as usize,
+            false => thread.native_pointer.get(),
+        };
+        if entered_at >= target {
+            break;
+        }
+        thread.safe_pointer.set(frame.safe_pointer);
+        thread.native_pointer.set(frame.native_pointer);
+        UNSAFE_STACK_TOP.set(frame.unsafe_stack_top);
+        thread.callback.set(frame.outer);
+        crossed = true;
+    }
+    match (crossed, to_safe_stack) {
+        (false, _) => Landing::NoGateBetween,
+        (true, true) => Landing::SafeStack,
+        (true, false) => Landing::NativeStack,
+    }
+}
+
+/// Where a gate jumps, with any stack pointer, when what it finds is not what it left.
+#[unsafe(naked)]
+pub unsafe extern "C" fn tampered() -> ! {
+    extern "C" fn report() -> ! {
+        Violation::Other("foreign code returned with a counterfeit stack or rights").abort()
+    }
+    naked_asm!(
+        ".cfi_startproc",
+        ".cfi_undefined rip",
+        "and rsp, -16",
+        "call {report}",
+        ".cfi_endproc",
+        report = sym report,
+    )
+}

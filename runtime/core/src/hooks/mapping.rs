@@ -1,0 +1,216 @@
+//! `mmap` and its family. These calls ignore protection keys, so untrusted code may aim them only
+//! at memory that it could write.
+
+use crate::foreign::allocator;
+use crate::lock::lock;
+use crate::memory::ownership::{Protected, SAFE_MAPPINGS, protected};
+use crate::memory::space;
+use crate::ranges::Span;
+use crate::report::Violation;
+use crate::sys::{self, Outcome, pages};
+use crate::{keys, startup};
+use core::ffi::c_int;
+
+/// Advice that changes neither contents nor what a child process sees.
+const HARMLESS_ADVICE: [c_int; 11] = [
+    libc::MADV_NORMAL,
+    libc::MADV_RANDOM,
+    libc::MADV_SEQUENTIAL,
+    libc::MADV_WILLNEED,
+    libc::MADV_HUGEPAGE,
+    libc::MADV_NOHUGEPAGE,
+    libc::MADV_DONTDUMP,
+    libc::MADV_COLD,
+    libc::MADV_PAGEOUT,
+    libc::MADV_POPULATE_READ,
+    libc::MADV_COLLAPSE,
+];
+
+/// Reports a violation unless untrusted code may change `span`.
+pub fn permit(function: &'static str, span: Span) -> Result<(), c_int> {
+    startup::prepare();
+    match protected(span) {
+        None | Some(Protected::Unmapped) => Ok(()),
+        Some(Protected::Mapping) if allocator::may_be_running() => Ok(()),
+        Some(hit) => refuse(function, span, hit),
+    }
+}
+
+/// As [`permit`], but also keeps the region whole: the kernel could put safe memory in a hole.
+fn permit_unmapping(function: &'static str, span: Span) -> Result<(), c_int> {
+    permit(function, span)?;
+    if space::region().overlaps(span) {
+        return refuse(function, span, Protected::Region);
+    }
+    Ok(())
+}
+
+fn refuse(function: &'static str, span: Span, hit: Protected) -> Result<(), c_int> {
+    let violation = Violation::Call {
+        function,
+        address: span.start,
+        length: span.len(),
+        hit,
+    };
+    violation.report();
+    Err(libc::EPERM)
+}
+
+fn is_safe_mapping(span: Span) -> bool {
+    SAFE_MAPPINGS.find(span).is_some()
+}
+
+fn has_flag(flags: usize, flag: c_int) -> bool {
+    flags as c_int & flag != 0
+}
+
+/// Untrusted code's `mmap`. The arguments of these functions are the system call's.
+pub unsafe fn map(arguments: [usize; 6]) -> Outcome {
+    let [address, length, _, flags, ..] = arguments;
+    let fixed = has_flag(flags, libc::MAP_FIXED);
+    if fixed {
+        permit("mmap", pages(address, length))?;
+    }
+    let safe = match fixed {
+        true => is_safe_mapping(pages(address, length)),
+        false => allocator::is_running(),
+    };
+    // SAFETY: nothing safe is replaced, except by the allocator that owns it.
+    unsafe {
+        match safe {
+            true => map_safe(arguments),
+            false => sys::call(libc::SYS_mmap, arguments),
+        }
+    }
+}
+
+unsafe fn map_safe(arguments: [usize; 6]) -> Outcome {
+    let [_, length, protection, ..] = arguments;
+    // SAFETY: the caller is trusted, and the new pages keep the protection it asked for.
+    unsafe {
+        let span = pages(sys::call(libc::SYS_mmap, arguments)?, length);
+        if keys::available() {
+            keys::protect_as_safe(span, protection as c_int).inspect_err(|_| {
+                let _ = unmap_any(span.start, length);
+            })?;
+        }
+        SAFE_MAPPINGS.insert(span, &lock());
+        Ok(span.start)
+    }
+}
+
+pub unsafe fn unmap(address: usize, length: usize) -> Outcome {
+    permit_unmapping("munmap", pages(address, length))?;
+    // SAFETY: the range is the caller's to change.
+    unsafe { unmap_any(address, length) }
+}
+
+unsafe fn unmap_any(address: usize, length: usize) -> Outcome {
+    let span = pages(address, length);
+    // The entry goes first, since another thread may be given the address at once.
+    if address.is_multiple_of(crate::layout::PAGE) && is_safe_mapping(span) {
+        SAFE_MAPPINGS.remove(span, &lock());
+    }
+    // SAFETY: the caller's promise.
+    unsafe { sys::call(libc::SYS_munmap, [address, length]) }
+}
+
+pub unsafe fn remap(arguments: [usize; 5]) -> Outcome {
+    let [address, old_length, new_length, flags, target] = arguments;
+    // A length of 0 asks for a second view of a shared mapping.
+    permit_unmapping("mremap", pages(address, old_length.max(1)))?;
+    if has_flag(flags, libc::MREMAP_FIXED) {
+        permit("mremap", pages(target, new_length))?;
+    }
+    // SAFETY: both ranges are the caller's to change.
+    unsafe { remap_any(arguments) }
+}
+
+/// The pages keep their class, as they keep their key.
+unsafe fn remap_any(arguments: [usize; 5]) -> Outcome {
+    let [address, old_length, new_length, flags, _] = arguments;
+    let old = pages(address, old_length);
+    let locked = is_safe_mapping(pages(address, 1)).then(lock);
+    if let Some(locked) = &locked {
+        SAFE_MAPPINGS.remove(old, locked);
+    }
+    // SAFETY: the caller's promise.
+    let outcome = unsafe { sys::call(libc::SYS_mremap, arguments) };
+    let new = outcome.map_or(Span::EMPTY, |start| pages(start, new_length));
+    if let Some(locked) = &locked {
+        if outcome.is_err() || has_flag(flags, libc::MREMAP_DONTUNMAP) {
+            SAFE_MAPPINGS.insert(old, locked);
+        }
+        SAFE_MAPPINGS.insert(new, locked);
+    } else if is_safe_mapping(new) {
+        SAFE_MAPPINGS.remove(new, &lock());
+    }
+    outcome
+}
+
+pub unsafe fn protect(address: usize, length: usize, protection: c_int) -> Outcome {
+    permit("mprotect", pages(address, length))?;
+    // SAFETY: the range is the caller's to change.
+    unsafe { sys::call(libc::SYS_mprotect, [address, length, protection as usize]) }
+}
+
+pub unsafe fn advise(address: usize, length: usize, advice: c_int) -> Outcome {
+    if !HARMLESS_ADVICE.contains(&advice) {
+        permit("madvise", pages(address, length))?;
+    }
+    // SAFETY: the range is the caller's to change, or nothing changes.
+    unsafe { sys::call(libc::SYS_madvise, [address, length, advice as usize]) }
+}
+
+/// A fixed mapping takes the class of what it replaces, which older pointers still refer to.
+unsafe fn map_for_trusted(arguments: [usize; 6]) -> Outcome {
+    let [address, length, _, flags, ..] = arguments;
+    let replaces_unsafe =
+        has_flag(flags, libc::MAP_FIXED) && !is_safe_mapping(pages(address, length));
+    // SAFETY: the caller is trusted.
+    unsafe {
+        match replaces_unsafe {
+            true => map(arguments),
+            false => map_safe(arguments),
+        }
+    }
+}
+
+/// Defines C functions that return the outcome of a system call in libc's way. Each parameter is a
+/// whole register, of which the kernel reads only the part that its type has.
+macro_rules! wrappers {
+    ($(fn $name:ident($($parameter:ident),*) = $body:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($parameter: usize),*) -> isize {
+            // SAFETY: the caller follows the contract of the libc function.
+            $crate::sys::to_libc(unsafe { $body })
+        }
+    )*};
+}
+pub(crate) use wrappers;
+
+wrappers! {
+    fn mmap(at, length, access, flags, file, offset) = map([at, length, access, flags, file, offset]);
+    fn mmap64(at, length, access, flags, file, offset) =
+        map([at, length, access, flags, file, offset]);
+    fn munmap(at, length) = unmap(at, length);
+    fn mremap(at, old, new, flags, to) = remap([at, old, new, flags, remap_target(flags, to)]);
+    fn mprotect(at, length, access) = protect(at, length, access as c_int);
+    fn madvise(at, length, advice) = advise(at, length, advice as c_int);
+
+    fn __stockade_safe_mmap(at, length, access, flags, file, offset) =
+        map_for_trusted([at, length, access, flags, file, offset]);
+    fn __stockade_munmap(at, length) = unmap_any(at, length);
+    fn __stockade_mremap(at, old, new, flags, to) =
+        remap_any([at, old, new, flags, remap_target(flags, to)]);
+    fn __stockade_mprotect(at, length, access) = sys::call(libc::SYS_mprotect, [at, length, access]);
+    fn __stockade_madvise(at, length, advice) = sys::call(libc::SYS_madvise, [at, length, advice]);
+}
+
+/// `mremap` is variadic, so without one of these flags its last register holds anything.
+fn remap_target(flags: usize, target: usize) -> usize {
+    match has_flag(flags, libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP) {
+        true => target,
+        false => 0,
+    }
+}

@@ -1,0 +1,14 @@
+//! The functions of libc that the executable replaces. `interposed.txt` lists them for the build.
+//!
+//! A plain libc name serves untrusted callers. Trusted code is compiled to call the `__stockade_`
+//! version, where there is one.
+
+mod files;
+mod jumps;
+mod kernel;
+mod loader;
+mod malloc;
+mod mapping;
+pub mod next;
+mod pthread;
+pub mod signals;

@@ -1,0 +1,62 @@
+//! The definitions that the hooks hide: libc's, or those of a preloaded library.
+
+use crate::report::fatal;
+use crate::sealed::{Startup, sealed};
+use core::ffi::{CStr, c_char, c_int, c_void};
+use libc::{FILE, pthread_attr_t, pthread_t};
+
+pub type StartRoutine = unsafe extern "C" fn(usize) -> usize;
+
+fn find(name: &CStr) -> usize {
+    // SAFETY: the name is a C string.
+    unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr()) as usize }
+}
+
+macro_rules! next {
+    ($($function:ident, $slot:ident: $type:ty;)*) => {
+        sealed! {
+            static PKEY_SET: usize = 0;
+            $(static $slot: usize = 0;)*
+        }
+
+        $(pub fn $function() -> $type {
+            const NAME: &str = concat!(stringify!($function), "\0");
+            // Only code that runs before the runtime's start finds the slot empty.
+            let address = match *$slot {
+                0 => find(CStr::from_bytes_until_nul(NAME.as_bytes()).unwrap_or_default()),
+                known => known,
+            };
+            if address == 0 {
+                fatal!("the C library has no {}", stringify!($function));
+            }
+            // SAFETY: this is the function's type in libc.
+            unsafe { core::mem::transmute::<usize, $type>(address) }
+        })*
+
+        /// `dlsym` may allocate and take locks, which a hook in a signal handler must not.
+        pub fn resolve(startup: &Startup) {
+            $($slot.set($function() as usize, startup);)*
+            PKEY_SET.set(find(c"pkey_set"), startup);
+        }
+    };
+}
+
+/// The address of libc's `pkey_set`, or 0 if it is too old to have one.
+pub fn pkey_set() -> usize {
+    *PKEY_SET
+}
+
+next! {
+    pthread_create, PTHREAD_CREATE:
+        unsafe extern "C" fn(*mut pthread_t, *const pthread_attr_t, StartRoutine, usize) -> c_int;
+    pthread_getattr_np, PTHREAD_GETATTR:
+        unsafe extern "C" fn(pthread_t, *mut pthread_attr_t) -> c_int;
+    pthread_setname_np, PTHREAD_SETNAME: unsafe extern "C" fn(pthread_t, *const c_char) -> c_int;
+    siglongjmp, SIGLONGJMP: unsafe extern "C" fn(*const c_void, c_int) -> !;
+    __longjmp_chk, LONGJMP_CHK: unsafe extern "C" fn(*const c_void, c_int) -> !;
+    dlopen, DLOPEN: unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
+    open64, OPEN: unsafe extern "C" fn(*const c_char, c_int, ...) -> c_int;
+    openat64, OPENAT: unsafe extern "C" fn(c_int, *const c_char, c_int, ...) -> c_int;
+    fopen64, FOPEN: unsafe extern "C" fn(*const c_char, *const c_char) -> *mut FILE;
+    freopen64, FREOPEN: unsafe extern "C" fn(*const c_char, *const c_char, *mut FILE) -> *mut FILE;
+}

@@ -1,0 +1,113 @@
+//! The protection key of safe memory, and a thread's right to use it.
+//!
+//! Key 0 stays shared, as the GOT, errno and the vDSO are on it. Only the two PKRU bits of our key
+//! are ever changed, so other keys are free for the program and for further domains.
+
+use crate::ranges::Span;
+use crate::sealed::{Startup, sealed};
+use crate::sys::{self, Outcome};
+use core::arch::asm;
+use core::ffi::c_int;
+
+sealed! {
+    /// 0, the shared key, if the system has no others.
+    static KEY: usize = 0;
+    /// The PKRU bits that deny access to safe memory, or 0 without keys.
+    pub static DENY: u32 = 0;
+    /// Their complement, which saves the gates an instruction.
+    pub static ALLOW: u32 = !0;
+}
+
+/// Runs before any other thread exists, since a thread older than a key has no right to it.
+pub fn allocate(startup: &Startup) {
+    if !cfg!(feature = "keys") {
+        return;
+    }
+    // SAFETY: a new key changes no existing access.
+    if let Ok(key @ 1..16) = unsafe { sys::call(libc::SYS_pkey_alloc, [0, 0]) } {
+        KEY.set(key, startup);
+        DENY.set(0b11 << (2 * key), startup);
+        ALLOW.set(!*DENY, startup);
+    }
+}
+
+pub fn available() -> bool {
+    *DENY != 0
+}
+
+pub fn is_safe_key(key: c_int) -> bool {
+    available() && key as usize == *KEY
+}
+
+/// Like `mprotect`, and puts the pages out of foreign code's reach.
+///
+/// # Safety
+/// As for [`sys::protect`].
+pub unsafe fn protect_as_safe(span: Span, protection: c_int) -> Outcome {
+    let arguments = [span.start, span.len(), protection as usize, *KEY];
+    // SAFETY: the caller's promise.
+    unsafe {
+        match available() {
+            true => sys::call(libc::SYS_pkey_mprotect, arguments),
+            false => sys::protect(span, protection),
+        }
+    }
+}
+
+/// # Safety
+/// The CPU must have protection keys.
+pub unsafe fn read_rights() -> u32 {
+    let rights;
+    // SAFETY: the caller's promise.
+    unsafe { asm!("rdpkru", in("ecx") 0, out("eax") rights, out("edx") _, options(nostack)) };
+    rights
+}
+
+/// # Safety
+/// The CPU must have protection keys, and the current stack must stay accessible.
+#[inline(never)]
+pub unsafe fn write_rights(rights: u32) {
+    // SAFETY: the caller's promise. Without `nomem` no access is moved across the instruction.
+    unsafe { asm!("wrpkru", in("eax") rights, in("ecx") 0, in("edx") 0, options(nostack)) };
+}
+
+/// Whether the thread runs with the rights of foreign code.
+pub fn closed() -> bool {
+    // SAFETY: a key was allocated.
+    available() && unsafe { read_rights() } & *DENY != 0
+}
+
+/// Gives up access to safe memory.
+///
+/// # Safety
+/// The thread must not be on a safe stack.
+pub unsafe fn close() {
+    if available() {
+        // SAFETY: a key was allocated, and the stack does not carry it.
+        unsafe { write_rights(read_rights() | *DENY) };
+    }
+}
+
+/// Access to safe memory, until it is dropped.
+#[must_use]
+pub struct Access {
+    was_closed: bool,
+}
+
+pub fn open() -> Access {
+    let was_closed = closed();
+    if was_closed {
+        // SAFETY: a key was allocated, and no right is lost.
+        unsafe { write_rights(read_rights() & *ALLOW) };
+    }
+    Access { was_closed }
+}
+
+impl Drop for Access {
+    fn drop(&mut self) {
+        if self.was_closed {
+            // SAFETY: this stack was in use without the key before.
+            unsafe { close() };
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The operating system as each copy of mimalloc sees it: one space, and nothing outside it.
+//!
+//! The unsafe heap's arguments come from metadata that a bug can rewrite, so all are checked.
+
+use super::space::Class;
+use crate::layout::{KIB, MIB};
+use crate::lock::lock;
+use crate::ranges::Span;
+use crate::report::Violation;
+use crate::sys::{self, Outcome, to_libc};
+use crate::{keys, startup};
+use core::ffi::{c_int, c_long, c_void};
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The alignments that mimalloc wants. It would otherwise map again and trim.
+const ARENA_ALIGNMENT: usize = 32 * MIB;
+const SLICE_ALIGNMENT: usize = 64 * KIB;
+
+fn own_pages(class: Class, address: usize, length: usize) -> Span {
+    let span = sys::pages(address, length);
+    if !class.bounds().covers(span) {
+        Violation::Other("corrupted metadata led a heap out of its address range").abort();
+    }
+    span
+}
+
+unsafe fn map(class: Class, at: usize, length: usize, protection: c_int, flags: c_int) -> Outcome {
+    startup::prepare();
+    if flags & libc::MAP_FIXED != 0 {
+        let span = own_pages(class, at, length);
+        // SAFETY: the heap is replacing its own pages.
+        return unsafe { class.clear(span).and(class.commit(span, protection)) }.map(|_| at);
+    }
+    let size = sys::pages(0, length).len();
+    let align = if size < ARENA_ALIGNMENT {
+        SLICE_ALIGNMENT
+    } else {
+        ARENA_ALIGNMENT
+    };
+    let locked = lock();
+    let span = class.allocate(size, align, &locked).ok_or(libc::ENOMEM)?;
+    // SAFETY: the span was just allocated, and nobody has seen it.
+    unsafe {
+        let committed = class.commit(span, protection);
+        committed.inspect_err(|_| class.release(span, &locked))?;
+    }
+    Ok(span.start)
+}
+
+unsafe fn system_call(class: Class, number: c_long, arguments: [usize; 5]) -> Outcome {
+    match number {
+        // A large block grows by moving its pages to a block that the heap has already mapped.
+        libc::SYS_mremap => {
+            let [from, old_length, new_length, flags, to] = arguments;
+            let required = (libc::MREMAP_FIXED | libc::MREMAP_DONTUNMAP) as usize;
+            if flags & required != required {
+                return Err(libc::EINVAL);
+            }
+            own_pages(class, from, old_length);
+            own_pages(class, to, new_length);
+        }
+        libc::SYS_getrandom => {}
+        // The rest look for huge pages and NUMA nodes, which costs start-up time.
+        _ => return Err(libc::ENOSYS),
+    }
+    // SAFETY: the heap moves its own pages, or fills its own buffer.
+    unsafe { sys::call(number, arguments) }
+}
+
+macro_rules! system {
+    ($class:expr, $prefix:literal) => {
+        const _: () = {
+            #[unsafe(export_name = concat!($prefix, "mmap"))]
+            unsafe extern "C" fn mmap(
+                at: usize,
+                length: usize,
+                access: c_int,
+                flags: c_int,
+            ) -> isize {
+                // SAFETY: the heap follows the contract of `mmap`.
+                to_libc(unsafe { map($class, at, length, access, flags) })
+            }
+
+            #[unsafe(export_name = concat!($prefix, "munmap"))]
+            unsafe extern "C" fn munmap(at: usize, length: usize) -> c_int {
+                let span = own_pages($class, at, length);
+                // SAFETY: the heap is done with its pages.
+                unsafe { $class.release(span, &lock()) };
+                0
+            }
+
+            #[unsafe(export_name = concat!($prefix, "mprotect"))]
+            unsafe extern "C" fn mprotect(at: usize, length: usize, access: c_int) -> c_int {
+                // SAFETY: the pages are the heap's, and keep their key.
+                to_libc(unsafe { sys::protect(own_pages($class, at, length), access) }) as c_int
+            }
+
+            #[unsafe(export_name = concat!($prefix, "madvise"))]
+            unsafe extern "C" fn madvise(at: usize, length: usize, advice: c_int) -> c_int {
+                // SAFETY: the pages are the heap's.
+                to_libc(unsafe { sys::advise(own_pages($class, at, length), advice) }) as c_int
+            }
+
+            #[unsafe(export_name = concat!($prefix, "syscall"))]
+            unsafe extern "C" fn syscall(
+                number: c_long,
+                a: usize,
+                b: usize,
+                c: usize,
+                d: usize,
+                e: usize,
+            ) -> isize {
+                // SAFETY: the heap follows the contract of the call.
+                to_libc(unsafe { system_call($class, number, [a, b, c, d, e]) })
+            }
+
+            /// mimalloc would name its mappings and turn huge pages off for the whole process.
+            #[unsafe(export_name = concat!($prefix, "prctl"))]
+            extern "C" fn prctl() -> c_int {
+                to_libc(Err(libc::EINVAL)) as c_int
+            }
+        };
+    };
+}
+
+system!(Class::Safe, "safe_");
+system!(Class::Unsafe, "unsafe_");
+
+/// The safe heap's thread destructor and its three fork handlers. libc calls them without access
+/// to safe memory, so it is given [`with_access`] instead.
+static HANDLERS: [AtomicUsize; 4] = [const { AtomicUsize::new(0) }; _];
+
+unsafe extern "C" fn with_access<const INDEX: usize>(argument: *mut c_void) {
+    let _access = keys::open();
+    // SAFETY: the handler was stored before this function was registered, and one without a
+    // parameter ignores the register.
+    unsafe {
+        let handler: unsafe extern "C" fn(*mut c_void) =
+            core::mem::transmute(HANDLERS[INDEX].load(Relaxed));
+        handler(argument);
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn safe_pthread_key_create(
+    key: *mut libc::pthread_key_t,
+    destructor: usize,
+) -> c_int {
+    let wrapper = (destructor != 0).then(|| {
+        HANDLERS[0].store(destructor, Relaxed);
+        with_access::<0> as _
+    });
+    // SAFETY: the heap passes a valid pointer, and has only one key with a destructor.
+    unsafe { libc::pthread_key_create(key, wrapper) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn safe_pthread_atfork(prepare: usize, parent: usize, child: usize) -> c_int {
+    unsafe extern "C" fn run<const INDEX: usize>() {
+        // SAFETY: a fork handler takes no argument.
+        unsafe { with_access::<INDEX>(core::ptr::null_mut()) }
+    }
+    for (slot, handler) in HANDLERS[1..].iter().zip([prepare, parent, child]) {
+        slot.store(handler, Relaxed);
+    }
+    // SAFETY: all three handlers are stored.
+    unsafe { libc::pthread_atfork(Some(run::<1>), Some(run::<2>), Some(run::<3>)) }
+}

@@ -1,0 +1,166 @@
+//! Which parts of the executable and of its thread-local storage untrusted code may write.
+
+use crate::keys;
+use crate::layout::PAGE;
+use crate::ranges::Span;
+use crate::report::fatal;
+use crate::sealed::{Startup, sealed};
+use crate::sys::{self, section};
+use libc::{Elf64_Ehdr, Elf64_Phdr};
+
+/// How many unsafe thread-locals the assembly part of the check knows.
+const QUICK_THREAD_LOCALS: usize = 127;
+
+sealed! {
+    pub static IMAGE: Span = Span::EMPTY;
+    /// Everything that stays writable once the loader is done.
+    static WRITABLE: Span = Span::EMPTY;
+    /// The part of the GOT that lazy binding leaves writable.
+    static LAZY_GOT: Span = Span::EMPTY;
+    pub static UNSAFE_STATICS: [Span; 2] = [Span::EMPTY; 2];
+    static THREAD_LOCALS_SIZE: usize = 0;
+    /// Negative offsets from the thread pointer, followed by an empty span.
+    pub static UNSAFE_THREAD_LOCALS: [Span; QUICK_THREAD_LOCALS + 1] = [Span::EMPTY; _];
+}
+
+/// The start of the thread's control block holds the stack canary and the pointer guard.
+const CONTROL_BLOCK: usize = 64;
+
+#[repr(C)]
+struct ThreadLocal {
+    address: extern "C" fn() -> usize,
+    size: usize,
+}
+
+/// A safe static that the program placed in a section of its own choice.
+#[repr(C)]
+struct PlacedStatic {
+    address: usize,
+    size: usize,
+}
+
+pub fn survey(startup: &Startup) {
+    unsafe extern "C" {
+        static __ehdr_start: Elf64_Ehdr;
+    }
+    let start = &raw const __ehdr_start as usize;
+    // SAFETY: the linker maps the ELF header and the program headers that it points to.
+    let headers: &[Elf64_Phdr] = unsafe {
+        let table = start + __ehdr_start.e_phoff as usize;
+        core::slice::from_raw_parts(table as *const _, __ehdr_start.e_phnum.into())
+    };
+    let of_type = |kind| headers.iter().filter(move |header| header.p_type == kind);
+    let bias = start - of_type(libc::PT_LOAD).next().map_or(0, |h| h.p_vaddr) as usize;
+    let span =
+        |header: &Elf64_Phdr| Span::sized(bias + header.p_vaddr as usize, header.p_memsz as _);
+
+    let end = of_type(libc::PT_LOAD).map(|header| span(header).end).max();
+    let end = end.unwrap_or(start).next_multiple_of(PAGE);
+    let constant = of_type(libc::PT_LOAD).filter(|header| header.p_flags & libc::PF_W == 0);
+    let loaders = of_type(libc::PT_GNU_RELRO).chain(of_type(libc::PT_DYNAMIC));
+    let writable = constant.chain(loaders).map(|header| span(header).end).max();
+    IMAGE.set(Span::new(start, end), startup);
+    WRITABLE.set(Span::new(writable.unwrap_or(end), end), startup);
+    if let Some(dynamic) = of_type(libc::PT_DYNAMIC).next() {
+        LAZY_GOT.set(lazy_got(span(dynamic), bias), startup);
+    }
+    let statics = [section!("stockade_data"), section!("stockade_bss")];
+    UNSAFE_STATICS.set(statics, startup);
+
+    if let Some(tls) = of_type(libc::PT_TLS).next() {
+        let size = tls.p_memsz.next_multiple_of(tls.p_align.max(1));
+        THREAD_LOCALS_SIZE.set(size as usize, startup);
+    }
+    let mut quick = [Span::EMPTY; QUICK_THREAD_LOCALS + 1];
+    let offset = |address: usize| address.wrapping_sub(sys::thread_pointer());
+    for (slot, variable) in quick[..QUICK_THREAD_LOCALS]
+        .iter_mut()
+        .zip(unsafe_thread_locals())
+    {
+        *slot = Span::new(offset(variable.start), offset(variable.end));
+    }
+    UNSAFE_THREAD_LOCALS.set(quick, startup);
+
+    if keys::available() {
+        safe_statics().into_iter().for_each(key_whole_pages);
+    }
+}
+
+fn key_whole_pages(span: Span) {
+    let pages = Span::new(span.start.next_multiple_of(PAGE), span.end / PAGE * PAGE);
+    // SAFETY: this thread has the key, and the pages stay writable.
+    if !pages.is_empty() && unsafe { keys::protect_as_safe(pages, sys::READ_WRITE) }.is_err() {
+        fatal!("cannot give the safe statics their protection key");
+    }
+}
+
+fn lazy_got(dynamic: Span, bias: usize) -> Span {
+    const DT_PLTRELSZ: usize = 2;
+    const DT_PLTGOT: usize = 3;
+    const RELOCATION_SIZE: usize = 24;
+    const LOADERS_SLOTS: usize = 3;
+    // SAFETY: the dynamic section is an array of tag and value.
+    let entries: &[[usize; 2]] = unsafe { sys::entries(dynamic) };
+    let value = |tag| entries.iter().find(|entry| entry[0] == tag).map(|e| e[1]);
+    let slots = LOADERS_SLOTS + value(DT_PLTRELSZ).unwrap_or(0) / RELOCATION_SIZE;
+    // The loader relocates the entry in place, unless the section is read-only.
+    let relocated = |address| {
+        if address < bias {
+            address + bias
+        } else {
+            address
+        }
+    };
+    value(DT_PLTGOT).map_or(Span::EMPTY, |got| Span::sized(relocated(got), slots * 8))
+}
+
+fn safe_statics() -> [Span; 2] {
+    [
+        section!("stockade_safe_data"),
+        section!("stockade_safe_bss"),
+    ]
+}
+
+fn unsafe_thread_locals() -> impl Iterator<Item = Span> {
+    // SAFETY: docs/internals.md gives the section this format.
+    let variables: &[ThreadLocal] = unsafe { sys::entries(section!("stockade_tls")) };
+    let span = |variable: &ThreadLocal| Span::sized((variable.address)(), variable.size);
+    variables.iter().map(span)
+}
+
+pub fn overlaps_safe_static(span: Span) -> bool {
+    // SAFETY: the gate pass gives the section this format.
+    let placed: &[PlacedStatic] = unsafe { sys::entries(section!("stockade_placed")) };
+    let mut placed = placed.iter().map(|it| Span::sized(it.address, it.size));
+    safe_statics().iter().any(|safe| safe.overlaps(span)) || placed.any(|it| it.overlaps(span))
+}
+
+/// Whether `span`, which overlaps the image, keeps clear of code, constants and the tables of the
+/// loader and the runtime.
+pub fn is_data(span: Span) -> bool {
+    let tables = [
+        *LAZY_GOT,
+        section!("stockade_sealed"),
+        section!("stockade_tls"),
+        section!("stockade_gated"),
+        section!("stockade_placed"),
+    ];
+    WRITABLE.covers(span) && !tables.iter().any(|table| table.overlaps(span))
+}
+
+/// The executable's thread-locals of the thread with this pointer, and its control block.
+pub fn thread_block(thread_pointer: usize) -> Span {
+    Span::new(
+        thread_pointer - *THREAD_LOCALS_SIZE,
+        thread_pointer + CONTROL_BLOCK,
+    )
+}
+
+/// Whether `span` lies inside one unsafe variable of `block`, which may be any thread's.
+pub fn is_unsafe_thread_local(span: Span, block: Span) -> bool {
+    let own = thread_block(sys::thread_pointer());
+    block.covers(span) && {
+        let here = Span::sized(own.start + (span.start - block.start), span.len());
+        unsafe_thread_locals().any(|variable| variable.covers(here))
+    }
+}

@@ -1,0 +1,113 @@
+//! Decides whether untrusted code may write a range.
+//!
+//! The runtime knows all safe memory, since it maps or surveys it. It cannot know all the rest:
+//! libraries come and go, and code can map memory without libc. So this lists what is protected.
+
+use super::image;
+use super::space::{self, SAFE_SPACE};
+use crate::keys;
+use crate::layout::{ADDRESS_LIMIT, PAGE};
+use crate::lock::Locked;
+use crate::ranges::{RangeSet, Span};
+use crate::report::fatal;
+use crate::sys;
+use core::fmt::{self, Display, Formatter};
+
+/// What a refused access would have hit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Protected {
+    HeapOrStack,
+    Static,
+    ThreadLocal,
+    Mapping,
+    Executable,
+    Guard,
+    UnusedRegion,
+    Region,
+    Unmapped,
+}
+
+impl Display for Protected {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::HeapOrStack => "safe heap or stack",
+            Self::Static => "safe static",
+            Self::ThreadLocal => "safe thread-local",
+            Self::Mapping => "safe mapping",
+            Self::Executable => "the executable's code, constants or tables",
+            Self::Guard => "guard pages of the unsafe region",
+            Self::UnusedRegion => "unused part of the unsafe region",
+            Self::Region => "the unsafe region's own mapping",
+            Self::Unmapped => "unmapped memory",
+        })
+    }
+}
+
+/// Ranges that come and go, each with room for as many as Linux lets a process map by default.
+pub struct Table(RangeSet<{ 1 << 16 }>);
+
+pub static SAFE_MAPPINGS: Table = Table(RangeSet::new());
+pub static THREAD_BLOCKS: Table = Table(RangeSet::new());
+
+impl Table {
+    pub fn insert(&self, span: Span, _: &Locked) {
+        self.0.insert(span).unwrap_or_else(|_| Self::full());
+    }
+
+    pub fn remove(&self, span: Span, _: &Locked) {
+        self.0.remove(span).unwrap_or_else(|_| Self::full());
+    }
+
+    pub fn find(&self, span: Span) -> Option<Span> {
+        let _access = keys::open();
+        self.0.find(span)
+    }
+
+    fn full() -> ! {
+        fatal!("too many separate safe mappings")
+    }
+}
+
+/// What, if anything, forbids untrusted code to write `span`.
+///
+/// The check's stub calls this with only the SSE registers saved, so it must not call into libc.
+pub fn protected(span: Span) -> Option<Protected> {
+    if span.is_empty() && span.start < ADDRESS_LIMIT || space::region().covers(span) {
+        None
+    } else if SAFE_SPACE.overlaps(span) {
+        Some(Protected::HeapOrStack)
+    } else if space::region_with_guards().overlaps(span) {
+        Some(Protected::Guard)
+    } else if image::IMAGE.overlaps(span) {
+        in_image(span)
+    } else if !Span::new(PAGE, ADDRESS_LIMIT).covers(span) {
+        Some(Protected::Unmapped)
+    } else {
+        in_tables(span)
+    }
+}
+
+fn in_image(span: Span) -> Option<Protected> {
+    if image::overlaps_safe_static(span) {
+        return Some(Protected::Static);
+    }
+    (!image::is_data(span)).then_some(Protected::Executable)
+}
+
+fn in_tables(span: Span) -> Option<Protected> {
+    let _access = keys::open();
+    if SAFE_MAPPINGS.0.find(span).is_some() {
+        return Some(Protected::Mapping);
+    }
+    // A thread is not in the table while it starts and ends, or if libc started it.
+    let own = Some(image::thread_block(sys::thread_pointer()));
+    let own = own.filter(|block| block.overlaps(span));
+    let block = own.or_else(|| THREAD_BLOCKS.0.find(span))?;
+    (!image::is_unsafe_thread_local(span, block)).then_some(Protected::ThreadLocal)
+}
+
+/// Whether `span` overlaps memory that foreign code may not even read.
+pub fn is_keyed(span: Span) -> bool {
+    use Protected::{HeapOrStack, Mapping, Static};
+    matches!(protected(span), Some(HeapOrStack | Static | Mapping))
+}

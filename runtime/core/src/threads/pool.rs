@@ -1,0 +1,161 @@
+//! The threads' records, and the reuse of their stacks.
+
+use super::stacks::Stacks;
+use crate::gate::CallbackFrame;
+use crate::lock::Locked;
+use crate::memory::image::thread_block;
+use crate::memory::ownership::THREAD_BLOCKS;
+use crate::ranges::Span;
+use crate::sealed::sealed;
+use crate::sys;
+use core::cell::Cell;
+
+const MAX_THREADS: usize = 1 << 15;
+const MAX_CACHED: usize = 16;
+
+/// Turns any number into the offset of some record.
+pub const OFFSET_MASK: u32 = ((MAX_THREADS - 1) * size_of::<Thread>()) as u32;
+const _: () = assert!(size_of::<Thread>().is_power_of_two());
+
+#[repr(C, align(128))]
+pub struct Thread {
+    pub safe_stack: Cell<Span>,
+    pub native_stack: Cell<Span>,
+    /// While foreign code runs, where the frames of the safe stack end.
+    pub safe_pointer: Cell<usize>,
+    /// While Rust runs, where the frames of the native stack end. A multiple of 64.
+    pub native_pointer: Cell<usize>,
+    /// The innermost call from the native stack into Rust.
+    pub callback: Cell<*const CallbackFrame>,
+    pub(super) stacks: Cell<Stacks>,
+    /// The start routine, its argument and the native stack's size, on their way to a new thread.
+    pub start: Cell<[usize; 3]>,
+    /// Not 0 while the thread's thread-locals are protected.
+    pub(super) thread_pointer: Cell<usize>,
+    pub(super) id: Cell<usize>,
+    next: Cell<Option<&'static Thread>>,
+}
+
+impl Thread {
+    pub fn offset(&self) -> u32 {
+        (self as *const Self as usize - POOL.records.as_ptr() as usize) as u32
+    }
+}
+
+struct List {
+    first: Cell<Option<&'static Thread>>,
+    length: Cell<usize>,
+}
+
+impl List {
+    fn push(&self, thread: &'static Thread) {
+        thread.next.set(self.first.replace(Some(thread)));
+        self.length.update(|length| length + 1);
+    }
+
+    fn remove_first(&self, test: impl Fn(&Thread) -> bool) -> Option<&'static Thread> {
+        let mut link = &self.first;
+        while !test(link.get()?) {
+            link = &link.get()?.next;
+        }
+        let thread = link.get()?;
+        link.set(thread.next.get());
+        self.length.update(|length| length - 1);
+        Some(thread)
+    }
+}
+
+#[repr(C)]
+pub struct Pool {
+    /// The first stays empty, for the threads that have none.
+    records: [Thread; MAX_THREADS],
+    ever_used: Cell<usize>,
+    /// Records without stacks.
+    empty: List,
+    /// Records with stacks that no thread uses.
+    cached: List,
+    /// Records of threads that may be gone by now.
+    watched: List,
+}
+
+// SAFETY: the lists change only under the lock, and a record in use only on its own thread.
+unsafe impl Sync for Pool {}
+
+// SAFETY: all zeros is a pool of empty records and empty lists.
+static POOL: Pool = unsafe { core::mem::zeroed() };
+
+sealed! {
+    /// For the gates, which have no register to spare for the address.
+    pub static RECORDS: &Pool = &POOL;
+}
+
+pub fn at(offset: u32) -> &'static Thread {
+    &POOL.records[(offset & OFFSET_MASK) as usize / size_of::<Thread>()]
+}
+
+/// A record with stacks for a thread whose own stack has `size` bytes.
+pub fn acquire(size: usize, locked: &Locked) -> Option<&'static Thread> {
+    collect(locked);
+    if let Some(thread) = POOL.cached.remove_first(|it| it.stacks.get().fit(size)) {
+        return Some(thread);
+    }
+    let thread = POOL.empty.remove_first(|_| true).or_else(|| {
+        let thread = POOL.records.get(POOL.ever_used.get() + 1)?;
+        POOL.ever_used.update(|count| count + 1);
+        Some(thread)
+    })?;
+    let Some(stacks) = Stacks::map(size, locked) else {
+        POOL.empty.push(thread);
+        return None;
+    };
+    thread.stacks.set(stacks);
+    Some(thread)
+}
+
+/// # Safety
+/// No thread may be using the record's stacks.
+pub unsafe fn release(thread: &'static Thread, locked: &Locked) {
+    if POOL.cached.length.get() == MAX_CACHED
+        && let Some(oldest) = POOL.cached.remove_first(|it| it.next.get().is_none())
+    {
+        // SAFETY: cached stacks are unused.
+        unsafe { oldest.stacks.replace(Stacks::NONE).unmap(locked) };
+        POOL.empty.push(oldest);
+    }
+    // SAFETY: the caller's promise.
+    unsafe { thread.stacks.get().trim() };
+    POOL.cached.push(thread);
+}
+
+pub fn release_when_gone(thread: &'static Thread, locked: &Locked) {
+    collect(locked);
+    POOL.watched.push(thread);
+}
+
+fn collect(locked: &Locked) {
+    let mut next = POOL.watched.first.take();
+    POOL.watched.length.set(0);
+    while let Some(thread) = next {
+        next = thread.next.get();
+        if sys::has_thread(thread.id.get()) {
+            POOL.watched.push(thread);
+        } else {
+            // SAFETY: the thread no longer exists.
+            unsafe { release(thread, locked) };
+        }
+    }
+}
+
+/// In the child of a `fork`. The other threads' stacks are never reused, since the child may still
+/// refer to objects on them, but libc does reuse their native stacks.
+pub fn forget_other_threads(locked: &Locked) {
+    POOL.watched.first.set(None);
+    POOL.watched.length.set(0);
+    for thread in &POOL.records[1..=POOL.ever_used.get()] {
+        match thread.thread_pointer.get() {
+            0 => {}
+            own if own == sys::thread_pointer() => thread.id.set(sys::thread_id()),
+            _ => THREAD_BLOCKS.remove(thread_block(thread.thread_pointer.take()), locked),
+        }
+    }
+}
