@@ -1,0 +1,55 @@
+//! The toolchain's `rustc`: the patched compiler with its hooks filled in.
+
+#![feature(rustc_private)]
+
+extern crate rustc_abi;
+extern crate rustc_codegen_ssa;
+extern crate rustc_driver;
+extern crate rustc_hir;
+extern crate rustc_interface;
+extern crate rustc_middle;
+extern crate rustc_mir_transform;
+extern crate rustc_session;
+extern crate rustc_span;
+
+mod attributes;
+mod marks;
+mod plugin;
+mod policy;
+mod session;
+mod toolchain;
+
+use std::process::ExitCode;
+
+use rustc_codegen_ssa::driver_hooks::{HOOKS, Hooks};
+use rustc_session::EarlyDiagCtxt;
+use rustc_session::config::ErrorOutputType;
+
+fn main() -> ExitCode {
+    let early = EarlyDiagCtxt::new(ErrorOutputType::default());
+    rustc_driver::init_rustc_env_logger(&early);
+    rustc_driver::install_ice_hook("the Stockade project's issue tracker", |_| ());
+    rustc_driver::install_ctrlc_handler();
+
+    rustc_mir_transform::MARK_BODY.get_or_init(|| marks::insert);
+    HOOKS.get_or_init(|| Hooks {
+        mark_calls: marks::calls_for,
+        attributes: attributes::of_instance,
+        body: |_, _, body| body,
+        before_machine_code: plugin::before_machine_code,
+    });
+
+    rustc_driver::catch_with_exit_code(|| {
+        let args = rustc_driver::args::raw_args(&early);
+        rustc_driver::run_compiler(&args, &mut session::Stockade::default());
+        // Cargo and sccache key their caches on this output.
+        if asks_verbose_version(&args) {
+            println!("stockade: {}", toolchain::build_id());
+        }
+    })
+}
+
+fn asks_verbose_version(args: &[String]) -> bool {
+    let has = |names: &[&str]| args.iter().any(|arg| names.contains(&arg.as_str()));
+    has(&["-vV", "-Vv"]) || has(&["-V", "--version"]) && has(&["-v", "--verbose"])
+}

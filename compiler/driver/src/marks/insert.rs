@@ -1,0 +1,247 @@
+//! Puts marks on the unsafe operations of a freshly borrow-checked body.
+//!
+//! The operations are recognised by their shape, not by the `unsafe` keyword, so `unsafe fn` bodies,
+//! closures and macros need no treatment of their own.
+
+use std::mem;
+
+use rustc_middle::mir::visit::{MutVisitor, MutatingUseContext, PlaceContext};
+use rustc_middle::mir::{
+    BasicBlock, BasicBlockData, Body, BorrowKind, CallSource, CastKind, CoercionSource, LocalDecl,
+    Location, Operand, Place, ProjectionElem, RawPtrKind, Rvalue, SourceInfo, Statement,
+    StatementKind, Terminator, TerminatorKind, UnwindAction,
+};
+use rustc_middle::ty::adjustment::PointerCoercion;
+use rustc_middle::ty::{self, Ty, TyCtxt};
+use rustc_span::{Spanned, Symbol};
+
+use super::{Kind, Mark, author, pointers, unsafe_calls};
+
+pub fn insert<'tcx>(tcx: TyCtxt<'tcx>, body: &mut Body<'tcx>) {
+    let runs = tcx.def_kind(body.source.def_id()).is_fn_like();
+    if !runs || body.tainted_by_errors.is_some() || super::black_box(tcx).is_none() {
+        return;
+    }
+    for block in body.basic_blocks.indices() {
+        let data = &mut body.basic_blocks_mut()[block];
+        let statements = mem::take(&mut data.statements);
+        let terminator = data.terminator.take().expect("every block has a terminator");
+        let mut rewriter = Rewriter { tcx, body, block, at: terminator.source_info };
+        for statement in statements {
+            rewriter.statement(statement);
+        }
+        rewriter.terminator(terminator);
+    }
+}
+
+/// Refills a block, going on in a new one after each mark.
+struct Rewriter<'a, 'tcx> {
+    tcx: TyCtxt<'tcx>,
+    body: &'a mut Body<'tcx>,
+    block: BasicBlock,
+    at: SourceInfo,
+}
+
+/// A place that is reached through a raw pointer or a union's field.
+struct UnsafePlace<'tcx> {
+    author: Symbol,
+    /// How many projections there are up to and including the last dereference, if the place lies
+    /// behind a pointer that is itself unsafe to follow.
+    pointer_depth: Option<usize>,
+    /// The union of which the place is a part, with no pointer between them.
+    union: Option<ty::AdtDef<'tcx>>,
+}
+
+impl<'tcx> Rewriter<'_, 'tcx> {
+    fn statement(&mut self, mut statement: Statement<'tcx>) {
+        self.at = statement.source_info;
+        self.visit_statement(&mut statement, Location::START);
+        if let StatementKind::Assign(assignment) = &mut statement.kind {
+            let rvalue = &mut assignment.1;
+            if let Some((kinds, author)) = self.marks_for(rvalue) {
+                let value = self.evaluate(rvalue.clone());
+                *rvalue = Rvalue::Use(self.mark_all(value, &kinds, author));
+            }
+        }
+        self.body[self.block].statements.push(statement);
+    }
+
+    fn marks_for(&self, rvalue: &Rvalue<'tcx>) -> Option<(Vec<Kind>, Symbol)> {
+        let kind = match rvalue {
+            Rvalue::Ref(_, BorrowKind::Shared | BorrowKind::Mut { .. }, place) => {
+                let place = self.unsafe_place(*place)?;
+                let kinds = [place.union.map(|_| Kind::Contents), place.pointer_depth.map(|_| Kind::Value)];
+                return Some((kinds.into_iter().flatten().collect(), place.author));
+            }
+            Rvalue::Cast(CastKind::PointerExposeProvenance, ..) => Kind::Address,
+            Rvalue::Cast(CastKind::PointerWithExposedProvenance, ..) => Kind::FromAddress,
+            _ => return None,
+        };
+        Some((vec![kind], author::of(self.tcx, self.at.span)?))
+    }
+
+    fn terminator(&mut self, mut terminator: Terminator<'tcx>) {
+        self.at = terminator.source_info;
+        if let TerminatorKind::Drop { place, .. } = terminator.kind
+            && let Some(UnsafePlace { author, pointer_depth: Some(_), .. }) = self.unsafe_place(place)
+        {
+            // Assigning through a raw pointer drops whatever is there, which may be garbage.
+            let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, place));
+            self.mark(pointer, Kind::Contents, author);
+        }
+        self.visit_terminator(&mut terminator, Location::START);
+        let last = self.call(&mut terminator.kind).unwrap_or(self.block);
+        self.body[last].terminator = Some(terminator);
+    }
+
+    /// Marks what a call takes and gives, and returns the block that the call now ends.
+    fn call(&mut self, call: &mut TerminatorKind<'tcx>) -> Option<BasicBlock> {
+        let TerminatorKind::Call { func, args, destination, target, .. } = call else { return None };
+        let author = author::of(self.tcx, self.at.span)?;
+        let callee_ty = func.ty(self.body, self.tcx);
+        let callee = match callee_ty.kind() {
+            ty::FnDef(id, _) => Some(*id),
+            _ => None,
+        };
+        let signature = callee_ty.is_fn().then(|| callee_ty.fn_sig(self.tcx))?;
+        let erased = self.tcx.instantiate_bound_regions_with_erased(signature);
+        let effects = unsafe_calls::effects(self.tcx, callee, erased);
+
+        for (index, kind) in effects.arguments {
+            args[index].node = self.mark(args[index].node.clone(), kind, author);
+        }
+        if effects.callee_is_foreign {
+            if callee.is_some() {
+                let reify = PointerCoercion::ReifyFnPointer(erased.safety);
+                let cast = CastKind::PointerCoercion(reify, CoercionSource::Implicit);
+                let pointer_ty = Ty::new_fn_ptr(self.tcx, signature);
+                *func = self.evaluate(Rvalue::Cast(cast, func.clone(), pointer_ty));
+            }
+            *func = self.mark(func.clone(), Kind::Foreign, author);
+        }
+
+        let last = self.block;
+        let result_ty = destination.ty(self.body, self.tcx).ty;
+        let is_needed = |kind: &Kind| *kind != Kind::Value || pointers::may_have_any(result_ty);
+        if let Some(target) = target
+            && effects.result.iter().any(is_needed)
+        {
+            let result = self.temporary(result_ty);
+            self.block = self.new_block();
+            let resume = mem::replace(target, self.block);
+            let marked = self.mark_all(Operand::Move(result), &effects.result, author);
+            self.assign(mem::replace(destination, result), Rvalue::Use(marked));
+            self.end_block(TerminatorKind::Goto { target: resume });
+        }
+        Some(last)
+    }
+
+    fn unsafe_place(&self, place: Place<'tcx>) -> Option<UnsafePlace<'tcx>> {
+        let (mut is_unsafe, mut pointer_depth, mut union) = (false, None, None);
+        for (depth, (base, projection)) in place.iter_projections().enumerate() {
+            let base = base.ty(self.body, self.tcx).ty;
+            match projection {
+                ProjectionElem::Deref if is_unsafe || base.is_raw_ptr() => {
+                    (is_unsafe, pointer_depth, union) = (true, Some(depth + 1), None);
+                }
+                ProjectionElem::Field(..) if base.is_union() => {
+                    (is_unsafe, union) = (true, base.ty_adt_def());
+                }
+                _ => {}
+            }
+        }
+        if !is_unsafe {
+            return None;
+        }
+        // In `assert_eq!(*p, 1)` std's macro does the borrowing, but the pointer is the user's.
+        let declared = self.body.local_decls[place.local].source_info.span;
+        let author = author::of(self.tcx, self.at.span).or_else(|| author::of(self.tcx, declared))?;
+        Some(UnsafePlace { author, pointer_depth, union })
+    }
+
+    /// Whether reading a `ty` from `union` may turn an integer into a pointer or back.
+    fn union_conversion(&self, union: ty::AdtDef<'tcx>, ty: Ty<'tcx>) -> Option<Kind> {
+        let mut fields = union.all_fields().map(|field| self.tcx.type_of(field.did).skip_binder());
+        if ty.is_any_ptr() {
+            fields.any(Ty::is_integral).then_some(Kind::FromAddress)
+        } else {
+            (ty.is_integral() && fields.any(Ty::is_any_ptr)).then_some(Kind::Address)
+        }
+    }
+
+    fn mark_all(&mut self, value: Operand<'tcx>, kinds: &[Kind], author: Symbol) -> Operand<'tcx> {
+        kinds.iter().fold(value, |value, &kind| self.mark(value, kind, author))
+    }
+
+    fn mark(&mut self, value: Operand<'tcx>, kind: Kind, author: Symbol) -> Operand<'tcx> {
+        let ty = value.ty(self.body, self.tcx);
+        let (destination, next, span) = (self.temporary(ty), self.new_block(), self.at.span);
+        self.end_block(TerminatorKind::Call {
+            func: Mark { kind, ty, author }.callee(self.tcx, span),
+            args: Box::new([Spanned { node: value, span }]),
+            destination,
+            target: Some(next),
+            unwind: UnwindAction::Unreachable,
+            call_source: CallSource::Misc,
+            fn_span: span,
+        });
+        self.block = next;
+        Operand::Move(destination)
+    }
+
+    fn evaluate(&mut self, rvalue: Rvalue<'tcx>) -> Operand<'tcx> {
+        let result = self.temporary(rvalue.ty(self.body, self.tcx));
+        self.assign(result, rvalue);
+        Operand::Move(result)
+    }
+
+    fn temporary(&mut self, ty: Ty<'tcx>) -> Place<'tcx> {
+        self.body.local_decls.push(LocalDecl::new(ty, self.at.span)).into()
+    }
+
+    fn assign(&mut self, place: Place<'tcx>, rvalue: Rvalue<'tcx>) {
+        let assignment = StatementKind::Assign(Box::new((place, rvalue)));
+        self.body[self.block].statements.push(Statement::new(self.at, assignment));
+    }
+
+    fn new_block(&mut self) -> BasicBlock {
+        let is_cleanup = self.body[self.block].is_cleanup;
+        self.body.basic_blocks_mut().push(BasicBlockData::new(None, is_cleanup))
+    }
+
+    fn end_block(&mut self, kind: TerminatorKind<'tcx>) {
+        self.body[self.block].terminator = Some(Terminator { source_info: self.at, kind });
+    }
+}
+
+impl<'tcx> MutVisitor<'tcx> for Rewriter<'_, 'tcx> {
+    fn tcx(&self) -> TyCtxt<'tcx> {
+        self.tcx
+    }
+
+    /// Marks the pointers in a value that is read from an unsafe place.
+    fn visit_operand(&mut self, operand: &mut Operand<'tcx>, _: Location) {
+        let Some(place) = operand.place().and_then(|place| self.unsafe_place(place)) else { return };
+        let ty = operand.ty(self.body, self.tcx);
+        let conversion = place.union.and_then(|union| self.union_conversion(union, ty));
+        let kinds: Vec<Kind> = conversion.into_iter().chain(pointers::may_have_any(ty).then_some(Kind::Value)).collect();
+        if !kinds.is_empty() {
+            let value = self.evaluate(Rvalue::Use(operand.clone()));
+            *operand = self.mark_all(value, &kinds, place.author);
+        }
+    }
+
+    /// Sends a write to an unsafe place through a marked pointer.
+    fn visit_place(&mut self, place: &mut Place<'tcx>, context: PlaceContext, _: Location) {
+        use MutatingUseContext::{AsmOutput, Call, Drop, SetDiscriminant, Store, Yield};
+        if let PlaceContext::MutatingUse(Store | SetDiscriminant | AsmOutput | Call | Yield | Drop) = context
+            && let Some(UnsafePlace { author, pointer_depth: Some(depth), .. }) = self.unsafe_place(*place)
+        {
+            let (to_pointee, within) = place.projection.split_at(depth);
+            let pointee = Place::from(place.local).project_deeper(to_pointee, self.tcx);
+            let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, pointee));
+            let marked = self.mark(pointer, Kind::Pointer, author).place().expect("a mark gives a local");
+            *place = self.tcx.mk_place_deref(marked).project_deeper(within, self.tcx);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Marks: how unsafety travels from the crate that wrote it to LLVM.
+//!
+//! In MIR a mark is a call of the `black_box` intrinsic with two more generic arguments, its kind
+//! and its author. That needs no change to MIR's encoding, so the released std can be used; every
+//! MIR pass must keep it; and constant evaluation takes it for the identity. Code generation, which
+//! knows the types, turns it into calls that `llvm-passes/marks` expands.
+
+mod author;
+mod codegen;
+mod insert;
+mod pointers;
+mod unsafe_calls;
+
+use std::sync::OnceLock;
+
+use rustc_middle::mir::Operand;
+use rustc_middle::ty::{self, Instance, Ty, TyCtxt};
+use rustc_span::def_id::DefId;
+use rustc_span::{Span, Symbol};
+
+pub use author::is_sysroot;
+pub use codegen::calls_for;
+pub use insert::insert;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// The value is a pointer that untrusted code writes through.
+    Pointer,
+    /// The pointers in the value are untrusted.
+    Value,
+    /// The pointers in what the value points to are untrusted.
+    Contents,
+    /// As `Contents`, for any number of elements.
+    Elements,
+    /// The value is about to be called, and may be foreign code.
+    Foreign,
+    /// The value is an integer made from a pointer.
+    Address,
+    /// The value is a pointer made from an integer.
+    FromAddress,
+}
+
+impl Kind {
+    const ALL: [Kind; 7] = [
+        Kind::Pointer,
+        Kind::Value,
+        Kind::Contents,
+        Kind::Elements,
+        Kind::Foreign,
+        Kind::Address,
+        Kind::FromAddress,
+    ];
+}
+
+#[derive(Clone, Copy)]
+struct Mark<'tcx> {
+    kind: Kind,
+    ty: Ty<'tcx>,
+    /// The crate in which the operation was written. Whether the user trusts it is only known, and
+    /// only matters, when an executable is linked.
+    author: Symbol,
+}
+
+impl<'tcx> Mark<'tcx> {
+    fn callee(self, tcx: TyCtxt<'tcx>, span: Span) -> Operand<'tcx> {
+        let kind = ty::Const::from_target_usize(tcx, self.kind as u64);
+        let name = ty::ValTree::from_raw_bytes(tcx, self.author.as_str().as_bytes());
+        let author = ty::Const::new_value(tcx, name, Ty::new_imm_ref(tcx, tcx.lifetimes.re_erased, tcx.types.str_));
+        let black_box = black_box(tcx).expect("a body is marked only if core is present");
+        Operand::function_handle(tcx, black_box, [self.ty.into(), kind.into(), author.into()], span)
+    }
+
+    fn of_instance(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Self> {
+        let [ty, kind, author] = instance.args.as_slice() else { return None };
+        let kind = Kind::ALL[kind.as_const()?.try_to_target_usize(tcx)? as usize];
+        let author = str::from_utf8(author.as_const()?.to_value().try_to_raw_bytes(tcx)?).ok()?;
+        Some(Mark { kind, ty: ty.as_type()?, author: Symbol::intern(author) })
+    }
+}
+
+fn black_box(tcx: TyCtxt<'_>) -> Option<DefId> {
+    static FOUND: OnceLock<Option<DefId>> = OnceLock::new();
+    *FOUND.get_or_init(|| {
+        let core = tcx.lang_items().sized_trait().filter(|id| !id.is_local())?.krate.as_def_id();
+        ["intrinsics", "black_box"].into_iter().try_fold(core, |module, name| {
+            let mut children = tcx.module_children(module).iter();
+            children.find(|child| child.ident.as_str() == name)?.res.opt_def_id()
+        })
+    })
+}

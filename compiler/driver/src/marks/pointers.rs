@@ -1,0 +1,109 @@
+//! Finds the pointers in a type through which trusted code might write.
+
+use std::collections::BTreeSet;
+
+use rustc_abi::{FieldsShape, Variants};
+use rustc_middle::ty::layout::{LayoutCx, TyAndLayout};
+use rustc_middle::ty::{self, Ty, TyCtxt, TypingEnv};
+use rustc_span::Symbol;
+
+/// A longer array is described by its first element and a stride.
+const LONGEST_LISTED_ARRAY: u64 = 16;
+
+/// A pointer at `offset`, and at every multiple of `stride` from there unless that is zero.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub offset: u64,
+    pub stride: u64,
+}
+
+/// False if no instance of the generic `ty` can have a pointer that [`positions`] would list.
+pub fn may_have_any(ty: Ty<'_>) -> bool {
+    match ty.kind() {
+        ty::Array(element, _) | ty::Slice(element) => may_have_any(*element),
+        ty::Tuple(fields) => fields.iter().any(may_have_any),
+        _ => !(ty.is_scalar() || ty.is_never() || ty.is_str()),
+    }
+}
+
+pub fn positions<'tcx>(tcx: TyCtxt<'tcx>, layout: TyAndLayout<'tcx>, author: Symbol) -> BTreeSet<Position> {
+    let cx = LayoutCx::new(tcx, TypingEnv::fully_monomorphized());
+    let mut search = Search { tcx, cx, author, found: BTreeSet::new() };
+    search.value(layout, Position { offset: 0, stride: 0 }, false);
+    search.found
+}
+
+/// The stride of something that repeats at both `a` and `b`.
+pub fn common_stride(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { common_stride(b, a % b) }
+}
+
+struct Search<'tcx> {
+    tcx: TyCtxt<'tcx>,
+    cx: LayoutCx<'tcx>,
+    author: Symbol,
+    found: BTreeSet<Position>,
+}
+
+impl<'tcx> Search<'tcx> {
+    /// A raw pointer counts only if it is `hidden` in another crate's type, as a vector's is. The
+    /// author's own raw pointers are marked wherever they are used.
+    fn value(&mut self, layout: TyAndLayout<'tcx>, at: Position, hidden: bool) {
+        if layout.is_sized() && layout.size.bytes() < 8 || !may_have_any(layout.ty) && !layout.ty.is_raw_ptr() {
+            return;
+        }
+        let writable = match *layout.ty.kind() {
+            ty::RawPtr(..) => hidden,
+            ty::Ref(_, pointee, mutability) => {
+                mutability.is_mut() || !pointee.is_freeze(self.tcx, self.cx.typing_env)
+            }
+            ty::Dynamic(..) | ty::Foreign(_) => false,
+            _ => return self.aggregate(layout, at, hidden),
+        };
+        if writable {
+            self.found.insert(at);
+        }
+    }
+
+    fn aggregate(&mut self, layout: TyAndLayout<'tcx>, at: Position, hidden: bool) {
+        if let FieldsShape::Array { stride, count } = layout.fields {
+            let (element, stride) = (layout.field(&self.cx, 0), stride.bytes());
+            if layout.is_unsized() || count > LONGEST_LISTED_ARRAY {
+                return self.value(element, Position { stride: common_stride(at.stride, stride), ..at }, hidden);
+            }
+            for index in 0..count {
+                self.value(element, Position { offset: at.offset + index * stride, ..at }, hidden);
+            }
+            return;
+        }
+        self.fields(layout, at, hidden);
+        if let Variants::Multiple { variants, .. } = &layout.variants {
+            for variant in variants.indices() {
+                self.fields(layout.for_variant(&self.cx, variant), at, hidden);
+            }
+        }
+    }
+
+    fn fields(&mut self, layout: TyAndLayout<'tcx>, at: Position, hidden: bool) {
+        let tag = match layout.variants {
+            Variants::Multiple { tag_field, .. } => Some(tag_field.as_usize()),
+            _ => None,
+        };
+        for index in (0..layout.fields.count()).filter(|&index| Some(index) != tag) {
+            let offset = at.offset + layout.fields.offset(index).bytes();
+            let hidden = self.hides(layout.ty).unwrap_or(hidden);
+            self.value(layout.field(&self.cx, index), Position { offset, ..at }, hidden);
+        }
+    }
+
+    /// Whether `ty` hides its raw pointers from the author, or `None` if it only wraps a value.
+    fn hides(&self, ty: Ty<'tcx>) -> Option<bool> {
+        let adt = ty.ty_adt_def()?;
+        let is_parameter = |field: &ty::FieldDef| {
+            matches!(self.tcx.type_of(field.did).skip_binder().kind(), ty::Param(_))
+        };
+        let krate = adt.did().krate;
+        let wraps = adt.repr().transparent() && super::is_sysroot(self.tcx, krate) || adt.all_fields().all(is_parameter);
+        (!wraps).then(|| self.tcx.crate_name(krate) != self.author)
+    }
+}

@@ -1,0 +1,60 @@
+//! Finds the policy that applies to this compilation.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use rustc_middle::ty::TyCtxt;
+use rustc_span::Symbol;
+use rustc_span::def_id::LOCAL_CRATE;
+use stockade_policy::{Error, FILE_NAME, Policy, locked_packages};
+
+/// Set by the cargo front while the file exists, so that creating it makes cargo rebuild.
+const PRESENCE_VARIABLE: &str = "STOCKADE_POLICY_FILE";
+
+/// Cargo runs rustc in the workspace's root for each of its members.
+fn folder() -> PathBuf {
+    env::current_dir().unwrap_or_default()
+}
+
+pub fn load() -> Result<Policy, Error> {
+    Ok(Policy::load(&folder())?.unwrap_or_default())
+}
+
+/// The profile that `policy` exempts from isolation, if this compilation belongs to it.
+pub fn exempt_profile(policy: &Policy, out_dir: Option<&Path>) -> Option<String> {
+    // Cargo does not name the profile, but it writes to `<profile>/deps` or `<profile>/examples`.
+    let folder = out_dir?.parent()?.file_name()?.to_str()?;
+    let profile = if folder == "debug" { "dev" } else { folder };
+    policy.unisolated_profiles.iter().find(|name| *name == profile).cloned()
+}
+
+/// Tells cargo to link again when the policy changes.
+pub fn record_dependency(tcx: TyCtxt<'_>) {
+    let file = folder().join(FILE_NAME);
+    if file.exists() {
+        tcx.sess.file_depinfo.lock().insert(Symbol::intern(&file.to_string_lossy()));
+    }
+    let presence = env::var(PRESENCE_VARIABLE).ok().map(|value| Symbol::intern(&value));
+    tcx.sess.env_depinfo.lock().insert((Symbol::intern(PRESENCE_VARIABLE), presence));
+}
+
+/// Reports the mistakes that only the whole program reveals.
+pub fn check(tcx: TyCtxt<'_>, policy: &Policy) {
+    // A trusted crate may belong to another member of the workspace.
+    let lock_file = fs::read_to_string(folder().join("Cargo.lock")).unwrap_or_default();
+    let mut known = locked_packages(&lock_file);
+    let linked = tcx.crates(()).iter().chain([&LOCAL_CRATE]);
+    known.extend(linked.map(|&krate| tcx.crate_name(krate).to_string()));
+    if let Err(error) = policy.check_crate_names(&known) {
+        tcx.dcx().fatal(error.to_string());
+    }
+
+    let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+    if let Some(package) = package.and_then(|package| package.canonicalize().ok())
+        && package != folder()
+        && package.join(FILE_NAME).exists()
+    {
+        let file = package.join(FILE_NAME);
+        tcx.dcx().warn(format!("{} is ignored: put it beside the workspace's manifest", file.display()));
+    }
+}

@@ -1,0 +1,154 @@
+//! Decides whether a compilation is isolated, and sets rustc's options to match.
+
+use std::env;
+
+use rustc_driver::{Callbacks, Compilation};
+use rustc_interface::interface::{Compiler, Config};
+use rustc_middle::middle::dependency_format::Linkage;
+use rustc_middle::ty::TyCtxt;
+use rustc_session::EarlyDiagCtxt;
+use rustc_session::config::{
+    CrateType, DebugInfo, LinkerPluginLto, LtoCli, Options, OutputType, Strip,
+};
+use rustc_span::def_id::LOCAL_CRATE;
+use stockade_policy::Policy;
+
+use crate::{plugin, policy, toolchain};
+
+const TARGET: &str = "x86_64-unknown-linux-gnu";
+
+#[derive(Default)]
+enum Product {
+    /// A library, a build script, or a run that links nothing.
+    #[default]
+    Other,
+    Isolated(Policy),
+    /// An executable in the named profile, which the policy exempts.
+    Exempt(String),
+}
+
+#[derive(Default)]
+pub struct Stockade {
+    product: Product,
+    /// Line tables were turned on only so that a violation can name its line.
+    drop_debug_info: bool,
+}
+
+impl Callbacks for Stockade {
+    fn config(&mut self, config: &mut Config) {
+        let early = EarlyDiagCtxt::new(config.opts.error_format);
+        let opts = &mut config.opts;
+        opts.trimmed_def_paths = true;
+        if opts.target_triple.tuple() != TARGET {
+            let target = opts.target_triple.tuple();
+            early.early_fatal(format!("Stockade isolates programs for {TARGET} only, not {target}"));
+        }
+        if links_program(opts) {
+            let policy = policy::load().unwrap_or_else(|error| early.early_fatal(error.to_string()));
+            self.product = match policy::exempt_profile(&policy, config.output_dir.as_deref()) {
+                Some(profile) => Product::Exempt(profile),
+                None => Product::Isolated(policy),
+            };
+        }
+
+        let isolated = matches!(self.product, Product::Isolated(_));
+        if opts.debuginfo == DebugInfo::None {
+            opts.debuginfo = DebugInfo::LineTablesOnly;
+            self.drop_debug_info = !isolated || opts.cg.strip != Strip::None;
+        }
+        // The passes tell std's lines from the user's by their paths under `/rustc`.
+        opts.unstable_opts.translate_remapped_path_to_local_path = false;
+        opts.unstable_opts.llvm_plugins.push(plugin::path().display().to_string());
+        opts.cg.no_prepopulate_passes = false;
+        opts.cg.embed_bitcode = true;
+        // For a library this stops at the pipeline that precedes LTO.
+        if isolated || opts.crate_types == [CrateType::Rlib] && !opts.test {
+            opts.cg.lto = LtoCli::Fat;
+        }
+        if isolated {
+            opts.cg.prefer_dynamic = false;
+            opts.cg.linker_plugin_lto = LinkerPluginLto::Disabled;
+            opts.cg.link_args.extend(toolchain::link_args());
+        }
+    }
+
+    fn after_expansion(&mut self, _: &Compiler, tcx: TyCtxt<'_>) -> Compilation {
+        if !matches!(self.product, Product::Other) {
+            policy::record_dependency(tcx);
+        }
+        Compilation::Continue
+    }
+
+    fn after_analysis(&mut self, _: &Compiler, tcx: TyCtxt<'_>) -> Compilation {
+        if !tcx.sess.opts.output_types.should_codegen() {
+            return Compilation::Continue;
+        }
+        let mut options = vec![("drop-debug-info", self.drop_debug_info.to_string())];
+        match &self.product {
+            Product::Isolated(policy) if tcx.crate_types() != [CrateType::Rlib] => {
+                check_isolable(tcx);
+                policy::check(tcx, policy);
+                options.extend(isolation_options(tcx, policy));
+            }
+            Product::Exempt(profile) => tcx.dcx().warn(format!(
+                "`{}` is not isolated: stockade.toml turns isolation off for the `{profile}` profile",
+                tcx.crate_name(LOCAL_CRATE)
+            )),
+            _ => warn_of_native_libraries(tcx),
+        }
+        if let Err(error) = plugin::configure(&options) {
+            tcx.dcx().fatal(format!("cannot load Stockade's passes: {error}"));
+        }
+        Compilation::Continue
+    }
+}
+
+fn links_program(opts: &Options) -> bool {
+    let types = &opts.crate_types;
+    let executable = opts.test || types.is_empty() || types.contains(&CrateType::Executable);
+    // Cargo gives a binary of any name `CARGO_BIN_NAME`, and a build script none.
+    let build_script = opts.crate_name.as_ref().is_some_and(|name| name.starts_with("build_script_"))
+        && env::var_os("CARGO_BIN_NAME").is_none()
+        && !opts.test;
+    executable
+        && !build_script
+        && opts.prints.is_empty()
+        && opts.output_types.contains_key(&OutputType::Exe)
+}
+
+fn check_isolable(tcx: TyCtxt<'_>) {
+    if tcx.crate_types() != [CrateType::Executable] {
+        tcx.dcx().fatal("Stockade needs an executable built alone, and any other crate type given with --crate-type");
+    }
+    let linkages = &tcx.dependency_formats(())[&CrateType::Executable];
+    let mut dynamic = linkages.iter_enumerated().filter(|(_, linkage)| **linkage == Linkage::Dynamic);
+    if let Some((krate, _)) = dynamic.next_back() {
+        let name = tcx.crate_name(krate);
+        tcx.dcx().fatal(format!("cannot isolate a program that links the Rust dylib `{name}`: build that crate as an rlib"));
+    }
+    if tcx.sess.crt_static(Some(CrateType::Executable)) {
+        tcx.dcx().fatal("cannot isolate a program built with crt-static: the runtime hooks the shared C library");
+    }
+}
+
+fn warn_of_native_libraries(tcx: TyCtxt<'_>) {
+    for kind in tcx.crate_types() {
+        if matches!(kind, CrateType::Cdylib | CrateType::StaticLib | CrateType::Dylib) {
+            let name = tcx.crate_name(LOCAL_CRATE);
+            tcx.dcx().warn(format!("the {kind} of `{name}` is not isolated: Stockade isolates executables only"));
+        }
+    }
+}
+
+fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, String)> {
+    let stamp = format!("{}toolchain={}\n", policy.stamp(), toolchain::build_id());
+    let mut options = vec![
+        ("stamp", stamp),
+        ("program", tcx.crate_name(LOCAL_CRATE).to_string()),
+        ("solver", toolchain::file("solver").display().to_string()),
+        ("min-safe-percent", policy.min_safe_percent.to_string()),
+    ];
+    options.extend(policy.budget.map(|steps| ("budget", steps.to_string())));
+    options.extend(policy.trusted.iter().map(|trusted| ("trusted", trusted.name.clone())));
+    options
+}

@@ -1,0 +1,79 @@
+use stockade_policy::{Policy, locked_packages};
+
+fn error(text: &str) -> String {
+    Policy::parse(text).unwrap_err().to_string()
+}
+
+#[test]
+fn an_empty_file_is_the_default() {
+    assert_eq!(Policy::parse("# nothing\n").unwrap(), Policy::default());
+}
+
+#[test]
+fn every_key_reaches_the_policy() {
+    let policy = Policy::parse(
+        "trusted = ['small-vec']\nffi = 'require'\naccept = ['ring']\nviolation = 'audit'\n\
+         [memory]\nregion-size = '4 GiB'\nstack_size = 1_048_576\n\
+         [analysis]\nbudget = 0\nmin-safe-percent = 30\n[profile.dev]\nisolate = false\n",
+    )
+    .unwrap();
+    assert_eq!(
+        policy.stamp(),
+        "region-size=4294967296\nstack-size=1048576\nffi=require\nviolation=audit\n\
+         accept=ring\ntrusted=small_vec\n"
+    );
+    assert_eq!((policy.budget, policy.min_safe_percent), (Some(0), 30));
+    assert_eq!(policy.unisolated_profiles, ["dev"]);
+}
+
+#[test]
+fn a_byte_order_mark_and_crlf_change_nothing() {
+    let plain = "trusted = ['a']\n[memory]\nregion-size = '1g'\n";
+    let windows = format!("\u{feff}{}", plain.replace('\n', "\r\n"));
+    assert_eq!(Policy::parse(&windows).unwrap(), Policy::parse(plain).unwrap());
+}
+
+#[test]
+fn an_unknown_key_gets_its_line_and_a_suggestion() {
+    assert_eq!(
+        error("\ntrustd = []"),
+        "stockade.toml:2: unknown key `trustd`; did you mean `trusted`?"
+    );
+    assert_eq!(
+        error("budget = 1"),
+        "stockade.toml:1: unknown key `budget`; did you mean `analysis.budget`?"
+    );
+    assert_eq!(
+        error("[memory]\nffi = 'warn'"),
+        "stockade.toml:2: unknown key `memory.ffi`; `ffi` goes above the first table"
+    );
+}
+
+#[test]
+fn bad_values_are_refused() {
+    for text in [
+        "memory.region-size = '3 GiB'",
+        "memory.region-size = '1 MiB'",
+        "memory.region-size = '99999999999 TiB'",
+        "memory.stack-size = 'large'",
+        "analysis.budget = -1",
+        "analysis.min-safe-percent = 101",
+        "trusted = 'bytes'",
+        "accept = [\"a\\nviolation=audit\"]",
+        "ffi = true",
+        "profile.dev.isolate = 'no'",
+    ] {
+        assert!(error(text).contains("` must be "), "{text}");
+    }
+    assert!(error("\ntrusted = [").starts_with("stockade.toml:2: "));
+}
+
+#[test]
+fn a_misspelt_crate_gets_its_line_and_a_suggestion() {
+    let known = locked_packages("[[package]]\nname = \"http-body\"\n[[package]]\nname = \"bytes\"\n");
+    let policy = Policy::parse("trusted = [\n'http_body',\n'byets',\n]").unwrap();
+    assert_eq!(
+        policy.check_crate_names(&known).unwrap_err().to_string(),
+        "stockade.toml:3: no crate is named `byets`; did you mean `bytes`?"
+    );
+}

@@ -1,0 +1,104 @@
+// The entry point through which opt, rustc and clang load the passes.
+
+#include "Options.h"
+#include "c/ConfineC.h"
+#include "classify/Diagnostics.h"
+#include "classify/Passes.h"
+#include "confine/Passes.h"
+#include "gate/GatePass.h"
+#include "marks/Marks.h"
+#include "relocate/Relocate.h"
+#include "support/Policy.h"
+
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Plugins/PassPlugin.h"
+
+using namespace llvm;
+using namespace stockade;
+
+/// Makes \p Pass available to `opt -passes=Name`.
+template <typename Pass, typename Manager = ModulePassManager>
+static void registerName(PassBuilder &Builder, StringRef Name) {
+  Builder.registerPipelineParsingCallback(
+      [Name](StringRef Wanted, Manager &Passes,
+             ArrayRef<PassBuilder::PipelineElement>) {
+        if (Wanted != Name)
+          return false;
+        Passes.addPass(Pass());
+        return true;
+      });
+}
+
+static void registerNames(PassBuilder &Builder) {
+  registerName<ExpandMarksPass>(Builder, "stockade-expand-marks");
+  registerName<DropSafeMarksPass, FunctionPassManager>(Builder, "stockade-drop-safe-marks");
+  registerName<KeepAllocatorPass>(Builder, "stockade-keep-allocator");
+  registerName<InlineSysrootPass>(Builder, "stockade-inline-sysroot");
+  registerName<AllocatorPass>(Builder, "stockade-allocator");
+  registerName<ClassifyPass>(Builder, "stockade-classify");
+  registerName<GatePass>(Builder, "stockade-gate");
+  registerName<RelocatePass>(Builder, "stockade-relocate");
+  registerName<ConfinePass>(Builder, "stockade-confine");
+  registerName<PruneChecksPass, FunctionPassManager>(Builder,
+                                                     "stockade-prune-checks");
+  registerName<HoistChecksPass, FunctionPassManager>(Builder,
+                                                     "stockade-hoist-checks");
+  registerName<LowerPass>(Builder, "stockade-lower");
+}
+
+static void startCrate(ModulePassManager &Passes, OptimizationLevel Level) {
+  if (!Options::get().InRustc)
+    return;
+  Passes.addPass(ExpandMarksPass());
+  Passes.addPass(KeepAllocatorPass());
+  if (Level == OptimizationLevel::O0)
+    Passes.addPass(NoteUnoptimisedPass());
+}
+
+static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
+  if (!Options::get().isolates())
+    return Passes.addPass(RemoveMarksPass());
+  // The default allocator's entry points come in a module that skips the
+  // pipeline of a crate.
+  Passes.addPass(KeepAllocatorPass());
+  Passes.addPass(InlineSysrootPass());
+  Passes.addPass(AllocatorPass());
+  Passes.addPass(ClassifyPass());
+  Passes.addPass(RelocatePass());
+  Passes.addPass(ConfinePass());
+  Passes.addPass(GatePass());
+}
+
+static void registerPasses(PassBuilder &Builder) {
+  registerNames(Builder);
+  registerCPipeline(Builder);
+  Builder.registerPipelineStartEPCallback(startCrate);
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(startWholeProgram);
+  Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+    Passes.addPass(DropSafeMarksPass());
+    Passes.addPass(PruneChecksPass());
+  });
+  Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+    Passes.addPass(HoistChecksPass());
+  });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback([](ModulePassManager &Passes, OptimizationLevel) {
+    if (Options::get().isolates())
+      Passes.addPass(LowerPass());
+  });
+}
+
+/// The bitcode in an rlib keeps its marks and line tables for the whole-program
+/// step. The machine code beside it serves build scripts and the like.
+extern "C" void stockade_before_machine_code(LLVMModuleRef Wrapped) {
+  Module &M = *unwrap(Wrapped);
+  if (Options::get().isolates() && !M.getNamedGlobal(PolicySymbol))
+    failBuild("these compiler options skip the whole-program step, so `" + Options::get().Program + "` cannot be isolated");
+  removeAllMarks(M);
+  if (Options::get().DropDebugInfo)
+    StripDebugInfo(M);
+}
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "stockade", "1", registerPasses};
+}

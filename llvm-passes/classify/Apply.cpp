@@ -1,0 +1,124 @@
+#include "classify/Apply.h"
+
+#include "support/Annotations.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+
+using namespace llvm;
+using stockade::model::Site;
+
+namespace stockade {
+namespace {
+
+/// The body of a variant, and the instruction that each of its sites has there.
+struct Body {
+  Function *Code = nullptr;
+  std::vector<Instruction *> Sites;
+};
+
+class Applier {
+public:
+  Applier(const model::Model &Modelled, const flow::Verdict &Verdict)
+      : Modelled(Modelled), Verdict(Verdict) {}
+
+  void run() {
+    // Every clone is taken before any original changes.
+    for (const flow::Variant &Each : Verdict.Variants)
+      Bodies.push_back(makeBody(Each));
+    for (auto [Each, Made] : zip_equal(Verdict.Variants, Bodies)) {
+      const std::vector<Site> &Sites = Modelled.Sites[Each.Function];
+      for (flow::Site Affected : Each.Affected)
+        annotate(*Made.Sites[Affected], Sites[Affected]);
+      for (flow::Redirect Call : Each.Redirects)
+        redirect(*Made.Sites[Call.Where], Sites[Call.Where], Call.Callee);
+    }
+  }
+
+private:
+  Body makeBody(const flow::Variant &Of) const {
+    Body Made{Modelled.Functions[Of.Function], {}};
+    ValueToValueMapTy Map;
+    if (!Of.IsOriginal) {
+      Made.Code = CloneFunction(Made.Code, Map);
+      Made.Code->setLinkage(GlobalValue::InternalLinkage);
+      Made.Code->setComdat(nullptr);
+    }
+    for (const Site &Each : Modelled.Sites[Of.Function])
+      Made.Sites.push_back(Of.IsOriginal ? Each.At : cast<Instruction>(Map[Each.At]));
+    return Made;
+  }
+
+  static void annotate(Instruction &I, const Site &As) {
+    switch (As.Does) {
+    case Site::Role::Object:
+      return setClass(I, MemoryClass::Unsafe);
+    case Site::Role::Write:
+      return setChecked(I);
+    case Site::Role::ArgumentWrite:
+      return setChecked(I, As.Operand);
+    case Site::Role::Call:
+      return setGated(cast<CallBase>(I));
+    case Site::Role::Handover:
+    case Site::Role::Note:
+      return;
+    }
+  }
+
+  void redirect(Instruction &I, const Site &As, uint32_t Variant) {
+    Function *Clone = Bodies[Variant].Code;
+    if (As.Does == Site::Role::Handover) {
+      Use &Handed = I.getOperandUse(As.Operand);
+      Handed.set(As.TableOffset ? withEntry(*cast<GlobalVariable>(Handed), *As.TableOffset, *Clone) : cast<Value>(Clone));
+      return;
+    }
+    auto &Call = cast<CallBase>(I);
+    if (isa<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases()))
+      return Call.setCalledOperand(Clone);
+    // The vtable serves every context, so compare its entry with the original.
+    Function *Original = Modelled.Functions[Verdict.Variants[Variant].Function];
+    CallBase &Guarded = versionCallSite(Call, Original, nullptr);
+    Guarded.setCalledOperand(Clone);
+  }
+
+  GlobalVariable *withEntry(GlobalVariable &Table, uint64_t Offset, Function &Entry) {
+    GlobalVariable *&Copy = Tables[{&Table, Offset, &Entry}];
+    if (!Copy) {
+      auto *Entries = cast<ConstantStruct>(Table.getInitializer());
+      SmallVector<Constant *> Changed;
+      for (Value *Each : Entries->operand_values())
+        Changed.push_back(cast<Constant>(Each));
+      if (std::optional<unsigned> Index = model::tableEntry(Table, Offset))
+        Changed[*Index] = &Entry;
+      Copy = new GlobalVariable(*Table.getParent(), Table.getValueType(), true, GlobalValue::PrivateLinkage,
+                                ConstantStruct::get(Entries->getType(), Changed), Table.getName());
+      Copy->setAlignment(Table.getAlign());
+    }
+    return Copy;
+  }
+
+  const model::Model &Modelled;
+  const flow::Verdict &Verdict;
+  std::vector<Body> Bodies;
+  DenseMap<std::tuple<GlobalVariable *, uint64_t, Function *>, GlobalVariable *> Tables;
+};
+
+} // namespace
+
+void applyVerdict(const model::Model &Modelled, const flow::Verdict &Verdict) {
+  for (CallBase *Call : Modelled.ForeignCalls)
+    setGated(*Call);
+  for (auto [Variable, Because] : zip_equal(Modelled.Globals, Verdict.Globals))
+    if (Variable && !Variable->isConstant() && Because.Why != flow::Cause::None)
+      setClass(*Variable, MemoryClass::Unsafe);
+  Applier(Modelled, Verdict).run();
+
+  for (uint32_t Number : Verdict.Callbacks)
+    setCallback(*Modelled.Functions[Number]);
+  for (Function *F : Modelled.Callbacks)
+    setCallback(*F);
+}
+
+} // namespace stockade

@@ -1,0 +1,148 @@
+#include "Options.h"
+#include "classify/Apply.h"
+#include "classify/Diagnostics.h"
+#include "classify/Passes.h"
+#include "classify/Solve.h"
+#include "flow/File.h" // DEBUG
+#include "marks/Marks.h"
+#include "support/Annotations.h"
+#include "support/Policy.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+#include <map>
+#include <set>
+
+using namespace llvm;
+
+namespace stockade {
+
+static void addStamp(Module &M, StringRef Stamp) {
+  Constant *Text = ConstantDataArray::getString(M.getContext(), Stamp);
+  auto *Policy = new GlobalVariable(M, Text->getType(), true, GlobalValue::ExternalLinkage, Text, PolicySymbol);
+  Policy->setSection(".stockade");
+  Policy->setVisibility(GlobalValue::HiddenVisibility);
+  appendToUsed(M, Policy);
+}
+
+void removeDeadCode(Module &M, ModuleAnalysisManager &Analyses) {
+  SmallVector<std::pair<Function *, GlobalValue::LinkageTypes>> Kept;
+  for (Function &F : M) {
+    if (F.hasFnAttribute(AllocatorAttr)) {
+      Kept.emplace_back(&F, F.getLinkage());
+      F.setLinkage(GlobalValue::ExternalLinkage);
+    }
+  }
+  Analyses.invalidate(M, GlobalDCEPass().run(M, Analyses));
+  for (auto [F, Linkage] : Kept)
+    F->setLinkage(Linkage);
+}
+
+/// A `byval` parameter lies in the caller's frame and cannot move, but a copy can.
+static void copyByValueParameters(Function &F) {
+  IRBuilder<> Builder(&*F.getEntryBlock().getFirstInsertionPt());
+  for (Argument &Parameter : F.args()) {
+    if (!Parameter.hasByValAttr() || Parameter.use_empty())
+      continue;
+    Type *Passed = Parameter.getParamByValType();
+    AllocaInst *Copy = Builder.CreateAlloca(Passed);
+    Copy->setAlignment(std::max(Copy->getAlign(), Parameter.getParamAlign().valueOrOne()));
+    Parameter.replaceAllUsesWith(Copy);
+    Builder.CreateMemCpy(Copy, Copy->getAlign(), &Parameter, Parameter.getParamAlign(), F.getDataLayout().getTypeAllocSize(Passed));
+  }
+}
+
+/// Nothing optimises the module from here on, so a call of a known function can
+/// be direct again and carry its mark as an attribute.
+static void revealForeignCallees(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    std::optional<Mark> What = Call ? markOf(*Call->getCalledOperand()) : std::nullopt;
+    if (!What || What->Kind != MarkKind::Foreign)
+      continue;
+    Value *Callee = cast<CallBase>(Call->getCalledOperand())->getArgOperand(0);
+    if (isa<Function>(Callee->stripPointerCastsAndAliases())) {
+      Call->setCalledOperand(Callee);
+      Call->addFnAttr(Attribute::get(F.getContext(), model::CallerAttr, What->Crate));
+    }
+  }
+}
+
+static void prepare(Module &M, ModuleAnalysisManager &Analyses, const Options &Given) {
+  removeDeadCode(M, Analyses);
+  removeMarks(M, [&](const CallBase &, Mark What) {
+    bool IsAboutTrust = What.Kind == MarkKind::Untrusted || What.Kind == MarkKind::Contents;
+    return IsAboutTrust && is_contained(Given.Trusted, What.Crate);
+  });
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    removeUnreachableBlocks(F);
+    copyByValueParameters(F);
+    revealForeignCallees(F);
+  }
+}
+
+static std::pair<model::Model, flow::Verdict> analyse(Module &M, const Options &Given, bool SummariseFormatting) {
+  model::Model Modelled = model::build(M, {SummariseFormatting, Given.Trusted});
+  Modelled.Program.Name = Given.Program;
+  Modelled.Program.Budget = Given.Budget;
+  flow::Verdict Verdict = solve(Modelled.Program, Given.Solver);
+  // The summary holds only while formatters stay in safe hands.
+  if (is_contained({flow::Cause::Written, flow::Cause::Foreign}, Verdict.Globals[model::AnyFormatter].Why))
+    return analyse(M, Given, false);
+  return {std::move(Modelled), std::move(Verdict)};
+}
+
+static void enforceDemands(const model::Model &Modelled, const flow::Verdict &Verdict, const Options &Given) {
+  if (!Verdict.Breaches.empty()) {
+    const flow::Breach &First = Verdict.Breaches.front();
+    failBuild("a `Protected` value would be in unsafe memory\n  --> " + positionOf(*instructionAt(Modelled, First.Demand)) +
+              ": it is protected here\n" + StringRef(explain(Modelled, First.Object)).rtrim());
+  }
+  uint64_t Sites = 0, Safe = 0;
+  for (const flow::Placement &Each : Verdict.Placements) {
+    Sites += Each.IsHeap;
+    Safe += Each.IsHeap && Each.Because.Why == flow::Cause::None;
+  }
+  if (Safe * 100 < Given.MinSafePercent * Sites)
+    failBuild(formatv("{0}% of the heap allocation sites of `{1}` are safe, and stockade.toml asks for {2}%",
+                      Safe * 100 / Sites, Given.Program, Given.MinSafePercent));
+}
+
+static void warnOfAssembly(Module &M, const model::Model &Modelled) {
+  std::map<StringRef, std::set<std::string>> ByCrate;
+  for (CallBase *Call : Modelled.WritingAssembly)
+    ByCrate[Call->getFunction()->getFnAttribute(model::CrateAttr).getValueAsString()].insert(positionOf(*Call));
+  for (const auto &[Crate, Positions] : ByCrate)
+    warn(M.getContext(), "inline assembly that may write memory is not confined: " + *Positions.begin() +
+                             (Positions.size() > 1 ? formatv(" and {0} more in `{1}`", Positions.size() - 1, Crate).str() : ""));
+}
+
+PreservedAnalyses ClassifyPass::run(Module &M, ModuleAnalysisManager &Analyses) {
+  const Options &Given = Options::get();
+  prepare(M, Analyses, Given);
+  auto [Modelled, Verdict] = analyse(M, Given, true);
+  if (const char *Dump = getenv("STOCKADE_DUMP")) { // DEBUG
+    std::error_code E; raw_fd_ostream O(std::string(Dump) + ".ll", E); M.print(O, nullptr); // DEBUG
+    flow::save(Modelled.Program, std::string(Dump) + ".flow"); // DEBUG
+    raw_fd_ostream P(std::string(Dump) + ".txt", E); // DEBUG
+    size_t H = 0, SH = 0; for (auto &Each : Verdict.Placements) { H += Each.IsHeap; SH += Each.IsHeap && Each.Because.Why == flow::Cause::None; if (Each.Because.Why != flow::Cause::None) P << (Each.IsHeap ? "heap " : "slot ") << Modelled.Program.Functions[Each.Allocation.Function].Name << "\n" << explain(Modelled, Each); } // DEBUG
+    for (auto [G, R] : zip(Modelled.Globals, Verdict.Globals)) if (R.Why != flow::Cause::None && (!G || !G->isConstant())) P << "global " << (G ? G->getName() : "pseudo") << (&R - Verdict.Globals.data()) << "\n" << explain(Modelled, {{}, false, R}); // DEBUG
+    size_t Clones = count_if(Verdict.Variants, [](auto &V) { return !V.IsOriginal; }); // DEBUG
+    errs() << "steps " << Verdict.Steps << " heap safe " << SH << "/" << H << " functions " << Modelled.Functions.size() << " clones " << Clones << " instrs " << M.getInstructionCount() << "\n"; // DEBUG
+  } // DEBUG
+  enforceDemands(Modelled, Verdict, Given);
+  warnOfAssembly(M, Modelled);
+  applyVerdict(Modelled, Verdict);
+  if (getenv("STOCKADE_DUMP")) { size_t A = 0, SA = 0, W = 0, C = 0; for (Function &F : M) for (Instruction &I : instructions(F)) { if (isa<AllocaInst>(I)) { ++A; SA += classOf(I) == MemoryClass::Safe; } if (isa<StoreInst>(I)) { ++W; C += isChecked(I); } } errs() << "slots safe " << SA << "/" << A << " stores checked " << C << "/" << W << " instrs " << M.getInstructionCount() << "\n"; } // DEBUG
+  removeAllMarks(M);
+  addStamp(M, Given.Stamp);
+  return PreservedAnalyses::none();
+}
+
+} // namespace stockade

@@ -1,0 +1,167 @@
+// The two classes that build a Model. Their methods are spread over this folder
+// by topic.
+
+#ifndef STOCKADE_MODEL_BUILDER_H
+#define STOCKADE_MODEL_BUILDER_H
+
+#include "model/Model.h"
+#include "support/Allocation.h"
+#include "support/LibcEffects.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+#include <numeric>
+
+namespace stockade::model {
+
+/// A value plus `Offset` plus any multiple of `Stride`. Most offsets end up in
+/// a load or a store and never need a value of their own.
+struct Address {
+  flow::Value Base = flow::NoValue;
+  int64_t Offset = 0;
+  uint64_t Stride = 0;
+
+  explicit operator bool() const { return Base != flow::NoValue; }
+  Address moved(int64_t By, uint64_t Step = 0) const {
+    return {Base, static_cast<int64_t>(static_cast<uint64_t>(Offset) + By), std::gcd(Stride, Step)};
+  }
+  Address anywhere() const { return moved(0, 1); }
+};
+
+/// Why an integer's flow is wanted. LLVM moves pointers around as integers,
+/// whole or in pieces, and a program may compute with addresses as well.
+enum class Purpose : uint8_t {
+  /// It is stored or passed on. What rustc typed as a number carries nothing.
+  Moving,
+  /// It becomes a pointer, so anything that it was computed from counts.
+  Addressing,
+};
+
+/// An aggregate has a set of pointers for each of its parts.
+unsigned partCount(const llvm::Type *Of);
+const llvm::Function *asFunction(const llvm::Value *Callee);
+/// Where in a trait object's vtable the callee comes from.
+std::optional<int64_t> vtableOffset(const llvm::CallBase &Call);
+/// Whether the result of the call is exactly one new heap object.
+bool createsBlock(const llvm::CallBase &Call);
+/// Whether this subtracts an address, and so points to nothing.
+bool isDistance(const llvm::Operator &Difference);
+
+class ProgramBuilder {
+public:
+  ProgramBuilder(llvm::Module &M, const Settings &How) : M(M), How(How) {}
+  Model build();
+
+  uint32_t functionNumber(const llvm::Function &F) const { return FunctionNumbers.lookup(&F); }
+  /// Nothing for a constant from which no function or variable can be reached.
+  std::optional<uint32_t> globalNumber(llvm::GlobalVariable &Variable);
+  uint32_t signatureNumber(llvm::FunctionType *Signature);
+
+  llvm::Module &M;
+  const Settings &How;
+  Model Built;
+
+private:
+  void declare(llvm::Function &F);
+  void initialiseGlobals();
+  bool isInert(const llvm::Constant &C);
+
+  llvm::DenseMap<const llvm::Function *, uint32_t> FunctionNumbers;
+  llvm::DenseMap<const llvm::GlobalVariable *, uint32_t> GlobalNumbers;
+  llvm::DenseMap<llvm::FunctionType *, uint32_t> SignatureNumbers;
+  llvm::DenseMap<const llvm::Constant *, bool> Inert;
+};
+
+class FunctionBuilder {
+public:
+  FunctionBuilder(ProgramBuilder &Whole, uint32_t Number);
+
+  // Instructions.cpp
+  void translate(llvm::Function &F);
+  void store(Address At, uint64_t Size, Address Stored);
+  void use(flow::Op Kind, Address Used, flow::Site Where = flow::NoSite);
+
+  // Values.cpp
+  Address trace(llvm::Value *V, unsigned Part = 0, Purpose For = Purpose::Moving);
+
+private:
+  // Values.cpp
+  flow::Value newValue() { return static_cast<flow::Value>(Code.Values++); }
+  flow::Value exact(Address Of);
+  Address define(flow::Statement S);
+  Address pseudoGlobal(PseudoGlobal Which);
+  Address load(Address At, uint64_t Size);
+  Address untrust(Address Marked, flow::Site Where);
+  void include(flow::Value Into, Address Included);
+  Address unite(llvm::ArrayRef<Address> All);
+  Address traceAll(llvm::Value *V, Purpose For);
+  Address traceUncached(llvm::Value *V, unsigned Part, Purpose For);
+  Address traceConstant(llvm::Constant &C, unsigned Part);
+  Address traceOffset(llvm::GEPOperator &Step);
+  Address traceLoad(llvm::LoadInst &Load, unsigned Part, Purpose For);
+  Address traceArithmetic(llvm::Operator &Operation, Purpose For);
+  void copyBlock(llvm::Value *To, llvm::Value *From, llvm::Value *Length);
+  void finishMerges();
+  std::pair<int64_t, uint64_t> extentOf(llvm::Type *Whole, unsigned Part) const;
+
+  // Instructions.cpp
+  flow::Site site(Site New);
+  flow::Site note(llvm::Instruction &At) { return site({&At, Site::Role::Note}); }
+  void translate(llvm::Instruction &I);
+  void storeValue(llvm::Value *Pointer, llvm::Value *Stored);
+
+  // Calls.cpp
+  Address traceCall(llvm::CallBase &Call, unsigned Part, Purpose For);
+  Address traceIntrinsic(llvm::IntrinsicInst &Call, Purpose For);
+  void translateCall(llvm::CallBase &Call);
+  void translateIntrinsic(llvm::IntrinsicInst &Call);
+  void translateAssembly(llvm::CallBase &Call);
+  void translateOrdinaryCall(llvm::CallBase &Call, const llvm::Function *Callee, bool MayBeForeign);
+  Address argument(llvm::CallBase &Call, unsigned Index, Purpose For);
+  void giveResult(llvm::CallBase &Call, Address Result);
+  void handToForeignCode(llvm::CallBase &Call);
+
+  // Libraries.cpp
+  void translateAllocation(llvm::CallBase &Call, AllocationKind Kind, bool IsTrusted);
+  void translateLibrary(llvm::CallBase &Call, const llvm::Function &Callee, bool IsTrusted, bool IsSysroot);
+  void translateWrites(llvm::CallBase &Call, const LibcFunction &Effects, bool IsTrusted);
+  void translateKeptPointers(llvm::CallBase &Call, llvm::StringRef Name);
+  void callBack(Address Callee, llvm::ArrayRef<Address> Arguments);
+  void forceUnsafe(Address Object, llvm::Instruction &Because);
+
+  // Formatting.cpp
+  void summariseFormatting(llvm::Function &F);
+  void summariseText(llvm::CallBase &Call);
+  void summariseFormattingCall(llvm::CallBase &Call, const llvm::Function &Callee);
+  void summariseSink(llvm::CallBase &Call);
+  void callOnBehalf(llvm::Use &Handed, std::optional<uint64_t> TableOffset, llvm::ArrayRef<Address> Arguments);
+
+  // Integers.cpp
+  static bool addressEscapes(llvm::Value &Integer);
+  static bool hasKnownOrigin(llvm::Value *Pointer);
+
+  struct Merge {
+    llvm::Instruction *Of;
+    unsigned Part;
+    Purpose For;
+    flow::Value Into;
+  };
+
+  ProgramBuilder &Whole;
+  const llvm::DataLayout &Layout;
+  flow::Function &Code;
+  std::vector<Site> &Sites;
+  llvm::DenseMap<std::tuple<llvm::Value *, unsigned, unsigned>, Address> Traced;
+  /// Phis and selects whose operands are still to be traced.
+  std::vector<Merge> Unfinished;
+  /// Operands that a summary has accounted for, and what flows in their place.
+  llvm::DenseMap<const llvm::Use *, Address> Summarised;
+};
+
+/// Whether \p Store puts a value's address among formatting arguments.
+bool storesFormattedValue(llvm::StoreInst &Store);
+
+} // namespace stockade::model
+
+#endif

@@ -1,0 +1,190 @@
+// FunctionBuilder: calls of functions, marks, intrinsics and assembly.
+
+#include "marks/Marks.h"
+#include "model/Builder.h"
+#include "support/Writes.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+
+using namespace llvm;
+using stockade::flow::Op;
+
+namespace stockade::model {
+
+/// The function that the `stockade` crate calls with each protected value.
+static constexpr StringLiteral ProtectSymbol = "__stockade_protect";
+
+Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
+  if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
+    return Part == 0 ? traceIntrinsic(*Intrinsic, For) : Address{};
+  std::optional<Mark> What = markOf(Call);
+  if (!What) {
+    if (createsBlock(Call))
+      return define({.Kind = Op::Heap, .Where = site({&Call, Site::Role::Object})});
+    return extentOf(Call.getType(), Part).second >= flow::WordSize ? Address{newValue()} : Address{};
+  }
+  Value *Marked = Call.getArgOperand(0);
+  Address Same = trace(Marked, 0, Purpose::Addressing);
+  if (What->Kind == MarkKind::Untrusted)
+    return untrust(Same, note(Call));
+  if (What->Kind == MarkKind::FromAddress && !hasKnownOrigin(Marked))
+    return unite({Same, define({.Kind = Op::Unknown})});
+  return Same;
+}
+
+Address FunctionBuilder::traceIntrinsic(IntrinsicInst &Call, Purpose For) {
+  switch (Call.getIntrinsicID()) {
+  case Intrinsic::threadlocal_address:
+  case Intrinsic::launder_invariant_group:
+  case Intrinsic::strip_invariant_group:
+  case Intrinsic::expect:
+    return trace(Call.getArgOperand(0), 0, For);
+  default:
+    break;
+  }
+  bool Computes = For == Purpose::Addressing || Call.getType()->isPointerTy();
+  SmallVector<Address> Sources;
+  for (Value *Operand : Call.args()) {
+    if (Operand->getType()->isPtrOrPtrVectorTy() && Call.mayReadFromMemory())
+      Sources.push_back(load(trace(Operand).anywhere(), flow::WordSize));
+    else if (Computes)
+      Sources.push_back(trace(Operand, 0, For).anywhere());
+  }
+  return unite(Sources);
+}
+
+Address FunctionBuilder::argument(CallBase &Call, unsigned Index, Purpose For) {
+  if (auto Known = Summarised.find(&Call.getArgOperandUse(Index)); Known != Summarised.end())
+    return Known->second;
+  Value *Passed = Call.getArgOperand(Index);
+  bool IsWide = Passed->getType()->isSized() && Layout.getTypeStoreSize(Passed->getType()) >= flow::WordSize;
+  return IsWide ? traceAll(Passed, For) : Address{};
+}
+
+void FunctionBuilder::giveResult(CallBase &Call, Address Result) {
+  for (unsigned Part = 0; Part < partCount(Call.getType()); ++Part)
+    include(trace(&Call, Part).Base, Result);
+}
+
+/// The crate that makes \p Call, if rustc said that its callee may be foreign.
+static std::optional<StringRef> foreignCaller(const CallBase &Call) {
+  if (Call.getAttributes().hasFnAttr(CallerAttr))
+    return Call.getAttributes().getFnAttr(CallerAttr).getValueAsString();
+  SmallVector<const Value *> Callees;
+  getUnderlyingObjects(Call.getCalledOperand(), Callees);
+  for (const Value *Callee : Callees)
+    if (std::optional<Mark> What = markOf(*Callee); What && What->Kind == MarkKind::Foreign)
+      return What->Crate;
+  return std::nullopt;
+}
+
+void FunctionBuilder::translateCall(CallBase &Call) {
+  if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
+    return translateIntrinsic(*Intrinsic);
+  if (Call.isInlineAsm())
+    return translateAssembly(Call);
+  if (std::optional<Mark> What = markOf(Call)) {
+    if (What->Kind == MarkKind::Address && addressEscapes(Call))
+      use(Op::Expose, trace(&Call), note(Call));
+    if (What->Kind == MarkKind::Contents) {
+      Address Nowhere = untrust({}, note(Call));
+      for (auto [Offset, Stride] : positionsOf(Call))
+        store(trace(Call.getArgOperand(0)).moved(static_cast<int64_t>(Offset), Stride), flow::WordSize, Nowhere);
+    }
+    return;
+  }
+
+  const Function *Callee = asFunction(Call.getCalledOperand());
+  std::optional<StringRef> Foreign = foreignCaller(Call);
+  bool IsTrusted = !Foreign || is_contained(Whole.How.Trusted, *Foreign);
+  if (Callee && Callee->getName().starts_with(ProtectSymbol))
+    use(Op::Protect, trace(Call.getArgOperand(0)), note(Call));
+  else if (allocationKind(Call) != AllocationKind::None)
+    translateAllocation(Call, allocationKind(Call), IsTrusted);
+  else if (Callee && Callee->isDeclaration())
+    translateLibrary(Call, *Callee, IsTrusted, !Foreign);
+  else
+    translateOrdinaryCall(Call, Callee, Foreign.has_value());
+}
+
+void FunctionBuilder::translateOrdinaryCall(CallBase &Call, const Function *Callee, bool MayBeForeign) {
+  flow::Statement S{.Kind = Callee ? Op::Call : Op::Dispatch, .Where = site({&Call, Site::Role::Call})};
+  for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
+    S.Arguments.push_back(exact(argument(Call, Index, Purpose::Moving)));
+  for (unsigned Part = 0; Part < partCount(Call.getType()); ++Part)
+    S.Results.push_back(trace(&Call, Part).Base);
+
+  if (Callee) {
+    // An `extern` block may declare a Rust function with another type.
+    S.Index = Whole.functionNumber(*Callee);
+    S.Arguments.resize(Callee->arg_size(), flow::NoValue);
+    S.Results.resize(partCount(Callee->getReturnType()), flow::NoValue);
+  } else {
+    S.Source = trace(Call.getCalledOperand()).Base;
+    S.Index = Whole.signatureNumber(Call.getFunctionType());
+    if (MayBeForeign) {
+      S.How = flow::Dispatch::Foreign;
+      // With no function in sight, the pointer came from somewhere unseen.
+      S.Source = S.Source == flow::NoValue ? define({.Kind = Op::Unknown}).Base : S.Source;
+    } else if (std::optional<int64_t> Offset = vtableOffset(Call)) {
+      S.How = flow::Dispatch::Virtual;
+      S.Offset = *Offset;
+    }
+  }
+  Code.Body.push_back(std::move(S));
+}
+
+std::optional<int64_t> vtableOffset(const CallBase &Call) {
+  const auto *Entry = dyn_cast<LoadInst>(Call.getCalledOperand());
+  if (!Entry || !Entry->hasMetadata(LLVMContext::MD_invariant_load))
+    return std::nullopt;
+  int64_t Offset = 0;
+  GetPointerBaseWithConstantOffset(Entry->getPointerOperand(), Offset, Call.getDataLayout());
+  return Offset;
+}
+
+void FunctionBuilder::translateIntrinsic(IntrinsicInst &Call) {
+  if (auto *Copy = dyn_cast<AnyMemTransferInst>(&Call))
+    return copyBlock(Copy->getRawDest(), Copy->getRawSource(), Copy->getLength());
+  for (const Write &Each : writesOf(Call)) {
+    Address Target = trace(Each.Pointer->get()).anywhere();
+    if (isa<VAStartInst, VACopyInst>(Call))
+      store(Target, flow::WordSize, define({.Kind = Op::Unknown}));
+    for (Use &Operand : Call.args())
+      if (&Operand != Each.Pointer && Operand->getType()->isVectorTy())
+        store(Target, flow::WordSize, trace(Operand));
+  }
+}
+
+void FunctionBuilder::handToForeignCode(CallBase &Call) {
+  flow::Site Where = note(Call);
+  for (unsigned Index = 0; Index < Call.arg_size(); ++Index) {
+    Address Passed = argument(Call, Index, Purpose::Addressing);
+    // The callee gets a copy of a `byval` argument, not the original.
+    if (Type *Copied = Call.getParamByValType(Index))
+      Passed = load(Passed, Layout.getTypeAllocSize(Copied));
+    use(Op::Escape, Passed, Where);
+  }
+  giveResult(Call, define({.Kind = Op::Unknown}));
+}
+
+void FunctionBuilder::translateAssembly(CallBase &Call) {
+  // `black_box` and compiler fences have no instructions, or only a comment.
+  StringRef Text = StringRef(cast<InlineAsm>(Call.getCalledOperand())->getAsmString()).trim();
+  bool IsEmpty = Text.empty() || (Text.starts_with("/*") && Text.find("*/") == Text.size() - 2) ||
+                 (Text.starts_with("#") && !Text.contains('\n'));
+  bool MayWrite = !Call.onlyReadsMemory() && !Call.onlyAccessesInaccessibleMemory();
+  if (!IsEmpty && MayWrite && Call.getFunction()->hasFnAttribute(CrateAttr)) {
+    Whole.Built.WritingAssembly.push_back(&Call);
+    return handToForeignCode(Call);
+  }
+  for (unsigned Index = 0; Index < Call.arg_size() && !Call.getType()->isVoidTy(); ++Index) {
+    Address Passed = argument(Call, Index, Purpose::Addressing);
+    giveResult(Call, IsEmpty ? Passed : Passed.anywhere());
+    if (!IsEmpty && Call.mayReadFromMemory())
+      giveResult(Call, load(Passed.anywhere(), flow::WordSize));
+  }
+}
+
+} // namespace stockade::model

@@ -1,0 +1,189 @@
+// Memory: loads, stores and block copies, word by word.
+
+#include "solver/Memory.h"
+
+#include <numeric>
+
+namespace stockade::solver {
+
+static constexpr auto Word = static_cast<int64_t>(flow::WordSize);
+static constexpr Position EveryWord{0, flow::WordSize};
+/// Bounds the words of an object of unknown size that are told apart, since a
+/// cycle of block copies can make new ones without end.
+static constexpr size_t MostCells = 512;
+/// A block copy of more elements than this keeps their stride instead.
+static constexpr uint64_t MostElementsCopied = 64;
+
+static bool overlap(Position Left, Position Right) {
+  auto Common = static_cast<int64_t>(std::gcd(Left.Stride, Right.Stride));
+  int64_t Distance = Left.Offset - Right.Offset;
+  return Common ? Distance % Common == 0 : Distance == 0;
+}
+
+void Memory::follow(Pointers Base, Graph::Watcher Visit) {
+  if (Base.isMany())
+    Sets.limit(Base.Id);
+  forEach(Base, std::move(Visit));
+}
+
+std::vector<Position> Memory::wordsOf(Element Base, Position At,
+                                      uint64_t Size) const {
+  const Object &In = Objects[objectOf(Base)];
+  Position Start = Locations[Base].At + At;
+  if (Start.Stride % Word != 0)
+    return {EveryWord};
+  std::vector<Position> Words;
+  int64_t Misalignment = Start.Offset & (Word - 1);
+  for (int64_t Done = -Misalignment; Done < static_cast<int64_t>(Size); Done += Word) {
+    Position Next = Start + Position{Done, 0};
+    // No correct run goes out of bounds: the pointer is there by imprecision.
+    if (In.Size && !Next.Stride && static_cast<uint64_t>(Next.Offset) >= In.Size)
+      continue;
+    if (!In.Size && In.Cells.size() >= MostCells && !In.Cells.contains(Next))
+      return {EveryWord};
+    Words.push_back(Next);
+  }
+  return Words;
+}
+
+Memory::Cell &Memory::cell(ObjectId Id, Position At) {
+  Object &In = Objects[Id];
+  auto [Entry, IsNew] = In.Cells.try_emplace(At);
+  Cell &New = Entry->second;
+  if (!IsNew)
+    return New;
+  New.Written = Sets.addNode();
+  New.Read = At.Stride ? Sets.addNode() : New.Written;
+  auto Link = [&](Position OtherAt, const Cell &Other) {
+    if (overlap(At, OtherAt)) {
+      Sets.connect(New.Written, Other.Read);
+      Sets.connect(Other.Written, New.Read);
+    }
+  };
+  if (At.Stride) {
+    In.Progressions.push_back(At);
+    for (const auto &[OtherAt, Other] : In.Cells)
+      Link(OtherAt, Other);
+  } else {
+    for (Position OtherAt : In.Progressions)
+      Link(OtherAt, In.Cells[OtherAt]);
+  }
+  return New;
+}
+
+void Memory::read(Element Base, Position At, uint64_t Size, Node To) {
+  if (isBlob(Base))
+    Sets.connect(BlobContents, To);
+  else if (isFollowable(Base))
+    for (Position Each : wordsOf(Base, At, Size))
+      Sets.connect(cell(objectOf(Base), Each).Read, To);
+}
+
+void Memory::write(Element Base, Position At, uint64_t Size, Pointers Stored) {
+  if (isBlob(Base)) {
+    Merger Because = Base == Blob ? Merger{flow::Cause::Merged, {}} : mergerOf(objectOf(Base));
+    return flow(Stored, drain(Because));
+  }
+  if (!isFollowable(Base))
+    return;
+  Object &In = Objects[objectOf(Base)];
+  if (In.Kind == ObjectKind::Constant && In.IsSealed)
+    return;
+  for (Position Each : wordsOf(Base, At, Size)) {
+    Cell &Target = cell(objectOf(Base), Each);
+    flow(Stored, Target.Written);
+    if (std::exchange(Target.IsWritten, true))
+      continue;
+    for (size_t Index = 0; Index < In.Transfers.size(); ++Index)
+      Pending.push_back({In.Transfers[Index], Each, Target.Written});
+  }
+  finishTransfers();
+}
+
+Pointers Memory::load(Pointers Base, Position At, uint64_t Size) {
+  if (Base.isNone())
+    return {};
+  if (Base.isOne() && !isBlob(Base.Id) && isFollowable(Base.Id)) {
+    std::vector<Position> Words = wordsOf(Base.Id, At, Size);
+    if (Words.size() == 1)
+      return Pointers::many(cell(objectOf(Base.Id), Words.front()).Read);
+  }
+  Node To = Sets.addNode();
+  follow(Base, [=, this](Element Member) { read(Member, At, Size, To); });
+  return Pointers::many(To);
+}
+
+void Memory::store(Pointers Base, Position At, uint64_t Size, Pointers Stored) {
+  if (!Stored.isNone())
+    follow(Base, [=, this](Element Member) { write(Member, At, Size, Stored); });
+}
+
+void Memory::move(Pointers To, Pointers From, uint64_t Size) {
+  if (To.isNone() || From.isNone())
+    return;
+  // Going through a buffer keeps the cost linear in the two sets.
+  Element Middle = From.isOne() ? From.Id
+                   : To.isOne() ? To.Id
+                                : addressOf(addObject(ObjectKind::Variable, Size));
+  if (From.isMany()) {
+    auto CopyIn = [=, this](Element Member) { transfer(Middle, Member, Size); };
+    // Unbounded copies move text and bytes. Being read as such by a widely
+    // shared function is no reason to give up on an object.
+    Size ? follow(From, CopyIn) : forEach(From, CopyIn);
+  }
+  if (To.isMany() || From.isOne())
+    follow(To, [=, this](Element Member) { transfer(Member, Middle, Size); });
+}
+
+void Memory::transfer(Element To, Element From, uint64_t Size) {
+  if (To == Untrusted)
+    return;
+  if (isBlob(From)) {
+    Pending.push_back({{{}, To, Size}, EveryWord, BlobContents});
+  } else if (isFollowable(From)) {
+    Object &Source = Objects[objectOf(From)];
+    const Transfer &Order = Source.Transfers.emplace_back(Transfer{Locations[From].At, To, Size});
+    for (const auto &[At, Held] : Source.Cells)
+      if (Held.IsWritten)
+        Pending.push_back({Order, At, Held.Written});
+  }
+  finishTransfers();
+}
+
+void Memory::finishTransfers() {
+  // One copy sets off the next. A queue keeps long chains off the stack.
+  if (std::exchange(IsTransferring, true))
+    return;
+  for (; !Pending.empty(); Pending.pop_front())
+    carryOut(Pending.front());
+  IsTransferring = false;
+}
+
+void Memory::carryOut(const Shipment &Next) {
+  const auto &[Order, At, Held] = Next;
+  auto Size = static_cast<int64_t>(Order.Size ? Order.Size : INT32_MAX);
+  auto CopyWord = [&](int64_t Offset) {
+    int64_t Start = std::max<int64_t>(Offset, 0), End = std::min(Offset + Word, Size);
+    if (Start < End)
+      write(Order.To, {Start, 0}, End - Start, Pointers::many(Held));
+  };
+  Position Within = At + Position{-Order.From.Offset, Order.From.Stride};
+  auto Stride = static_cast<int64_t>(Within.Stride);
+  if (!Stride)
+    return CopyWord(Within.Offset);
+  if (Size / std::max(Stride, Word) > static_cast<int64_t>(MostElementsCopied))
+    return write(Order.To, Within, Word, Pointers::many(Held));
+  if (Stride <= Word)
+    return write(Order.To, {}, Size, Pointers::many(Held));
+  for (int64_t Offset = Within.Offset - Stride; Offset < Size; Offset += Stride)
+    CopyWord(Offset);
+}
+
+std::vector<Node> Memory::contentsOf(ObjectId Id) const {
+  std::vector<Node> Contents;
+  for (const auto &[At, Held] : Objects[Id].Cells)
+    Contents.push_back(Held.Written);
+  return Contents;
+}
+
+} // namespace stockade::solver

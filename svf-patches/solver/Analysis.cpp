@@ -1,0 +1,204 @@
+// Analysis: the budget, and the statements of one function.
+
+#include "solver/Analysis.h"
+
+#include <cstdio>
+
+using namespace stockade::flow;
+
+namespace stockade::solver {
+
+/// Each statement that is copied costs about this many steps to solve.
+static constexpr uint64_t StepsPerStatement = 200;
+/// The most objects that a pointer may reach before they are all merged.
+static constexpr unsigned SetLimit = 100;
+static constexpr uint64_t StepsPerReport = 20'000'000;
+
+class Analysis::Interpreter {
+public:
+  Interpreter(Analysis &Whole, InstanceId Id, const Ports &Ends)
+      : Whole(Whole), Heap(Whole.Heap), Id(Id), Self(Whole.Instances[Id]),
+        Code(Whole.Program.Functions[Self.Function]), Values(Code.Values) {
+    for (size_t Index = 0; Index < Code.Parameters; ++Index)
+      Values[Index] = Index < Ends.Arguments.size() ? Ends.Arguments[Index] : Pointers{};
+    for (size_t Index = 0; Index < Code.Results; ++Index)
+      Values[Code.Parameters + Index] = Index < Ends.Results.size() ? Ends.Results[Index] : Pointers{};
+  }
+
+  void run() {
+    for (const Statement &S : Code.Body)
+      execute(S);
+  }
+
+private:
+  /// A value that nothing has defined yet is one that copies and calls add to.
+  Pointers get(Value V) {
+    if (V == NoValue)
+      return {};
+    if (!Values[V])
+      Values[V] = Pointers::many(Heap.graph().addNode());
+    return *Values[V];
+  }
+
+  Ports ports(const Statement &S) {
+    Ports Ends;
+    for (Value V : S.Arguments)
+      Ends.Arguments.push_back(get(V));
+    for (Value V : S.Results)
+      Ends.Results.push_back(get(V));
+    return Ends;
+  }
+
+  Pointers define(const Statement &S) {
+    Position At{S.Offset, S.Stride};
+    switch (S.Kind) {
+    case Op::Slot:
+    case Op::Heap: {
+      ObjectId Object = Heap.addObject(ObjectKind::Variable, S.Size);
+      Self.Allocations.push_back({S.Where, Object, S.Kind == Op::Heap});
+      return Pointers::one(Heap.addressOf(Object));
+    }
+    case Op::Global:
+      return Pointers::one(Heap.addressOf(S.Index));
+    case Op::Function:
+      return Pointers::one(Heap.addressOf(Whole.functionObject(S.Index)));
+    case Op::Shift:
+      return Heap.shift(get(S.Source), At, &S);
+    case Op::Load:
+      return Heap.load(get(S.Source), At, S.Size);
+    case Op::Untrust: {
+      Node Marked = Heap.graph().addNode();
+      Heap.flow(get(S.Source), Marked);
+      Heap.graph().insert(Marked, Untrusted);
+      Self.Marks.push_back({S.Where, Pointers::many(Marked)});
+      return Pointers::many(Marked);
+    }
+    case Op::Unknown:
+      return Whole.unknown();
+    default:
+      return Pointers::one(Blob);
+    }
+  }
+
+  void execute(const Statement &S) {
+    Position At{S.Offset, S.Stride};
+    Point Here{Self.Function, S.Where};
+    switch (S.Kind) {
+    case Op::Copy:
+      if (Pointers Target = get(S.Target); Target.isMany())
+        Heap.shift(get(S.Source), At, &S, Target.Id);
+      return;
+    case Op::Store:
+      return Heap.store(get(S.Source), At, S.Size, get(S.Target));
+    case Op::Move:
+      return Heap.move(get(S.Target), get(S.Source), S.Size);
+    case Op::Write:
+      if (get(S.Source).isMany())
+        Self.Writes.push_back({S.Where, get(S.Source)});
+      return;
+    case Op::Protect:
+      return Self.Demands.push_back({S.Where, get(S.Source)});
+    case Op::Escape:
+      return Heap.merge(get(S.Source), Cause::Foreign, Here);
+    case Op::Expose:
+      if (Whole.HasForeignWrites)
+        return Heap.merge(get(S.Source), Cause::Exposed, Here);
+      return Whole.Exposed.push_back({Here, get(S.Source)});
+    case Op::StandIn:
+      if (!Whole.StoodFor.contains(S.Index))
+        Whole.StoodFor[S.Index] = Heap.graph().addNode();
+      return Heap.flow(get(S.Source), Whole.StoodFor[S.Index]);
+    case Op::Call:
+      return Whole.call(Id, S.Where, S.Index, ports(S), Whole.Plan.clones(Self.Function, S.Index), false);
+    case Op::Dispatch:
+      return Whole.dispatch(Id, S, get(S.Source), ports(S));
+    default:
+      Values[S.Target] = define(S);
+    }
+  }
+
+  Analysis &Whole;
+  Memory &Heap;
+  InstanceId Id;
+  Instance &Self;
+  const Function &Code;
+  std::vector<std::optional<Pointers>> Values;
+};
+
+Analysis::Analysis(const flow::Program &Program)
+    : Program(Program),
+      Heap({.FunctionMerged = [this](ObjectId Id) { onFunctionMerged(Id - functionObject(0)); },
+            .Progress = [this](uint64_t Steps) { onProgress(Steps); }}),
+      Shared(Program.Functions.size()),
+      Plan(Program, Program.Budget / StepsPerStatement),
+      DispatchAllowance(Program.Budget / StepsPerStatement / 4),
+      NextReport(StepsPerReport) {
+  Heap.setLimit(Program.Budget ? SetLimit : 0);
+  for (const Global &Each : Program.Globals)
+    Heap.addObject(Each.IsConstant ? ObjectKind::Constant : ObjectKind::Variable, Each.Size);
+  for (size_t Count = Program.Functions.size(); Count; --Count)
+    Heap.addObject(ObjectKind::Function, 0);
+}
+
+void Analysis::run() {
+  // The first function stores the initial values of the globals.
+  interpret(share(0), {});
+  Uninterpreted.clear();
+  for (ObjectId Id = 0; Id < Program.Globals.size(); ++Id)
+    Heap.seal(Id);
+
+  for (uint32_t Id = 0; Id < Program.Functions.size(); ++Id)
+    if (Program.Functions[Id].IsEntry)
+      share(Id);
+  settle();
+
+  // Nothing should call these. Should something all the same, their own unsafe
+  // operations are still confined.
+  std::vector<bool> IsReached(Program.Functions.size());
+  for (const Instance &Each : Instances)
+    IsReached[Each.Function] = true;
+  for (uint32_t Id = 0; Id < Program.Functions.size(); ++Id)
+    if (Program.Functions[Id].IsAddressTaken && !IsReached[Id])
+      share(Id);
+  settle();
+}
+
+void Analysis::settle() {
+  do {
+    while (!Uninterpreted.empty()) {
+      InstanceId Next = Uninterpreted.front();
+      Uninterpreted.pop_front();
+      interpret(Next, SharedPorts[Next]);
+    }
+    Heap.graph().solve();
+  } while (!Uninterpreted.empty());
+}
+
+void Analysis::interpret(InstanceId Id, const Ports &Ends) {
+  Interpreter(*this, Id, Ends).run();
+}
+
+void Analysis::onProgress(uint64_t Steps) {
+  if (Steps > Program.Budget && !std::exchange(IsOverBudget, true)) {
+    // From here on every object that a pointer is followed to gets merged,
+    // which ends the analysis quickly and soundly.
+    Heap.setLimit(0);
+    DispatchAllowance = 0;
+  }
+  if (Steps >= NextReport) {
+    std::fprintf(stderr, "stockade: analysing `%s`: %lu million steps, of a budget of %lu million\n",
+                 Program.Name.c_str(), Steps / 1'000'000, Program.Budget / 1'000'000);
+    NextReport += StepsPerReport;
+  }
+}
+
+Pointers Analysis::unknown() {
+  if (!std::exchange(HasForeignWrites, true)) {
+    Heap.graph().insert(Heap.blobContents(), Untrusted);
+    for (const auto &[Where, Address] : std::exchange(Exposed, {}))
+      Heap.merge(Address, Cause::Exposed, Where);
+  }
+  return Pointers::many(Heap.blobContents());
+}
+
+} // namespace stockade::solver

@@ -1,0 +1,106 @@
+// Runs a program's flow to a fixed point. A function is analysed once for each
+// context that CloningPlan grants it, and only once something calls it.
+
+#ifndef STOCKADE_SOLVER_ANALYSIS_H
+#define STOCKADE_SOLVER_ANALYSIS_H
+
+#include "solver/Cloning.h"
+#include "solver/Memory.h"
+
+#include <optional>
+#include <set>
+
+namespace stockade::solver {
+
+using InstanceId = uint32_t;
+
+/// A function in one context.
+struct Instance {
+  struct Allocation {
+    flow::Site Where;
+    ObjectId Object;
+    bool IsHeap;
+  };
+  struct Use {
+    flow::Site Where;
+    Pointers Through;
+  };
+  struct Call {
+    flow::Site Where;
+    InstanceId Callee;
+  };
+
+  uint32_t Function;
+  /// The one call that this instance serves. A shared instance has none.
+  std::optional<std::pair<InstanceId, flow::Site>> Caller = std::nullopt;
+  /// How many of the calls that lead here go through a pointer.
+  unsigned Dispatches = 0;
+  std::vector<Allocation> Allocations = {};
+  std::vector<Use> Writes = {}, Marks = {}, Demands = {};
+  std::vector<Call> Calls = {};
+  std::vector<flow::Site> ForeignCalls = {};
+};
+
+class Analysis {
+public:
+  explicit Analysis(const flow::Program &Program);
+  void run();
+
+  const flow::Program &Program;
+  Memory Heap;
+  std::deque<Instance> Instances;
+  /// For each function, the instance that its address stands for.
+  std::vector<std::optional<InstanceId>> Shared;
+  std::set<uint32_t> Callbacks;
+  /// For each global that stands for other objects, those objects.
+  std::map<ObjectId, Node> StoodFor;
+  /// Foreign code, or a pointer made from an unknown integer, may write the blob.
+  bool HasForeignWrites = false;
+
+private:
+  /// The ends of a call, or of a function.
+  struct Ports {
+    std::vector<Pointers> Arguments, Results;
+  };
+
+  /// A signature and, for a virtual call, a vtable's offset.
+  using ExchangeKey = std::pair<uint32_t, std::optional<int64_t>>;
+
+  class Interpreter;
+
+  ObjectId functionObject(uint32_t Function) const {
+    return Program.Globals.size() + Function;
+  }
+  void onProgress(uint64_t Steps);
+  void settle();
+  Pointers unknown();
+
+  Ports freshPorts(size_t Arguments, size_t Results);
+  void join(const Ports &Call, const Ports &Callee);
+  InstanceId share(uint32_t Function);
+  void interpret(InstanceId Id, const Ports &Ends);
+  void call(InstanceId Caller, flow::Site Where, uint32_t Callee, const Ports &Ends, bool Clones, bool IsIndirect);
+  void dispatch(InstanceId Caller, const flow::Statement &S, Pointers Callee, const Ports &Ends);
+  void callForeign(InstanceId Caller, flow::Site Where, const Ports &Ends);
+  void callBack(uint32_t Function, const Ports &Ends);
+  void callThroughBlob(const flow::Statement &S, const Ports &Ends);
+  void offer(uint32_t Function, const ExchangeKey &Key, const Ports &Ends);
+  void onFunctionMerged(uint32_t Function);
+
+  CloningPlan Plan;
+  /// How many more statements may be copied for calls through pointers.
+  uint64_t DispatchAllowance;
+  std::map<InstanceId, Ports> SharedPorts;
+  std::deque<InstanceId> Uninterpreted;
+  /// These join the calls through the blob to the merged functions that fit.
+  std::map<ExchangeKey, Ports> Exchanges;
+  std::multimap<uint32_t, uint32_t> MergedBySignature;
+  /// Addresses that became integers. They matter once an integer comes back.
+  std::vector<std::pair<flow::Point, Pointers>> Exposed;
+  bool IsOverBudget = false;
+  uint64_t NextReport;
+};
+
+} // namespace stockade::solver
+
+#endif

@@ -1,0 +1,152 @@
+// Analysis: calls, whose targets are found while solving.
+
+#include "solver/Analysis.h"
+
+#include <algorithm>
+
+using namespace stockade::flow;
+
+namespace stockade::solver {
+
+/// Beyond these, the targets of a call through a pointer are shared.
+static constexpr unsigned MostNestedDispatches = 3;
+static constexpr unsigned MostClonedTargets = 4;
+
+Analysis::Ports Analysis::freshPorts(size_t Arguments, size_t Results) {
+  Ports Fresh{std::vector<Pointers>(Arguments), std::vector<Pointers>(Results)};
+  auto NewSet = [&] { return Pointers::many(Heap.graph().addNode()); };
+  std::ranges::generate(Fresh.Arguments, NewSet);
+  std::ranges::generate(Fresh.Results, NewSet);
+  return Fresh;
+}
+
+void Analysis::join(const Ports &Call, const Ports &Callee) {
+  for (size_t Index = 0; Index < std::min(Call.Arguments.size(), Callee.Arguments.size()); ++Index)
+    Heap.flow(Call.Arguments[Index], Callee.Arguments[Index].Id);
+  for (size_t Index = 0; Index < std::min(Call.Results.size(), Callee.Results.size()); ++Index)
+    if (Call.Results[Index].isMany())
+      Heap.flow(Callee.Results[Index], Call.Results[Index].Id);
+}
+
+InstanceId Analysis::share(uint32_t Id) {
+  if (const std::optional<InstanceId> &Known = Shared[Id])
+    return *Known;
+  InstanceId New = Instances.size();
+  Shared[Id] = New;
+  Instances.push_back({Id});
+  SharedPorts[New] = freshPorts(Program.Functions[Id].Parameters, Program.Functions[Id].Results);
+  Uninterpreted.push_back(New);
+  return New;
+}
+
+void Analysis::call(InstanceId Caller, Site Where, uint32_t Callee,
+                    const Ports &Ends, bool Clones, bool IsIndirect) {
+  InstanceId Id = Clones ? Instances.size() : share(Callee);
+  if (Where != NoSite)
+    Instances[Caller].Calls.push_back({Where, Id});
+  if (!Clones)
+    return join(Ends, SharedPorts[Id]);
+  Instances.push_back({Callee, {{Caller, Where}}, Instances[Caller].Dispatches + IsIndirect});
+  interpret(Id, Ends);
+}
+
+void Analysis::dispatch(InstanceId Caller, const Statement &S, Pointers Callee,
+                        const Ports &Ends) {
+  Heap.forEach(Callee, [=, this, &S, Cloned = 0U](Element Target) mutable {
+    if (Target <= Blob) {
+      if (S.How == Dispatch::Foreign)
+        callForeign(Caller, S.Where, Ends);
+      if (Target == Blob)
+        callThroughBlob(S, Ends);
+      return;
+    }
+    if (Heap.kindOf(Heap.objectOf(Target)) != ObjectKind::Function)
+      return;
+    uint32_t Id = Heap.objectOf(Target) - functionObject(0);
+    const Function &Code = Program.Functions[Id];
+    if (S.How == Dispatch::Callback)
+      return callBack(Id, Ends);
+    if (Code.IsForeign && S.How != Dispatch::Virtual && S.How != Dispatch::Implied)
+      return callForeign(Caller, S.Where, Ends);
+    // Any other mismatch is left to pass: programs do cast function pointers.
+    if (Code.Parameters != S.Arguments.size() && S.How != Dispatch::Foreign)
+      return;
+
+    // A gate would not know a clone from its original.
+    bool CanRedirect = S.How == Dispatch::Pointer || S.How == Dispatch::Virtual;
+    const Instance &From = Instances[Caller];
+    bool Clones = CanRedirect && Plan.clones(From.Function, Id) &&
+                  From.Dispatches < MostNestedDispatches &&
+                  Cloned < MostClonedTargets && Plan.size(Id) < DispatchAllowance;
+    if (Clones) {
+      ++Cloned;
+      DispatchAllowance -= Plan.size(Id);
+    }
+    call(Caller, Clones ? S.Where : NoSite, Id, Ends, Clones, true);
+  });
+}
+
+void Analysis::callForeign(InstanceId Caller, Site Where, const Ports &Ends) {
+  Instances[Caller].ForeignCalls.push_back(Where);
+  for (Pointers Argument : Ends.Arguments)
+    Heap.merge(Argument, Cause::Foreign, {Instances[Caller].Function, Where});
+  Pointers Anything = unknown();
+  for (Pointers Result : Ends.Results)
+    if (Result.isMany())
+      Heap.flow(Anything, Result.Id);
+}
+
+void Analysis::callBack(uint32_t Id, const Ports &Ends) {
+  if (Program.Functions[Id].IsForeign)
+    return;
+  Callbacks.insert(Id);
+  for (Pointers Parameter : SharedPorts[share(Id)].Arguments)
+    for (Pointers Argument : Ends.Arguments)
+      Heap.flow(Argument, Parameter.Id);
+}
+
+void Analysis::callThroughBlob(const Statement &S, const Ports &Ends) {
+  // libc's callbacks have a C ABI, and merging such a function already calls it
+  // with the blob.
+  if (S.How == Dispatch::Callback) {
+    for (Pointers Argument : Ends.Arguments)
+      Heap.merge(Argument, Cause::Merged, {});
+    return;
+  }
+  bool IsVirtual = S.How == Dispatch::Virtual || S.How == Dispatch::Implied;
+  ExchangeKey Key{S.Index, IsVirtual ? std::optional(S.Offset) : std::nullopt};
+  auto [Entry, IsNew] = Exchanges.try_emplace(Key);
+  if (IsNew) {
+    Entry->second = freshPorts(Ends.Arguments.size(), Ends.Results.size());
+    auto [First, Last] = MergedBySignature.equal_range(S.Index);
+    for (; First != Last; ++First)
+      offer(First->second, Key, Entry->second);
+  }
+  join(Ends, Entry->second);
+}
+
+void Analysis::offer(uint32_t Id, const ExchangeKey &Key, const Ports &Ends) {
+  const std::vector<int64_t> &Offsets = Program.Functions[Id].TableOffsets;
+  if (!Key.second || std::ranges::count(Offsets, *Key.second))
+    join(Ends, SharedPorts[share(Id)]);
+}
+
+void Analysis::onFunctionMerged(uint32_t Id) {
+  const Function &Code = Program.Functions[Id];
+  if (Code.IsForeign)
+    return;
+  MergedBySignature.emplace(Code.Signature, Id);
+  for (auto Entry = Exchanges.lower_bound({Code.Signature, std::nullopt});
+       Entry != Exchanges.end() && Entry->first.first == Code.Signature; ++Entry)
+    offer(Id, Entry->first, Entry->second);
+
+  if (Code.HasCAbi) {
+    const Ports &Ends = SharedPorts[share(Id)];
+    for (Pointers Parameter : Ends.Arguments)
+      Heap.flow(unknown(), Parameter.Id);
+    for (Pointers Result : Ends.Results)
+      Heap.merge(Result, Cause::Foreign, {Id, NoSite});
+  }
+}
+
+} // namespace stockade::solver

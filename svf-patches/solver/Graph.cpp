@@ -1,0 +1,225 @@
+#include "solver/Graph.h"
+
+#include "SVFIR/SVFIR.h"
+#include "WPA/Andersen.h"
+#include "WPA/WPAStat.h"
+
+#include <deque>
+
+using namespace SVF;
+
+namespace stockade::solver {
+namespace {
+
+/// The watchers of one node. They keep their own record of what they were told,
+/// since SVF propagates a set anew when it merges a cycle.
+struct Audience {
+  PointsTo Told;
+  /// Boxed, because a watcher may add another while it runs.
+  std::vector<std::unique_ptr<Graph::Watcher>> Watchers;
+};
+
+struct NodeState {
+  /// Most nodes never get an edge, and SVF's are large, so they come on demand.
+  ConstraintNode *InGraph = nullptr;
+  std::vector<std::unique_ptr<Audience>> Audiences;
+  bool IsLimited = false;
+  bool IsOverfull = false;
+};
+
+SVFIR *emptyProgram() {
+  // A field limit of zero also spares SVF its reverse points-to sets.
+  std::array Arguments{"solver", "-stat=false", "-field-limit=0",
+                       "-ptd=mutable"};
+  OptionBase::parseOptions(Arguments.size(),
+                           const_cast<char **>(Arguments.data()), "", "");
+  return SVFIR::getPAG();
+}
+
+} // namespace
+
+class Graph::Solver : public AndersenWaveDiff {
+public:
+  explicit Solver(Hooks Callbacks)
+      : AndersenWaveDiff(emptyProgram(), PTATY::AndersenWaveDiff_WPA, false),
+        Callbacks(std::move(Callbacks)) {
+    consCG = new ConstraintGraph(pag);
+    setGraph(consCG);
+    stat = new AndersenStat(this);
+  }
+
+  NodeID addNode() {
+    Nodes.emplace_back();
+    return Nodes.size() - 1;
+  }
+
+  void insert(NodeID Into, Element Member) {
+    ++Steps;
+    if (addPts(sccRepNode(Into), Member))
+      pushIntoWorklist(Into);
+  }
+
+  void connect(NodeID From, NodeID To) {
+    ++Steps;
+    From = sccRepNode(From);
+    To = sccRepNode(To);
+    if (From == To)
+      return;
+    addToGraph(From);
+    addToGraph(To);
+    if (consCG->addCopyCGEdge(From, To) && unionPts(To, From))
+      pushIntoWorklist(To);
+  }
+
+  void watch(NodeID Watched, Watcher Notify) {
+    Watched = sccRepNode(Watched);
+    auto &Audiences = Nodes[Watched].Audiences;
+    if (Audiences.empty()) {
+      Audiences.push_back(std::make_unique<Audience>());
+      Unaware.push_back(Watched);
+    }
+    Audience &Joined = *Audiences.front();
+    const Watcher &Added = *Joined.Watchers.emplace_back(std::make_unique<Watcher>(std::move(Notify)));
+    for (Element Member : representatives(Joined.Told)) {
+      ++Steps;
+      Added(Member);
+    }
+  }
+
+  void limit(NodeID Limited) {
+    Limited = sccRepNode(Limited);
+    if (!std::exchange(Nodes[Limited].IsLimited, true))
+      enforceLimit(Limited, getPts(Limited));
+  }
+
+  /// SVF's own loop looks for cycles in the whole graph after every wave, and
+  /// our graph grows for hundreds of waves. Look when enough work has been done
+  /// to pay for it.
+  void solveWorklist() override {
+    while (!isWorklistEmpty() || !Unaware.empty()) {
+      if (Unaware.empty()) {
+        processNode(popFromWorklist());
+      } else {
+        NodeID Next = sccRepNode(Unaware.front());
+        Unaware.pop_front();
+        tell(Next, representatives(getPts(Next)));
+      }
+      if (Steps >= NextCycleSearch) {
+        SCCDetect();
+        NextCycleSearch = 2 * Steps + StepsPerNodeSearched * Nodes.size();
+      }
+      Callbacks.Progress(Steps);
+    }
+  }
+
+  void processNode(NodeID Id) override {
+    computeDiffPts(Id);
+    PointsTo Arrived = getDiffPts(Id);
+    if (Arrived.empty())
+      return;
+    if (Nodes[Id].IsLimited)
+      enforceLimit(Id, Arrived);
+    Arrived = representatives(Arrived);
+    if (ConstraintNode *InGraph = Nodes[Id].InGraph) {
+      for (ConstraintEdge *Edge : InGraph->getCopyOutEdges()) {
+        ++Steps;
+        if (unionPts(Edge->getDstID(), Arrived))
+          pushIntoWorklist(Edge->getDstID());
+      }
+    }
+    tell(Id, Arrived);
+  }
+
+  uint64_t Steps = 0;
+  unsigned Limit = 0;
+
+private:
+  static constexpr uint64_t StepsPerNodeSearched = 8;
+
+  bool mergeSrcToTgt(NodeID From, NodeID Into) override {
+    if (From == Into)
+      return false;
+    NodeState Merged = std::exchange(Nodes[From], {});
+    NodeState &Kept = Nodes[Into];
+    std::ranges::move(Merged.Audiences, std::back_inserter(Kept.Audiences));
+    Kept.IsLimited |= Merged.IsLimited;
+    Kept.IsOverfull |= Merged.IsOverfull;
+    bool HasWeight = Andersen::mergeSrcToTgt(From, Into);
+    pushIntoWorklist(Into);
+    return HasWeight;
+  }
+
+  void addToGraph(NodeID Id) {
+    if (!Nodes[Id].InGraph) {
+      Nodes[Id].InGraph = new ConstraintNode(Id);
+      consCG->addConstraintNode(Nodes[Id].InGraph, Id);
+    }
+  }
+
+  PointsTo representatives(const PointsTo &Members) {
+    PointsTo Result;
+    for (Element Member : Members)
+      Result.set(Callbacks.Representative(Member));
+    return Result;
+  }
+
+  void enforceLimit(NodeID Id, const PointsTo &Arrived) {
+    std::vector<Element> Members;
+    const PointsTo &Judged = Nodes[Id].IsOverfull ? Arrived : getPts(Id);
+    if (!Nodes[Id].IsOverfull && Judged.count() <= Limit)
+      return;
+    for (Element Member : Judged)
+      Members.push_back(Member);
+    if (Nodes[Id].IsOverfull || Callbacks.Overflow(Members)) {
+      Nodes[Id].IsOverfull = true;
+      std::ranges::for_each(Members, Callbacks.Spill);
+    }
+  }
+
+  void tell(NodeID Id, const PointsTo &Members) {
+    // A watcher may add nodes and watchers. Those that it adds here are told by
+    // watch(), so each audience's record is brought up to date first.
+    for (size_t Index = 0; Index < Nodes[Id].Audiences.size(); ++Index) {
+      Audience &Listening = *Nodes[Id].Audiences[Index];
+      PointsTo News = Members;
+      News -= Listening.Told;
+      Listening.Told |= News;
+      size_t Present = Listening.Watchers.size();
+      for (Element Member : News) {
+        Steps += Present;
+        for (size_t Each = 0; Each < Present; ++Each)
+          (*Listening.Watchers[Each])(Member);
+      }
+    }
+  }
+
+  Hooks Callbacks;
+  std::deque<NodeState> Nodes;
+  /// Nodes whose first watcher has not heard of the elements already there.
+  std::deque<NodeID> Unaware;
+  uint64_t NextCycleSearch = 500'000;
+};
+
+Graph::Graph(Hooks Callbacks)
+    : Svf(std::make_unique<Solver>(std::move(Callbacks))) {}
+Graph::~Graph() = default;
+
+Node Graph::addNode() { return Svf->addNode(); }
+void Graph::insert(Node Into, Element Member) { Svf->insert(Into, Member); }
+void Graph::connect(Node From, Node To) { Svf->connect(From, To); }
+void Graph::watch(Node Watched, Watcher Notify) {
+  Svf->watch(Watched, std::move(Notify));
+}
+void Graph::limit(Node Limited) { Svf->limit(Limited); }
+void Graph::setLimit(unsigned Elements) { Svf->Limit = Elements; }
+void Graph::solve() { Svf->solveWorklist(); }
+uint64_t Graph::steps() const { return Svf->Steps; }
+
+std::vector<Element> Graph::members(Node Of) {
+  std::vector<Element> Members;
+  for (Element Member : Svf->getPts(Of))
+    Members.push_back(Member);
+  return Members;
+}
+
+} // namespace stockade::solver

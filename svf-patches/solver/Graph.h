@@ -1,0 +1,59 @@
+// The constraint graph. SVF holds the nodes, edges, sets and worklist,
+// propagates differences and collapses cycles; the rest of the solver tells it
+// what an element means by watching nodes.
+
+#ifndef STOCKADE_SOLVER_GRAPH_H
+#define STOCKADE_SOLVER_GRAPH_H
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace stockade::solver {
+
+using Node = uint32_t;
+using Element = uint32_t;
+
+class Graph {
+public:
+  using Watcher = std::function<void(Element)>;
+
+  struct Hooks {
+    /// The element that takes the place of this one from now on.
+    std::function<Element(Element)> Representative;
+    /// Called with all that a limited node holds, once that is more than the
+    /// limit. Returns whether the node is to count as overfull for good.
+    std::function<bool(const std::vector<Element> &)> Overflow;
+    /// Called with each element that reaches an overfull node.
+    Watcher Spill;
+    /// Called now and then with the steps taken so far.
+    std::function<void(uint64_t)> Progress;
+  };
+
+  explicit Graph(Hooks Callbacks);
+  ~Graph();
+
+  Node addNode();
+  void insert(Node Into, Element Member);
+  /// Makes \p To include \p From.
+  void connect(Node From, Node To);
+  /// Calls \p Notify once for each element that \p Watched has or will have.
+  void watch(Node Watched, Watcher Notify);
+  /// Subjects \p Limited to the limit on the size of a set.
+  void limit(Node Limited);
+  void setLimit(unsigned Elements);
+
+  /// Propagates until nothing changes.
+  void solve();
+  std::vector<Element> members(Node Of);
+  uint64_t steps() const;
+
+private:
+  class Solver;
+  std::unique_ptr<Solver> Svf;
+};
+
+} // namespace stockade::solver
+
+#endif

@@ -1,0 +1,171 @@
+// Objects, the locations in them that pointers name, and the words that hold
+// pointers. An object that the analysis gives up on is merged into one blob.
+
+#ifndef STOCKADE_SOLVER_MEMORY_H
+#define STOCKADE_SOLVER_MEMORY_H
+
+#include "flow/Flow.h"
+#include "solver/Graph.h"
+
+#include <deque>
+#include <map>
+#include <tuple>
+#include <utility>
+
+namespace stockade::solver {
+
+using ObjectId = uint32_t;
+
+/// In a set, says that the pointer is untrusted. It points to nothing.
+inline constexpr Element Untrusted = 0;
+/// Stands for every merged object.
+inline constexpr Element Blob = 1;
+
+/// What a value holds. Most are known to be one location and need no node.
+struct Pointers {
+  enum class Form : uint8_t { None, One, Many };
+  Form Has = Form::None;
+  /// An element for One, a node for Many.
+  uint32_t Id = 0;
+
+  static Pointers one(Element Member) { return {Form::One, Member}; }
+  static Pointers many(Node Set) { return {Form::Many, Set}; }
+  bool isNone() const { return Has == Form::None; }
+  bool isOne() const { return Has == Form::One; }
+  bool isMany() const { return Has == Form::Many; }
+};
+
+/// `Offset` plus any multiple of `Stride`.
+struct Position {
+  int64_t Offset = 0;
+  uint64_t Stride = 0;
+
+  Position operator+(Position Other) const;
+  auto operator<=>(const Position &) const = default;
+};
+
+enum class ObjectKind : uint8_t { Variable, Constant, Function };
+
+class Memory {
+public:
+  struct Hooks {
+    /// A function's address was merged into the blob.
+    std::function<void(ObjectId)> FunctionMerged;
+    std::function<void(uint64_t)> Progress;
+  };
+
+  explicit Memory(Hooks Callbacks);
+
+  Graph &graph() { return Sets; }
+  /// The most objects that a pointer may reach and still be followed exactly.
+  void setLimit(unsigned Objects);
+
+  /// \p Size is 0 if it is unknown or may change.
+  ObjectId addObject(ObjectKind Kind, uint64_t Size);
+  /// Says that a constant has its initial value, and ignores later writes.
+  void seal(ObjectId Id) { Objects[Id].IsSealed = true; }
+  Element addressOf(ObjectId Id) { return locate(Id, {}); }
+  ObjectId objectOf(Element Location) const { return Locations[Location].In; }
+  ObjectKind kindOf(ObjectId Id) const { return Objects[Id].Kind; }
+  size_t objectCount() const { return Objects.size(); }
+
+  void flow(Pointers From, Node To);
+  void forEach(Pointers Of, Graph::Watcher Visit);
+  std::vector<Element> members(Pointers Of);
+
+  /// \p Step identifies the statement, so that a loop through it is noticed.
+  void shift(Pointers From, Position By, const void *Step, Node To);
+  Pointers shift(Pointers From, Position By, const void *Step);
+  Pointers load(Pointers Base, Position At, uint64_t Size);
+  void store(Pointers Base, Position At, uint64_t Size, Pointers Stored);
+  /// A \p Size of 0 copies up to the end of the object.
+  void move(Pointers To, Pointers From, uint64_t Size);
+
+  /// Merges the objects of \p Leaving, and all that they reach, into the blob.
+  void merge(Pointers Leaving, flow::Cause Why, flow::Point Where);
+  /// What a load from the blob gives.
+  Node blobContents() const { return BlobContents; }
+
+  struct Merger {
+    flow::Cause Why = flow::Cause::None;
+    flow::Point Where;
+  };
+  Merger mergerOf(ObjectId Id) const { return Objects[Id].Merged; }
+  /// The nodes that hold what is stored in the object.
+  std::vector<Node> contentsOf(ObjectId Id) const;
+
+private:
+  struct Location {
+    ObjectId In = 0;
+    Position At;
+    /// The location that this one was first reached from, and by which step.
+    Element Parent = Untrusted;
+    const void *Step = nullptr;
+  };
+
+  /// One word, or with a stride every word in that progression. A single word
+  /// needs one node. A progression needs two, or reading it would carry
+  /// pointers from each of its words to all the others.
+  struct Cell {
+    Node Written = 0, Read = 0;
+    bool IsWritten = false;
+  };
+
+  /// A standing order to copy from an object.
+  struct Transfer {
+    Position From;
+    Element To;
+    uint64_t Size;
+  };
+
+  /// One word that an order has to copy.
+  struct Shipment {
+    Transfer Order;
+    Position Word;
+    Node Held;
+  };
+
+  struct Object {
+    ObjectKind Kind;
+    uint64_t Size;
+    bool IsSealed = false;
+    Merger Merged = {};
+    std::map<Position, Element> Locations = {};
+    std::map<Position, Cell> Cells = {};
+    std::vector<Position> Progressions = {};
+    std::vector<Transfer> Transfers = {};
+  };
+
+  bool isBlob(Element Member) const;
+  bool isFollowable(Element Member) const;
+  Element locate(ObjectId In, Position At);
+  Element shifted(Element From, Position By, const void *Step);
+  void follow(Pointers Base, Graph::Watcher Visit);
+
+  std::vector<Position> wordsOf(Element Base, Position At, uint64_t Size) const;
+  Cell &cell(ObjectId In, Position Word);
+  void read(Element Base, Position At, uint64_t Size, Node To);
+  void write(Element Base, Position At, uint64_t Size, Pointers Stored);
+  void transfer(Element To, Element From, uint64_t Size);
+  void finishTransfers();
+  void carryOut(const Shipment &Next);
+
+  bool isOverfull(const std::vector<Element> &Members) const;
+  void mergeOne(Element Member, Merger Because);
+  Node drain(Merger Because);
+
+  Hooks Callbacks;
+  Graph Sets;
+  unsigned Limit = 0;
+  std::deque<Object> Objects;
+  std::vector<Location> Locations;
+  Node BlobContents;
+  std::deque<Shipment> Pending;
+  bool IsTransferring = false;
+  /// Nodes that merge whatever flows into them, for each reason to do so.
+  std::map<std::tuple<flow::Cause, uint32_t, flow::Site>, Node> Drains;
+};
+
+} // namespace stockade::solver
+
+#endif

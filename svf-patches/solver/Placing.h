@@ -1,0 +1,36 @@
+// Reads off a finished analysis which objects are unsafe, and why.
+
+#ifndef STOCKADE_SOLVER_PLACING_H
+#define STOCKADE_SOLVER_PLACING_H
+
+#include "solver/Analysis.h"
+
+namespace stockade::solver {
+
+class Placing {
+public:
+  explicit Placing(Analysis &Solved);
+
+  bool isUnsafe(ObjectId Id) const { return Reasons[Id].Why != flow::Cause::None; }
+  /// The sites of the instance's writes that need a check.
+  const std::vector<flow::Site> &checks(InstanceId Id) const { return Checks[Id]; }
+  void describe(flow::Verdict &Into);
+
+private:
+  void judgeWrites();
+  void judgeMerged();
+  void judgeStandIns();
+  void findOrigins();
+  void findBreaches(flow::Point Demand, Pointers Protected, flow::Verdict &Into);
+  flow::Placement placement(ObjectId Id) const;
+
+  Analysis &Solved;
+  std::vector<flow::Reason> Reasons;
+  std::vector<std::vector<flow::Site>> Checks;
+  std::map<ObjectId, std::pair<InstanceId, Instance::Allocation>> Allocated;
+  bool IsBlobWritten;
+};
+
+} // namespace stockade::solver
+
+#endif
