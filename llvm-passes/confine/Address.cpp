@@ -177,15 +177,17 @@ Value *provenObject(Value *Address, Value *Length, const DataLayout &Layout,
              : nullptr;
 }
 
-static bool staysInside(const Write &Written, AllocaInst &Slot, Proof Allowed) {
+Value *provenObject(const Write &Written, Proof Allowed) {
+  auto &Writer = *cast<Instruction>(Written.Pointer->getUser());
   Value *Length = nullptr;
   if (Written.Form == Write::Shape::Fixed)
     Length =
-        ConstantInt::get(Type::getInt64Ty(Slot.getContext()), Written.Size);
+        ConstantInt::get(Type::getInt64Ty(Writer.getContext()), Written.Size);
   else if (Written.Form == Write::Shape::Counted && Written.Size == 1)
     Length = Written.Count;
-  return Length && provenObject(Written.Pointer->get(), Length,
-                                Slot.getDataLayout(), Allowed) == &Slot;
+  return Length ? provenObject(Written.Pointer->get(), Length,
+                               Writer.getDataLayout(), Allowed)
+                : nullptr;
 }
 
 static bool isHarmless(Use &Pointer, AllocaInst &Slot, Proof Allowed) {
@@ -195,7 +197,11 @@ static bool isHarmless(Use &Pointer, AllocaInst &Slot, Proof Allowed) {
                         Allowed) == &Slot;
   for (const Write &Written : writesOf(User))
     if (Written.Pointer == &Pointer)
-      return staysInside(Written, Slot, Allowed);
+      return provenObject(Written, Allowed) == &Slot;
+  if (auto *Call = dyn_cast<CallBase>(&User);
+      Call && Call->isArgOperand(&Pointer) &&
+      Call->isByValArgument(Pointer.getOperandNo()))
+    return true;
   return isa<LoadInst, ICmpInst, SlotTag, LifetimeIntrinsic, MemTransferInst,
              VACopyInst, VAEndInst>(User);
 }

@@ -20,6 +20,8 @@ class Value;
 
 namespace stockade {
 
+struct Write;
+
 /// A 64-bit value as Offset + sum(Scale * Variable), modulo 2^64.
 struct Linear {
   struct Term {
@@ -55,6 +57,7 @@ enum class Proof : std::uint8_t {
 /// The object that certainly holds the \p Length bytes at \p Address, or null.
 llvm::Value *provenObject(llvm::Value *Address, llvm::Value *Length,
                           const llvm::DataLayout &Layout, Proof Allowed);
+llvm::Value *provenObject(const Write &Written, Proof Allowed);
 
 /// Whether \p Slot can stay on the native stack: its address goes nowhere, and
 /// every write to it is proven to be in bounds.

@@ -226,7 +226,7 @@ static void moveInvariants(Function &F, FunctionAnalysisManager &Analyses) {
 PreservedAnalyses HoistChecksPass::run(Function &F,
                                        FunctionAnalysisManager &Analyses) {
   const Module &M = *F.getParent();
-  if (!M.getFunction(CheckCall::Name) || F.hasOptSize() ||
+  if (!M.getFunction(CheckCall::Name) || F.hasOptSize() || F.hasOptNone() ||
       collect<CheckCall>(F).empty())
     return PreservedAnalyses::all();
 

@@ -1,4 +1,5 @@
-// Tells the runtime where the unsafe statics and thread-locals are.
+// Tells the runtime where the unsafe statics and thread-locals are. A static
+// that cannot change section stays put: the runtime does not count it as safe.
 //
 // They need no protection from the optimiser. While a check names a variable,
 // its address counts as taken and LLVM leaves it whole; once none does, its
@@ -29,17 +30,17 @@ static Function *addressGetter(GlobalVariable &Variable) {
   return Getter;
 }
 
-/// Puts the pair of \p Locator and the size of \p Variable in \p Section.
-static GlobalValue *listIn(StringRef Section, GlobalVariable &Variable,
-                           Constant *Locator) {
+/// Makes the entry from which the runtime learns where \p Variable is.
+static GlobalValue *listThreadLocal(GlobalVariable &Variable) {
   Module &M = *Variable.getParent();
   uint64_t Size = M.getDataLayout().getTypeAllocSize(Variable.getValueType());
   Constant *Pair = ConstantStruct::getAnon(
-      {Locator, ConstantInt::get(Type::getInt64Ty(M.getContext()), Size)});
+      {addressGetter(Variable),
+       ConstantInt::get(Type::getInt64Ty(M.getContext()), Size)});
   auto *Entry = new GlobalVariable(M, Pair->getType(), /*isConstant=*/true,
                                    GlobalValue::PrivateLinkage, Pair,
                                    "stockade.listed." + Variable.getName());
-  Entry->setSection(Section);
+  Entry->setSection("stockade_tls");
   Entry->setAlignment(Align(8));
   Entry->setComdat(Variable.getComdat());
   return Entry;
@@ -56,11 +57,8 @@ void relocateGlobals(Module &M) {
   for (GlobalVariable *Variable : Unsafe) {
     Variable->addAttribute(UnsafeGlobalAttr);
     if (Variable->isThreadLocal()) {
-      Entries.push_back(
-          listIn("stockade_tls", *Variable, addressGetter(*Variable)));
-    } else if (Variable->hasSection() || Variable->hasCommonLinkage()) {
-      Entries.push_back(listIn("stockade_ranges", *Variable, Variable));
-    } else {
+      Entries.push_back(listThreadLocal(*Variable));
+    } else if (!Variable->hasSection() && !Variable->hasCommonLinkage()) {
       // Unlike a section of its own, these let a zeroed variable take no space
       // in the file, and one that turns out constant become read-only.
       Variable->addAttribute("data-section", "stockade_data");

@@ -21,8 +21,8 @@ void relocateHeap(llvm::Module &M);
 /// Tags the unsafe allocas, which `stockade-lower` moves if they survive.
 void tagUnsafeSlots(llvm::Function &F);
 
-/// Moves the unsafe statics to their sections, and lists for the runtime those
-/// that cannot move and the unsafe thread-locals.
+/// Moves the unsafe statics to their sections, and lists the unsafe
+/// thread-locals for the runtime.
 void relocateGlobals(llvm::Module &M);
 
 } // namespace stockade

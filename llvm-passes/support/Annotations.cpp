@@ -73,6 +73,8 @@ void setGated(CallBase &Call) {
   Call.setMetadata(GatedKind, MDNode::get(Call.getContext(), {}));
 }
 
+void clearGated(CallBase &Call) { Call.setMetadata(GatedKind, nullptr); }
+
 bool isGated(const CallBase &Call) { return Call.hasMetadata(GatedKind); }
 
 void setCallback(Function &F) { F.addFnAttr(CallbackAttr); }

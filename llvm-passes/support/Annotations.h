@@ -41,6 +41,7 @@ bool isChecked(const llvm::Instruction &I);
 bool isArgumentChecked(const llvm::CallBase &Call, unsigned Arg);
 
 void setGated(llvm::CallBase &Call);
+void clearGated(llvm::CallBase &Call);
 bool isGated(const llvm::CallBase &Call);
 
 void setCallback(llvm::Function &F);

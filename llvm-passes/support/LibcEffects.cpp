@@ -71,7 +71,7 @@ static bool hasHarmlessFormat(const CallBase &Call, unsigned Arg) {
       !getConstantStringInfo(Call.getArgOperand(Arg), Rest))
     return false;
   while (Rest.contains('%')) {
-    Rest = Rest.split('%').second.ltrim("0123456789$*.#+- 'IhlLqjzZtwf");
+    Rest = Rest.split('%').second.ltrim(FormatModifiers);
     if (Rest.starts_with("n"))
       return false;
     Rest.consume_front("%");
@@ -79,18 +79,26 @@ static bool hasHarmlessFormat(const CallBase &Call, unsigned Arg) {
   return true;
 }
 
+/// The table for the commands of \p Name, if it takes one, and their argument.
+static std::pair<const LibcTable::ByNumber *, unsigned>
+commandTable(StringRef Name) {
+  const LibcTable &Table = LibcTable::get();
+  if (Name == "fcntl" || Name == "fcntl64")
+    return {&Table.FcntlCommands, 1};
+  if (Name == "ioctl")
+    return {&Table.IoctlRequests, 1};
+  if (Name == "prctl")
+    return {&Table.PrctlOptions, 0};
+  return {nullptr, 0};
+}
+
 static const LibcFunction *resolve(const CallBase &Call,
                                    const Function &Callee) {
-  const LibcTable &Table = LibcTable::get();
   StringRef Name = libcName(Callee);
   if (Name == "syscall")
     return systemCall(Call);
-  if (Name == "fcntl" || Name == "fcntl64")
-    return byArgument(Table.FcntlCommands, Call, 1);
-  if (Name == "ioctl")
-    return byArgument(Table.IoctlRequests, Call, 1);
-  if (Name == "prctl")
-    return byArgument(Table.PrctlOptions, Call, 0);
+  if (auto [Commands, Arg] = commandTable(Name); Commands)
+    return byArgument(*Commands, Call, Arg);
   if (const LibcFunction *Printer = lookupPrintf(Callee))
     return Printer->Format && hasHarmlessFormat(Call, *Printer->Format)
                ? Printer
@@ -124,6 +132,14 @@ const LibcFunction *lookupLibc(const Function &Callee) {
 
 const LibcFunction *lookupPrintf(const Function &Callee) {
   return byName(LibcTable::get().Printers, libcName(Callee));
+}
+
+LibcCommands commandsOf(const Function &Callee) {
+  auto [Commands, Arg] = commandTable(libcName(Callee));
+  if (!Commands || Arg >= Callee.arg_size() ||
+      !Callee.getArg(Arg)->getType()->isIntegerTy())
+    return {};
+  return {Arg, SmallVector<uint64_t>(make_first_range(*Commands))};
 }
 
 } // namespace stockade

@@ -4,6 +4,7 @@
 #define STOCKADE_SUPPORT_LIBCEFFECTS_H
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
 
 #include <cstdint>
 #include <optional>
@@ -62,6 +63,10 @@ struct LibcWrite {
   }
 };
 
+/// What may stand between a `%` and its conversion letter.
+inline constexpr llvm::StringLiteral FormatModifiers =
+    "0123456789$*.#+- 'IhlLqjzZt";
+
 struct LibcFunction {
   llvm::SmallVector<LibcWrite, 2> Writes = {};
   /// The function keeps no pointer, calls nothing back, and writes nothing but
@@ -91,6 +96,13 @@ const LibcFunction *lookupLibc(const llvm::Function &Callee);
 /// The effects of a printf-like \p Callee given a format without `%n`, or null
 /// for any other function.
 const LibcFunction *lookupPrintf(const llvm::Function &Callee);
+
+/// For a function like `fcntl`, whose effects depend on a command.
+struct LibcCommands {
+  unsigned Arg = 0;
+  llvm::SmallVector<uint64_t> Known;
+};
+LibcCommands commandsOf(const llvm::Function &Callee);
 
 } // namespace stockade
 

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 
 #include <climits>
+#include <csetjmp>
 #include <csignal>
 #include <cstdio>
 #include <ctime>
@@ -203,6 +204,7 @@ static void addProcesses(const Adder &Add) {
       "posix_spawnattr_setsigmask",
       {one<posix_spawnattr_t>(0)});
   Add("posix_spawn posix_spawnp pidfd_spawnp", {one<pid_t>(0)});
+  Add.open("setjmp _setjmp __sigsetjmp", {one<jmp_buf>(0)});
   Add.open("sigaction", {one<struct sigaction>(2)});
   Add.open("sigaltstack", {one<stack_t>(1)});
   Add.open("getpwuid_r getpwnam_r",
@@ -286,6 +288,7 @@ static void addMemory(const Adder &Add) {
            {.Writes = {by(0, AppendedString, 1)}, .ResultInto = 0});
   Add.with("strncat __strncat_chk",
            {.Writes = {by(0, BoundedAppend, 1)}, .ResultInto = 0});
+  Add.open("qsort qsort_r", {by(0, Product, 1)});
   Add("bzero explicit_bzero __explicit_bzero_chk", {many(0, 1)});
   Add("strxfrm wcstombs", {many(0, 2)});
   Add("mbstowcs", {many<wchar_t>(0, 2)});

@@ -1,6 +1,7 @@
 #include "support/Writes.h"
 
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -156,6 +157,21 @@ static SmallVector<Write, 1> intrinsicWrites(IntrinsicInst &Call) {
   return Result;
 }
 
+static SmallVector<Write, 1> declaredOutputs(CallBase &Call) {
+  SmallVector<Write, 1> Result;
+  unsigned Arg = 0;
+  for (const InlineAsm::ConstraintInfo &Operand :
+       cast<InlineAsm>(Call.getCalledOperand())->ParseConstraints()) {
+    if (Operand.Type == InlineAsm::isOutput && Operand.isIndirect) {
+      Type *Output = Call.getParamElementType(Arg);
+      Result.push_back(fixed(Call.getArgOperandUse(Arg),
+                             Output->isSized() ? storeSize(Call, Output) : 1));
+    }
+    Arg += Operand.hasArg();
+  }
+  return Result;
+}
+
 SmallVector<Write, 1> writesOf(Instruction &I) {
   if (auto *Store = dyn_cast<StoreInst>(&I))
     return {fixed(I.getOperandUse(StoreInst::getPointerOperandIndex()),
@@ -168,6 +184,8 @@ SmallVector<Write, 1> writesOf(Instruction &I) {
     return {fixed(I.getOperandUse(0), VaListSize)};
   if (auto *Call = dyn_cast<IntrinsicInst>(&I))
     return intrinsicWrites(*Call);
+  if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isInlineAsm())
+    return declaredOutputs(*Call);
   return {};
 }
 

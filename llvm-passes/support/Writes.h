@@ -48,8 +48,8 @@ struct Write {
   uint64_t Scale = 1;
 };
 
-/// The writes of a store, an atomic, `va_arg` or an intrinsic. Other calls and
-/// inline assembly give none.
+/// The writes of a store, an atomic, `va_arg` or an intrinsic, and the memory
+/// outputs that inline assembly declares. Other calls give none.
 llvm::SmallVector<Write, 1> writesOf(llvm::Instruction &I);
 
 } // namespace stockade

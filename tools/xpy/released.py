@@ -53,6 +53,8 @@ def product() -> Product:
             for path in stock().path.glob(pattern):
                 files.link_tree(path, out / path.relative_to(stock().path))
         (out / "bin/rustc").unlink()
+        (out / "lib/stockade").mkdir()
+        (out / "bin/cargo").rename(out / "lib/stockade/cargo")
         # A second copy of 200 MB; rust-lld finds the one in `lib`.
         for duplicate in (out / own / "lib").glob("libLLVM*"):
             duplicate.unlink()

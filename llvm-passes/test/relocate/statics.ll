@@ -1,5 +1,5 @@
 ; Unsafe statics change section, and zeroed ones take no space in the file.
-; Those that cannot move, and thread-locals, are listed for the runtime.
+; One with a section of its own keeps it. Thread-locals are listed.
 ; RUN: %opt -passes=stockade-relocate %s | llc | FileCheck %s
 target triple = "x86_64-unknown-linux-gnu"
 
@@ -15,9 +15,8 @@ target triple = "x86_64-unknown-linux-gnu"
 
 @placed = global [3 x i64] zeroinitializer, section "mine", !stockade.class !0
 @local = thread_local global i32 0, !stockade.class !0
-; CHECK: .section stockade_ranges,"a{{w?}}R"
-; CHECK: .quad placed
-; CHECK-NEXT: .quad 24
+; CHECK: .section mine
+; CHECK: placed:
 ; CHECK: .section stockade_tls,"a{{w?}}R"
 ; CHECK: .quad .Lstockade.address.local
 ; CHECK-NEXT: .quad 4
