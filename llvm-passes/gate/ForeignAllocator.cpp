@@ -13,6 +13,11 @@ using namespace llvm;
 
 namespace stockade {
 
+namespace {
+/// The values of the runtime's thread-local `in_allocator`.
+enum class InAllocator : std::uint8_t { No, Yes, Maybe };
+} // namespace
+
 static bool callsLibrary(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
@@ -24,16 +29,23 @@ static bool callsLibrary(const CallBase &Call) {
   return allocationKind(Call) == AllocationKind::None && !lookupLibc(Call);
 }
 
-void markAllocatorCall(CallBase &Call) {
+static void mark(CallBase &Call, InAllocator During) {
   IRBuilder<> B(&Call);
   Value *Flag = runtimeThreadLocal(B, "in_allocator");
-  B.CreateStore(B.getInt64(1), Flag, /*isVolatile=*/true);
+  auto Set = [&](InAllocator State) {
+    B.CreateStore(B.getInt64(to_underlying(State)), Flag, /*isVolatile=*/true);
+  };
+  Set(During);
   if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
     B.SetInsertPoint(SplitEdge(Invoke->getParent(), Invoke->getNormalDest())
                          ->getFirstInsertionPt());
   else
     B.SetInsertPoint(Call.getNextNode());
-  B.CreateStore(B.getInt64(0), Flag, /*isVolatile=*/true);
+  Set(InAllocator::No);
+}
+
+void markRunsAllocatorHandlers(CallBase &Call) {
+  mark(Call, InAllocator::Maybe);
 }
 
 bool markForeignAllocator(Module &M) {
@@ -48,7 +60,7 @@ bool markForeignAllocator(Module &M) {
     return false;
 
   for (CallBase *Call : Calls)
-    markAllocatorCall(*Call);
+    mark(*Call, InAllocator::Yes);
   Constant *Present = ConstantInt::get(Type::getInt8Ty(M.getContext()), 1);
   auto *Marker = new GlobalVariable(M, Present->getType(), /*isConstant=*/true,
                                     GlobalValue::ExternalLinkage, Present,

@@ -14,8 +14,8 @@ namespace stockade {
 /// marks its calls of such libraries, tells the runtime, and returns true.
 bool markForeignAllocator(llvm::Module &M);
 
-/// Sets the flag that makes the mappings of \p Call safe memory.
-void markAllocatorCall(llvm::CallBase &Call);
+/// Says that \p Call runs handlers, of which some may be the allocator's.
+void markRunsAllocatorHandlers(llvm::CallBase &Call);
 
 } // namespace stockade
 

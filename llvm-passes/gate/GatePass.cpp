@@ -25,14 +25,15 @@ static void gateCalls(Module &M) {
     if (!F.hasFnAttribute(InAllocatorAttr))
       for (Instruction &I : instructions(F))
         if (auto *Call = dyn_cast<CallBase>(&I))
-          if (isGated(*Call) || callsExternal(*Call, "exit"))
-            Calls.push_back(Call);
+          Calls.push_back(Call);
 
   for (CallBase *Call : Calls) {
-    // Whoever calls `exit` runs every library's exit handlers. Those of a
-    // foreign allocator need its memory.
-    if (HasForeignAllocator && callsExternal(*Call, "exit"))
-      markAllocatorCall(*Call);
+    // Whoever calls `exit` runs every library's exit handlers.
+    bool Exits = callsExternal(*Call, "exit");
+    if (HasForeignAllocator && (Exits || callsExternal(*Call, "fork")))
+      markRunsAllocatorHandlers(*Call);
+    else if (!isGated(*Call) && !Exits)
+      continue;
     // Behind a gate this would describe the wrong stack.
     else if (callsExternal(*Call, "pthread_getattr_np"))
       Call->setCalledFunction(

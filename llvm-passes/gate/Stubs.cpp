@@ -1,5 +1,6 @@
 #include "gate/Stubs.h"
 
+#include "confine/Sites.h"
 #include "gate/StackArguments.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -21,11 +22,11 @@ static AttributeList signatureOf(LLVMContext &Ctx, AttributeList Attributes,
   return AttributeList::get(Ctx, {}, Attributes.getRetAttrs(), Parameters);
 }
 
-/// A function that is nothing but \p Assembly, in which `$0` is \p Target. The
-/// optimiser infers nothing about a naked function.
+/// A function that is nothing but \p Assembly, whose operands are \p Symbols.
+/// The optimiser infers nothing about a naked function.
 static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
                           CallingConv::ID Convention, StringRef Assembly,
-                          Constant *Target) {
+                          ArrayRef<Value *> Symbols) {
   Function *Stub =
       Function::Create(Type, GlobalValue::InternalLinkage, Name, M);
   Stub->setCallingConv(Convention);
@@ -35,12 +36,13 @@ static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
   Stub->setSection(ConfinedTextSection);
 
   IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Stub));
-  SmallVector<llvm::Type *, 1> Types(Target ? 1 : 0, B.getPtrTy());
-  SmallVector<Value *, 1> Operands(Target ? 1 : 0, Target);
+  SmallVector<llvm::Type *> Types(Symbols.size(), B.getPtrTy());
+  SmallVector<StringRef> Constraints(Symbols.size(), "^Ws");
+  Constraints.push_back("~{memory}");
   B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), Types, false),
-                              Assembly, Target ? "^Ws,~{memory}" : "~{memory}",
+                              Assembly, join(Constraints, ","),
                               /*hasSideEffects=*/true),
-               Operands);
+               Symbols);
   B.CreateUnreachable();
   return Stub;
 }
@@ -49,9 +51,10 @@ static std::string enter(StringRef Gate, uint64_t StackBytes) {
   return formatv("movl $${0}, %r11d\njmp __stockade_{1}\n", StackBytes, Gate);
 }
 
-/// Lists the target for the runtime. As part of the stub, the entry goes when
-/// the last call does, and keeps no undefined symbol alive.
-static std::string listing(StringRef Address, StringRef Name) {
+/// Lists the stub for the runtime, with its target and the site `$0`. As part
+/// of the stub, the entry goes when the call does, and keeps no undefined
+/// symbol alive.
+static std::string listing(StringRef Target, StringRef Name) {
   std::string Plain;
   copy_if(Name, std::back_inserter(Plain),
           [](char C) { return isAlnum(C) || StringRef("_-.").contains(C); });
@@ -59,39 +62,51 @@ static std::string listing(StringRef Address, StringRef Name) {
           ".pushsection .rodata.str1.1, \"aMS\", @progbits, 1\n"
           ".Lname${:uid}: .asciz \"" +
           Plain +
-          "\"\n.popsection\n"
+          "\"\n"
+          ".popsection\n"
           ".pushsection stockade_gated, \"awo\", @progbits, .Lstub${:uid}\n"
-          ".balign 8\n.quad " +
-          Address + ", .Lname${:uid}\n.popsection\n")
+          ".balign 8\n"
+          ".quad " +
+          Target +
+          ", .Lname${:uid}, .Lstub${:uid}, ${0:p}\n"
+          ".popsection\n")
       .str();
 }
 
-/// The stub for calls like \p Call. \p Target is null for an indirect one.
+static StringRef libraryOf(const GlobalValue &Target) {
+  const auto *F = dyn_cast<Function>(&Target);
+  return F && F->hasFnAttribute(LibraryAttr)
+             ? F->getFnAttribute(LibraryAttr).getValueAsString()
+             : Target.getName();
+}
+
+/// A stub for \p Call alone, so that a violation can be traced from the return
+/// address to the source at no cost. \p Target is null for an indirect call.
 static Function *callStub(CallBase &Call, FunctionType *Type,
                           GlobalValue *Target) {
   Module &M = *Call.getModule();
-  uint64_t Bytes = stackArgumentBytes(Call);
-  std::string Name = formatv("stockade.gate.{0}.{1}.{2}",
-                             Target ? Target->getName() : "pointer",
-                             Call.getCallingConv(), Bytes);
-  if (Function *Existing = M.getFunction(Name))
-    return Existing;
-
+  SmallVector<Value *> Symbols{SiteTable(M).siteOf(Call, Access::Write)};
   std::string Assembly;
   if (!Target) {
     Assembly = listing("0", "");
   } else {
-    StringRef Library = Target->getName();
-    if (auto *F = dyn_cast<Function>(Target);
-        F && F->hasFnAttribute(LibraryAttr))
-      Library = F->getFnAttribute(LibraryAttr).getValueAsString();
+    Symbols.push_back(Target);
     // Every program calls `exit`, which does not make libc a foreign library.
     if (Target->getName() != "exit")
-      Assembly = listing("${0:p}", Library);
-    Assembly += "movq ${0:p}@GOTPCREL(%rip), %r10\n";
+      Assembly = listing("${1:p}", libraryOf(*Target));
+    Assembly += "movq ${1:p}@GOTPCREL(%rip), %r10\n";
   }
-  return makeStub(M, Name, Type, Call.getCallingConv(),
-                  Assembly + enter("gate", Bytes), Target);
+  return makeStub(M,
+                  "stockade.gate." + (Target ? Target->getName() : "pointer"),
+                  Type, Call.getCallingConv(),
+                  Assembly + enter("gate", stackArgumentBytes(Call)), Symbols);
+}
+
+/// A tail call would leave no return address that leads to the stub.
+static void keepReturnAddress(CallBase &Call) {
+  if (auto *Plain = dyn_cast<CallInst>(&Call);
+      Plain && !Plain->isMustTailCall())
+    Plain->setTailCallKind(CallInst::TCK_NoTail);
 }
 
 /// Adds the callee as a `nest` argument, which is passed in r10.
@@ -123,6 +138,7 @@ static void gateIndirectCall(CallBase &Call) {
   New->setCallingConv(Call.getCallingConv());
   New->setAttributes(AttributeList::get(Ctx, Attributes.getFnAttrs(),
                                         Attributes.getRetAttrs(), Parameters));
+  keepReturnAddress(*New);
   New->takeName(&Call);
   Call.replaceAllUsesWith(New);
   Call.eraseFromParent();
@@ -151,6 +167,7 @@ void gateCall(CallBase &Call) {
   // The call is about to lose what it knew from the declaration.
   if (Call.doesNotThrow())
     Call.setDoesNotThrow();
+  keepReturnAddress(Call);
   Call.setCalledOperand(callStub(Call, Call.getFunctionType(), Target));
 }
 
@@ -172,7 +189,7 @@ void gateCallback(Function &F) {
                             F.getFunctionType(), F.getCallingConv(),
                             "leaq ${0:p}(%rip), %r10\n" +
                                 enter("callback", stackArgumentBytes(F)),
-                            &F);
+                            {&F});
   AttributeList Signature =
       signatureOf(F.getContext(), F.getAttributes(), F.getFunctionType());
   Stub->setAttributes(Signature.addFnAttributes(

@@ -4,9 +4,9 @@ import json
 from functools import cache
 from pathlib import Path
 
-from . import files, released, system
+from . import files, passes, released, system
 from .config import ROOT, settings
-from .shell import output, run
+from .shell import Word, clean_environment, output, run
 from .store import Product, work_dir
 
 SOURCE = ROOT / "runtime/core"
@@ -59,9 +59,10 @@ def mimalloc_source() -> Path:
     return Path(package["manifest_path"]).with_name("mimalloc")
 
 
-def compile_heap(bitcode: Path, name: str, out: Path) -> None:
+def compile_heap(bitcode: Path, name: str, out: Path, *flags: Word) -> None:
     """Compile one copy of mimalloc, whose symbols start with `name`."""
-    run(system.llvm_tool("clang"), *C_FLAGS, "-c", bitcode, "-o", out)
+    env = clean_environment() | {"STOCKADE_CONFINE_C": "runtime", "STOCKADE_STRIP_LINES": "1"}
+    run(system.llvm_tool("clang"), *C_FLAGS, *flags, "-c", bitcode, "-o", out, env=env)
     symbols = (*HEAP_EXPORTS, *HEAP_IMPORTS[name])
     renames = [f"--redefine-sym={symbol}={name}_{symbol}" for symbol in symbols]
     run(system.llvm_tool("llvm-objcopy"), *renames, out)
@@ -75,7 +76,7 @@ def mimalloc() -> Product:
         unoptimised = ("-emit-llvm", "-Xclang", "-disable-llvm-passes", f"-I{source}/include")
         run(
             *(system.llvm_tool("clang"), *C_FLAGS, *defines, *unoptimised),
-            f"-ffile-prefix-map={source}=mimalloc",
+            *(f"-ffile-prefix-map={source}=mimalloc", "-gline-tables-only"),
             *("-c", source / "src/static.c", "-o", bitcode),
         )
         keep = f"-internalize-public-api-list={','.join(HEAP_EXPORTS)}"
@@ -89,10 +90,14 @@ def mimalloc() -> Product:
 
 @cache
 def unsafe_heap() -> Product:
-    def make(out: Path) -> None:
-        compile_heap(mimalloc().path / "mimalloc.bc", "unsafe", out / "unsafe_heap.o")
+    """Its free lists lie where a bug can rewrite them, so its own writes are checked."""
 
-    return Product("unsafe-heap", "Build the unsafe heap", 15, [], make, [mimalloc()])
+    def make(out: Path) -> None:
+        plugin = f"-fpass-plugin={passes.product().path}/lib/stockade/passes.so"
+        compile_heap(mimalloc().path / "mimalloc.bc", "unsafe", out / "unsafe_heap.o", plugin)
+
+    needs = [mimalloc(), passes.product()]
+    return Product("unsafe-heap", "Build the unsafe heap", 15, [], make, needs)
 
 
 def combine(objects: list[Path], interposed: list[str], out: Path) -> None:

@@ -1,5 +1,6 @@
 //! The cold path of a check: what to do about a write that is not in the unsafe region.
 
+use crate::foreign::allocator;
 use crate::memory::ownership::{Protected, protected};
 use crate::memory::{image, space};
 use crate::ranges::Span;
@@ -24,6 +25,11 @@ static LAST_ADMITTED: Cell<(Span, Option<&'static Site>)> = Cell::new((Span::EMP
 unsafe extern "C" fn __stockade_check_slow() {
     naked_asm!(
         ".cfi_startproc",
+        // A global allocator in C is trusted, but has checks if it was built from source.
+        "cmp qword ptr fs:[{in_allocator}@tpoff], {certainly}",
+        "jne 2f",
+        "ret",
+        "2:",
         "mov r11, rdi",
         "add r11, rsi",
         "jc 6f",
@@ -85,6 +91,8 @@ unsafe extern "C" fn __stockade_check_slow() {
         "lea r11, [rip + {check}]",
         "jmp {call_preserving}",
         ".cfi_endproc",
+        in_allocator = sym allocator::IN_ALLOCATOR,
+        certainly = const allocator::CERTAINLY,
         statics = sym image::UNSAFE_STATICS,
         thread_locals = sym image::UNSAFE_THREAD_LOCALS,
         admit = sym admit,

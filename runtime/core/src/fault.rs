@@ -141,6 +141,7 @@ impl Fault {
             address: self.address,
             hit,
             code: self.instruction,
+            stack_pointer: self.stack_pointer,
         }
     }
 }

@@ -108,11 +108,12 @@ impl<const N: usize> RangeSet<N> {
         self.splice(first, last, &[before, after][kept])
     }
 
-    /// Removes and returns the lowest `size` bytes that start at a multiple of `align`.
-    pub fn take(&self, size: usize, align: usize) -> Option<Span> {
+    /// Removes and returns the lowest `size` bytes that start at a multiple of `align`, and not
+    /// below `floor`.
+    pub fn take(&self, size: usize, align: usize, floor: usize) -> Option<Span> {
         let span = (0..self.count.load(Relaxed)).find_map(|index| {
             let entry = self.get(index);
-            let span = Span::sized(entry.start.next_multiple_of(align), size);
+            let span = Span::sized(entry.start.max(floor).next_multiple_of(align), size);
             entry.covers(span).then_some(span)
         })?;
         self.remove(span).ok().map(|()| span)
@@ -198,8 +199,10 @@ mod tests {
                     _ => {
                         let (size, align) = (1 + random.below(12), 1 << random.below(4));
                         let fits = |&at: &usize| model[at..at + size].iter().all(|&free| free);
-                        let lowest = (0..=SIZE - size).step_by(align).find(fits);
-                        assert_eq!(set.take(size, align).map(|taken| taken.start), lowest);
+                        let floor = random.below(SIZE / 2);
+                        let starts = (0..=SIZE - size).step_by(align);
+                        let lowest = starts.filter(|&at| at >= floor).find(fits);
+                        assert_eq!(set.take(size, align, floor).map(|it| it.start), lowest);
                         lowest.inspect(|&at| model[at..at + size].fill(false));
                     }
                 }

@@ -3,7 +3,7 @@
 use crate::foreign::library::CodeAddress;
 use crate::memory::ownership::Protected;
 use crate::startup::POLICY;
-use crate::{keys, sys, threads};
+use crate::{foreign, keys, sys, threads};
 use core::cell::Cell;
 use core::ffi::{CStr, c_char};
 use core::fmt::{self, Display, Formatter, Write};
@@ -44,6 +44,7 @@ pub enum Violation<'a> {
         address: usize,
         hit: Protected,
         code: usize,
+        stack_pointer: usize,
     },
     /// Something that has no address, such as an attempt on the protection key.
     Other(&'static str),
@@ -77,9 +78,17 @@ impl Violation<'_> {
         }
     }
 
+    /// Foreign code has no sites, so the call that led to it stands in.
+    fn foreign_call(&self) -> Option<&'static Site> {
+        foreign::calling_site(match *self {
+            Self::Fault { stack_pointer, .. } => stack_pointer,
+            _ => sys::stack_pointer(),
+        })
+    }
+
     /// Equal for repeats. Inlining copies a site, so its contents count and not its address.
     fn identity(&self) -> usize {
-        match (self, self.site()) {
+        match (self, self.site().or(self.foreign_call())) {
             (_, Some(site)) => hash(
                 site.file(),
                 (site.line as usize) << 16 | site.column as usize,
@@ -92,9 +101,11 @@ impl Violation<'_> {
     fn print(&self) {
         let thread = threads::name::current();
         let thread = thread.as_str().unwrap_or("<unnamed>");
-        match self.site() {
-            Some(site) => say!("violation: {self} in thread '{thread}' at {site}"),
-            None => say!("violation: {self} in thread '{thread}'"),
+        let what = format_args!("violation: {self} in thread '{thread}'");
+        match (self.site(), self.foreign_call()) {
+            (Some(site), _) => say!("{what} at {site}"),
+            (None, Some(call)) => say!("{what} during the call at {call}"),
+            (None, None) => say!("{what}"),
         }
         print_backtrace();
     }
@@ -131,6 +142,7 @@ impl Display for Violation<'_> {
                 address,
                 hit,
                 code,
+                ..
             } => {
                 let access = if write { "write" } else { "read" };
                 write!(

@@ -7,10 +7,12 @@ use crate::keys;
 use crate::memory::space::on_safe_stack;
 use core::cell::Cell;
 
-/// The gate pass sets this around the global allocator's calls into C.
+/// The gate pass sets this to [`CERTAINLY`] around the global allocator's calls into C, and to
+/// another value around `exit` and `fork`, which run its handlers among others.
 #[thread_local]
 #[unsafe(export_name = "__stockade_in_allocator")]
-static IN_ALLOCATOR: Cell<usize> = Cell::new(0);
+pub static IN_ALLOCATOR: Cell<usize> = Cell::new(0);
+pub const CERTAINLY: usize = 1;
 
 pub fn is_foreign() -> bool {
     unsafe extern "C" {
@@ -22,7 +24,7 @@ pub fn is_foreign() -> bool {
 }
 
 pub fn is_running() -> bool {
-    is_foreign() && IN_ALLOCATOR.get() != 0 && !keys::closed()
+    is_foreign() && IN_ALLOCATOR.get() == CERTAINLY && !keys::closed()
 }
 
 /// Also true for the destructors and threads that nothing marks.

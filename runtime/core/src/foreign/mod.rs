@@ -6,17 +6,20 @@ pub mod library;
 pub mod scan;
 
 use crate::gate::CONFINED_TEXT;
-use crate::keys;
+use crate::report::Site;
 use crate::sys::{self, section};
+use crate::{gate, keys};
 use core::ffi::c_char;
 
-/// A function that the program calls through the gate.
+/// A call that the program makes through the gate.
 #[repr(C)]
 struct GatedTarget {
     /// 0 stands for calls through pointers.
     address: usize,
     /// The name by which statically linked code is reported and accepted.
     name: *const c_char,
+    stub: usize,
+    site: &'static Site,
 }
 
 /// The pass lists confined C too, as only the linker can tell it from other foreign code.
@@ -24,6 +27,12 @@ fn gated_targets() -> impl Iterator<Item = &'static GatedTarget> {
     // SAFETY: the gate pass gives the section this format.
     let all: &[GatedTarget] = unsafe { sys::entries(section!("stockade_gated")) };
     all.iter().filter(|it| !CONFINED_TEXT.contains(it.address))
+}
+
+/// The call that entered the foreign code which is running with this stack pointer.
+pub fn calling_site(stack_pointer: usize) -> Option<&'static Site> {
+    let stub = gate::active_stub(stack_pointer)?;
+    Some(gated_targets().find(|it| it.stub == stub)?.site)
 }
 
 /// Looks at the libraries that the program was started with.

@@ -89,6 +89,36 @@ pub unsafe extern "C" fn call_confined(argument: usize, function: usize) -> usiz
     )
 }
 
+/// Calls a function of libc with the stack and rights of foreign code.
+#[unsafe(naked)]
+pub unsafe extern "C" fn call_foreign(a: usize, b: usize, c: usize, function: usize) -> usize {
+    naked_asm!(
+        "mov r10, rcx",
+        "xor r11d, r11d",
+        "jmp {gate}",
+        gate = sym __stockade_gate,
+    )
+}
+
+/// The stub through which the foreign code with this stack pointer was called, if it was.
+pub fn active_stub(stack_pointer: usize) -> Option<usize> {
+    const SAVED_REGISTERS: usize = 6;
+    const RELATIVE_CALL: u8 = 0xe8;
+    let _access = keys::open();
+    let thread = threads::current();
+    let frame = thread.safe_pointer.get();
+    if !thread.native_stack.get().contains(stack_pointer) || frame == thread.safe_stack.get().end {
+        return None;
+    }
+    // SAFETY: a forward gate's frame is live, and its return address follows a call in our code.
+    let (after, [opcode, distance @ ..]) = unsafe {
+        let after = *(frame as *const usize).add(SAVED_REGISTERS);
+        (after, *(after as *const [u8; 5]).sub(1))
+    };
+    let distance = i32::from_le_bytes(distance) as isize;
+    (opcode == RELATIVE_CALL).then(|| after.wrapping_add_signed(distance))
+}
+
 /// What the reverse gate saves on the safe stack, and puts back when the callback is over.
 #[repr(C)]
 pub struct CallbackFrame {

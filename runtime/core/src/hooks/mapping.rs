@@ -31,7 +31,6 @@ pub fn permit(function: &'static str, span: Span) -> Result<(), c_int> {
     startup::prepare();
     match protected(span) {
         None | Some(Protected::Unmapped) => Ok(()),
-        Some(Protected::Mapping) if allocator::may_be_running() => Ok(()),
         Some(hit) => refuse(function, span, hit),
     }
 }

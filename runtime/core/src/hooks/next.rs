@@ -6,6 +6,8 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use libc::{FILE, pthread_attr_t, pthread_t};
 
 pub type StartRoutine = unsafe extern "C" fn(usize) -> usize;
+/// The functions with fewer parameters ignore the other registers.
+pub type SetIds = unsafe extern "C" fn(usize, usize, usize) -> usize;
 
 fn find(name: &CStr) -> usize {
     // SAFETY: the name is a C string.
@@ -54,6 +56,15 @@ next! {
     pthread_setname_np, PTHREAD_SETNAME: unsafe extern "C" fn(pthread_t, *const c_char) -> c_int;
     siglongjmp, SIGLONGJMP: unsafe extern "C" fn(*const c_void, c_int) -> !;
     __longjmp_chk, LONGJMP_CHK: unsafe extern "C" fn(*const c_void, c_int) -> !;
+    setuid, SETUID: SetIds;
+    setgid, SETGID: SetIds;
+    seteuid, SETEUID: SetIds;
+    setegid, SETEGID: SetIds;
+    setreuid, SETREUID: SetIds;
+    setregid, SETREGID: SetIds;
+    setresuid, SETRESUID: SetIds;
+    setresgid, SETRESGID: SetIds;
+    setgroups, SETGROUPS: SetIds;
     dlopen, DLOPEN: unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
     open64, OPEN: unsafe extern "C" fn(*const c_char, c_int, ...) -> c_int;
     openat64, OPENAT: unsafe extern "C" fn(c_int, *const c_char, c_int, ...) -> c_int;

@@ -5,6 +5,7 @@
 
 use super::image;
 use super::space::{self, SAFE_SPACE};
+use crate::foreign::allocator;
 use crate::keys;
 use crate::layout::{ADDRESS_LIMIT, PAGE};
 use crate::lock::Locked;
@@ -95,9 +96,10 @@ fn in_image(span: Span) -> Option<Protected> {
 }
 
 fn in_tables(span: Span) -> Option<Protected> {
+    let is_allocator = allocator::may_be_running();
     let _access = keys::open();
     if SAFE_MAPPINGS.0.find(span).is_some() {
-        return Some(Protected::Mapping);
+        return (!is_allocator).then_some(Protected::Mapping);
     }
     // A thread is not in the table while it starts and ends, or if libc started it.
     let own = Some(image::thread_block(sys::thread_pointer()));

@@ -17,6 +17,8 @@ sealed! {
     #[unsafe(export_name = "__stockade_region_size")]
     static REGION_SIZE: usize = 0;
     pub static SAFE_SPACE: Span = Span::EMPTY;
+    /// Where each space is filled from. A base that is aligned to its size has few random bits.
+    static ORIGINS: [usize; 2] = [0; 2];
 }
 
 const LARGEST_SAFE_SPACE: usize = 2048 * GIB;
@@ -63,8 +65,11 @@ pub fn reserve(startup: &Startup) {
         .find_map(reserve_anywhere);
     SAFE_SPACE.set(safe.unwrap_or_else(|| cannot_reserve(size)), startup);
 
+    let classes = [Class::Safe, Class::Unsafe];
+    let origin = |bounds: Span| bounds.start + sys::random() % (bounds.len() / 8);
+    ORIGINS.set(classes.map(|class| origin(class.bounds())), startup);
     let locked = lock();
-    for class in [Class::Safe, Class::Unsafe] {
+    for class in classes {
         class.add_free(class.bounds(), &locked);
     }
 }
@@ -135,7 +140,8 @@ impl Class {
 
     /// Takes addresses, which stay inaccessible until they are committed.
     pub fn allocate(self, size: usize, align: usize, _: &Locked) -> Option<Span> {
-        self.free_ranges().take(size, align)
+        let take = |floor| self.free_ranges().take(size, align, floor);
+        take(ORIGINS[self as usize]).or_else(|| take(0))
     }
 
     /// # Safety
