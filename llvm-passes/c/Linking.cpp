@@ -12,7 +12,9 @@
 #include "support/LibcEffects.h"
 #include "support/Markers.h"
 
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
 
 using namespace llvm;
 
@@ -77,6 +79,34 @@ static void exportAsConfined(GlobalValue &Symbol) {
       ->setVisibility(GlobalValue::HiddenVisibility);
 }
 
+/// Whether \p Target lies in the section of confined code.
+static Value *isConfined(IRBuilderBase &B, Value *Target) {
+  Module &M = *B.GetInsertBlock()->getModule();
+  auto Bound = [&](StringRef Prefix) {
+    GlobalVariable *Symbol = M.getOrInsertGlobal(
+        (Prefix + ConfinedTextSection).str(), ArrayType::get(B.getInt8Ty(), 0));
+    Symbol->setVisibility(GlobalValue::HiddenVisibility);
+    return Symbol;
+  };
+  Value *NotBelow = B.CreateICmpUGE(Target, Bound("__start_"));
+  return B.CreateAnd(NotBelow, B.CreateICmpULT(Target, Bound("__stop_")));
+}
+
+/// The gate makes the same test, but would end the tail calls on which threaded
+/// interpreters depend.
+static void bypassGateIfConfined(CallBase &Call) {
+  Value *Target = Call.getCalledOperand();
+  BasicBlock *Head = Call.getParent();
+  CallBase &Direct = versionCallSite(
+      Call, Target, MDBuilder(Call.getContext()).createLikelyBranchWeights());
+  clearGated(Direct);
+  auto *Choice = cast<BranchInst>(Head->getTerminator());
+  auto *Placeholder = cast<Instruction>(Choice->getCondition());
+  IRBuilder<> B(Choice);
+  Choice->setCondition(isConfined(B, Target));
+  Placeholder->eraseFromParent();
+}
+
 void linkConfinedCalls(Module &M) {
   SmallVector<Function *> Functions(make_pointer_range(M));
   SmallVector<GlobalAlias *> Aliases(make_pointer_range(M.aliases()));
@@ -85,9 +115,13 @@ void linkConfinedCalls(Module &M) {
 
   for (Function *Caller : Functions)
     for (CallBase *Call : collect<CallBase>(*Caller)) {
+      if (!isGated(*Call))
+        continue;
       Function *Callee = Call->getCalledFunction();
-      if (Callee && isGated(*Call) && canForward(*Callee) &&
-          !lookupLibc(*Callee) && !lookupPrintf(*Callee)) {
+      if (Call->isIndirectCall()) {
+        bypassGateIfConfined(*Call);
+      } else if (Callee && canForward(*Callee) && !lookupLibc(*Callee) &&
+                 !lookupPrintf(*Callee)) {
         Call->setCalledOperand(gatedFallback(*Callee, *Caller));
         clearGated(*Call);
       }

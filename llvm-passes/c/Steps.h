@@ -26,8 +26,8 @@ void annotateCalls(llvm::Function &F);
 
 void annotateGlobals(llvm::Module &M);
 
-/// Lets the linker bypass the gate of a direct call whose callee turns out to
-/// be confined too.
+/// Bypasses the gate of a call whose callee turns out to be confined too: at
+/// link time for a direct call, and at run time for an indirect one.
 void linkConfinedCalls(llvm::Module &M);
 
 /// Puts the functions in the section that the gate recognises as confined.

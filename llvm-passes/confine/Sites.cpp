@@ -1,5 +1,6 @@
 #include "confine/Sites.h"
 
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
@@ -40,7 +41,7 @@ Constant *SiteTable::intern(Constant *Contents, StringRef Name) {
 }
 
 Constant *SiteTable::siteOf(const Instruction &I, Access Kind) {
-  StringRef File = M.getSourceFileName();
+  std::string File;
   unsigned Line = 0;
   unsigned Column = 0;
   if (const DILocation *Frame = reportedFrame(I)) {
@@ -53,6 +54,8 @@ Constant *SiteTable::siteOf(const Instruction &I, Access Kind) {
   } else if (const DISubprogram *Owner = I.getFunction()->getSubprogram()) {
     File = Owner->getFilename();
     Line = Owner->getLine();
+  } else {
+    File = demangle(I.getFunction()->getName());
   }
 
   LLVMContext &Ctx = M.getContext();

@@ -21,7 +21,7 @@ public:
   explicit SiteTable(llvm::Module &M) : M(M) {}
 
   /// The innermost frame of \p I that is outside the sysroot, or else its
-  /// innermost frame.
+  /// innermost frame. Code without line tables is named by its function.
   llvm::Constant *siteOf(const llvm::Instruction &I, Access Kind);
 
 private:

@@ -21,7 +21,7 @@ static Function *addressGetter(GlobalVariable &Variable) {
   LLVMContext &Ctx = Variable.getContext();
   Function *Getter = Function::Create(
       FunctionType::get(PointerType::getUnqual(Ctx), /*isVarArg=*/false),
-      GlobalValue::PrivateLinkage, "stockade.address." + Variable.getName(),
+      GlobalValue::PrivateLinkage, "stockade.locate." + Variable.getName(),
       Variable.getParent());
   Getter->setDoesNotThrow();
   Getter->setComdat(Variable.getComdat());

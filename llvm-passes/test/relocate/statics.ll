@@ -18,7 +18,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK: .section mine
 ; CHECK: placed:
 ; CHECK: .section stockade_tls,"a{{w?}}R"
-; CHECK: .quad .Lstockade.address.local
+; CHECK: .quad .Lstockade.locate.local
 ; CHECK-NEXT: .quad 4
 
 !0 = !{!"unsafe"}
