@@ -37,6 +37,7 @@ static bool callsBackIntoFile(const CallBase &Call, const Function &Callee) {
   unsigned Arg = StringSwitch<unsigned>(Callee.getName())
                      .Case("atexit", 0)
                      .Cases({"pthread_key_create", "pthread_once"}, 1)
+                     .Case("pthread_create", 2)
                      .Cases({"qsort", "qsort_r"}, 3)
                      .Case("bsearch", 4)
                      .Default(UINT_MAX);
@@ -123,6 +124,11 @@ static void gateIfFormatWrites(CallInst &Call, unsigned Format) {
   Result->addIncoming(Gated, Gated->getParent());
 }
 
+/// In C every object is unsafe already, so keeping a pointer does no harm.
+static bool onlyKeepsPointer(const Function &Callee) {
+  return Callee.getName() == "pthread_setspecific";
+}
+
 static void annotateCall(CallBase &Call) {
   auto *Target = dyn_cast<GlobalValue>(Call.getCalledOperand());
   auto *Callee =
@@ -138,7 +144,7 @@ static void annotateCall(CallBase &Call) {
   setChecked(Call);
   const LibcFunction *Effects = lookupLibc(Call);
   if ((Effects && Effects->SelfContained) || isLanguageSupport(*Callee) ||
-      callsBackIntoFile(Call, *Callee))
+      onlyKeepsPointer(*Callee) || callsBackIntoFile(Call, *Callee))
     return;
   const LibcFunction *Printer = lookupPrintf(*Callee);
   unsigned Format = Printer ? Printer->Format.value_or(UINT_MAX) : UINT_MAX;

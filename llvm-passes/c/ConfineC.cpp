@@ -61,7 +61,9 @@ static void gateCallbacks(Module &M) {
   SmallSetVector<Function *, 4> Callbacks;
   for (Function &F : M)
     for (CallBase *Call : collect<CallBase>(F))
-      if (isGated(*Call) && lookupLibc(*Call))
+      if (lookupLibc(*Call) &&
+          (isGated(*Call) ||
+           Call->getCalledOperand()->getName() == "pthread_create"))
         for (Value *Arg : Call->args())
           if (auto *Callback = dyn_cast<Function>(Arg))
             Callbacks.insert(Callback);
