@@ -13,7 +13,7 @@ from xpy.shell import Word, clean_environment
 
 Result = subprocess.CompletedProcess[str]
 VIOLATION = "stockade: violation: "
-SECONDS = 600
+SECONDS = 1800
 
 
 def isolating() -> Path:

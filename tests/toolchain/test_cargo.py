@@ -81,6 +81,12 @@ def test_library_for_c_builds_with_a_warning(workspace: Workspace) -> None:
         succeeds(run(release / "caller"))
 
 
+def test_inline_assembly_works_and_is_named(workspace: Workspace) -> None:
+    result = succeeds(workspace.cargo("run", "--release", "-p", "imports", "--example", "assembly"))
+    assert result.stdout == "17\n"
+    assert re.search(r"warning: inline assembly.*not confined.*assembly.rs:9", result.stderr)
+
+
 def test_marks_are_visible_in_llvm_ir(workspace: Workspace) -> None:
     source = workspace.root / "imports/examples/marks.rs"
     flags = ("--edition=2024", "--crate-type=lib", "-Clink-dead-code", "--emit=llvm-ir", "-o-")

@@ -1,4 +1,5 @@
 //! Growing a forged vector would move the victim and free its memory.
+//@error-in-other-file: free of
 
 use std::hint::black_box;
 
@@ -9,7 +10,7 @@ fn main() {
     let block = buffer.as_mut_ptr().wrapping_add(offset);
     // SAFETY: None; this is the bug.
     let mut forged = unsafe { Vec::from_raw_parts(block, 0, victim::SIZE) };
-    forged.reserve(1 << 20); //~ ERROR: free
+    forged.reserve(1 << 20);
     black_box((forged, vec![0x11u8; victim::SIZE]));
     victim::check(&secret)
 }

@@ -61,7 +61,6 @@ fn compile_and_run(toolchain: &str, test: &Path, flags: &[String]) -> Result<Out
     Ok(Command::new("timeout")
         .arg(SECONDS)
         .arg(&program)
-        .env_remove("RUST_BACKTRACE")
         .env("STOCKADE_LOG", "layout")
         .output()?)
 }

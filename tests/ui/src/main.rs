@@ -35,6 +35,7 @@ fn path_from_env(name: &str) -> PathBuf {
 fn config(folder: &str, status: i32, violates: bool, args: &Args) -> Result<Config> {
     let mut program = CommandBuilder::cmd(env::current_exe()?);
     program.args.push(EXECUTE.into());
+    program.envs.push(("RUST_BACKTRACE".into(), None));
     let mut config = Config {
         host: Some("x86_64-unknown-linux-gnu".into()),
         root_dir: folder.into(),
@@ -48,7 +49,7 @@ fn config(folder: &str, status: i32, violates: bool, args: &Args) -> Result<Conf
     config.comment_defaults.base().require_annotations = Spanned::dummy(violates).into();
     config.stderr_filter("0x[0-9a-f]+", "$$ADDRESS");
     config.stderr_filter(r"(thread '[^']*') \(\d+\)", "$1 ($$ID)");
-    config.stderr_filter(r"\S*/library/(\S+\.rs)(:\d+)+", "$$STD/$1");
+    config.stderr_filter(r"\S*library/(\S+\.rs)(:\d+)+", "$$STD/$1");
     config.with_args(args);
     Ok(config)
 }

@@ -80,7 +80,11 @@ def _units(options: Options) -> list[Check]:
 def _ui(options: Options) -> list[Check]:
     arguments = [*(["--bless"] if options.bless else []), *filter(None, [options.filter])]
     command: list[Word] = [released.cargo(), "run", "--quiet", "--locked", "--", *arguments]
-    env = packages.environment(lint.UI) | _toolchains() | {"UI_OUTPUT": str(ISOLATED / "ui")}
+    env = (
+        packages.environment(lint.UI)
+        | _toolchains()
+        | {"UI_OUTPUT": str(ISOLATED / "ui"), "RUST_LIB_BACKTRACE": "0"}
+    )
     return [Check("ui", command, lint.UI, env, count_summaries)]
 
 
@@ -92,6 +96,12 @@ SUITES = {
     "ui": Suite("one behaviour per file, with its expected output", _ui),
     "cases": Suite("whole programs: known bugs, and correct code", cases.checks),
     "toolchain": Suite("cargo, rustup and stockade.toml", _pytest("tests/toolchain")),
+    "c-builders": Suite(
+        "C and C++ from the cc and cmake crates", _pytest("tests/c-crates/test_builders.py")
+    ),
+    "c-libraries": Suite(
+        "SQLite, zstd and zlib from source", _pytest("tests/c-crates/test_libraries.py"), long=True
+    ),
     "builds": Suite(
         "profiles, flags, linkers and tools", _pytest("tests/builds"), long=True, system=("builds",)
     ),
@@ -101,7 +111,7 @@ SUITES = {
 
 def overview() -> str:
     rows = (
-        f"  {name:11}{suite.summary}{' (long)' if suite.long else ''}"
+        f"  {name:13}{suite.summary}{' (long)' if suite.long else ''}"
         for name, suite in SUITES.items()
     )
     return "\n".join(["suites:", *rows])
