@@ -110,6 +110,9 @@ def combine(objects: list[Path], interposed: list[str], out: Path) -> None:
     # The combined constants inherit the flags of strings, which would invite merging.
     plain = "--set-section-flags=.rodata=alloc,load,readonly,data"
     run(objcopy, "--wildcard", *keep, hide, plain, "--strip-debug", out)
+    # gdb ends a backtrace that moves to a lower stack, except in a function with this name.
+    gates = ("forward_gate_with_keys", "forward_gate_without_keys")
+    run(objcopy, *(f"--redefine-sym={gate}=__morestack" for gate in gates), out)
 
 
 @cache

@@ -20,9 +20,6 @@ sealed! {
 
 /// Runs before any other thread exists, since a thread older than a key has no right to it.
 pub fn allocate(startup: &Startup) {
-    if !cfg!(feature = "keys") {
-        return;
-    }
     // SAFETY: a new key changes no existing access.
     if let Ok(key @ 1..16) = unsafe { sys::call(libc::SYS_pkey_alloc, [0, 0]) } {
         KEY.set(key, startup);

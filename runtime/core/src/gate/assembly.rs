@@ -109,7 +109,7 @@ macro_rules! call_target {
 
 /// Defines a gate, whose assembly may use any of the operands below.
 macro_rules! gate {
-    ($(#[$meta:meta])* $name:ident, keys = $keys:literal, $personality:path, $landing:literal, $($line:expr),* $(,)?) => {
+    ($(#[$meta:meta])* $name:ident, keys = $keys:literal, $landing:literal, $($line:expr),* $(,)?) => {
         $(#[$meta])*
         #[unsafe(naked)]
         pub unsafe extern "C" fn $name() {
@@ -121,14 +121,14 @@ macro_rules! gate {
                     {unsafe_top} {announced} {announced_mask} {announce} {call_preserving}
                     {rethrow} {rethrow_on_safe_stack} {resume} {disguise} */",
                 ".cfi_startproc",
-                // Both are encoded as 32-bit offsets. The personality routines take the
+                // Both are encoded as 32-bit offsets. The personality routine takes the
                 // language-specific data to be the landing pad itself.
                 ".cfi_personality 0x1b, {personality}",
                 concat!(".cfi_lsda 0x1b, ", $landing),
                 $($line,)*
                 ".cfi_endproc",
                 keys = const $keys,
-                personality = sym $personality,
+                personality = sym $crate::gate::unwind::personality,
                 deny = sym $crate::keys::DENY,
                 allow = sym $crate::keys::ALLOW,
                 tampered = sym $crate::gate::tampered,

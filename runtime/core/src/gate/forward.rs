@@ -3,8 +3,6 @@
 //! The caller's registers wait on the safe stack. The way back does not trust `rbx`, which foreign
 //! code saved on its own stack: it must equal the copy in the thread's record.
 
-use super::unwind::catch_everything;
-
 macro_rules! unless_safe_frame {
     ($label:literal) => {
         concat!(
@@ -43,7 +41,9 @@ macro_rules! reopen_key {
 macro_rules! forward_gate {
     ($name:ident, $keys:literal) => {
         gate! {
-            $name, keys = $keys, catch_everything, ".Lforward_landing{keys}",
+            // The build renames these, so that gdb follows a backtrace onto the other stack.
+            #[unsafe(export_name = concat!("forward_gate_", stringify!($name)))]
+            $name, keys = $keys, ".Lforward_landing{keys}",
             push_frame!(),
             ".if {keys} == 0",
             // Is the target in the hash set of those that the user has been told about?

@@ -2,8 +2,6 @@
 //!
 //! The callback is trusted to keep `rbx`, `rbp` and `r15`, which it saves in safe memory.
 
-use super::unwind::clean_up;
-
 /// Puts back what the innermost `CallbackFrame` saved, and leaves the safe stack.
 macro_rules! leave_safe_stack {
     () => {
@@ -23,7 +21,7 @@ macro_rules! leave_safe_stack {
 macro_rules! reverse_gate {
     ($name:ident, $keys:literal) => {
         gate! {
-            $name, keys = $keys, clean_up, ".Lreverse_landing{keys}",
+            $name, keys = $keys, ".Lreverse_landing{keys}",
             push_frame!(),
             ".if {keys}",
             "xor ecx, ecx",

@@ -29,36 +29,36 @@ const STAND_IN: u64 = u64::from_be_bytes(*b"STOCKADE");
 
 unsafe extern "C" {
     fn _Unwind_GetLanguageSpecificData(context: Context) -> usize;
+    fn _Unwind_GetRegionStart(context: Context) -> usize;
     fn _Unwind_SetGR(context: Context, register: c_int, value: *mut Exception);
     fn _Unwind_SetIP(context: Context, address: usize);
     fn _Unwind_Resume(exception: *mut Exception) -> !;
     fn _Unwind_Resume_or_Rethrow(exception: *mut Exception) -> c_int;
 }
 
-macro_rules! personality {
-    ($name:ident, $when_searching:expr) => {
-        pub unsafe extern "C" fn $name(
-            _version: c_int,
-            actions: c_int,
-            _class: u64,
-            exception: *mut Exception,
-            context: Context,
-        ) -> c_int {
-            if actions & SEARCH_PHASE != 0 {
-                return $when_searching;
-            }
-            // SAFETY: the context is a gate's, whose landing pad expects the exception in `rax`.
-            unsafe {
-                _Unwind_SetGR(context, 0, exception);
-                _Unwind_SetIP(context, _Unwind_GetLanguageSpecificData(context));
-            }
-            INSTALL_CONTEXT
+/// One routine serves both gates, because lld would merge two that lie in one section.
+pub unsafe extern "C" fn personality(
+    _version: c_int,
+    actions: c_int,
+    _class: u64,
+    exception: *mut Exception,
+    context: Context,
+) -> c_int {
+    // SAFETY: the context is a gate's, whose landing pad expects the exception in `rax`.
+    unsafe {
+        if actions & SEARCH_PHASE != 0 {
+            let catches = _Unwind_GetRegionStart(context) == *super::FORWARD as usize;
+            return if catches {
+                HANDLER_FOUND
+            } else {
+                CONTINUE_UNWIND
+            };
         }
-    };
+        _Unwind_SetGR(context, 0, exception);
+        _Unwind_SetIP(context, _Unwind_GetLanguageSpecificData(context));
+    }
+    INSTALL_CONTEXT
 }
-
-personality!(catch_everything, HANDLER_FOUND);
-personality!(clean_up, CONTINUE_UNWIND);
 
 /// Replaces a panic in safe memory with a stand-in for its way through foreign frames. The real
 /// one waits below the frame of the forward gate that will catch it.
