@@ -2,13 +2,11 @@
 
 #include "c/Steps.h"
 #include "support/Annotations.h"
-#include "support/Emit.h"
 #include "support/LibcEffects.h"
 #include "support/Markers.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -49,81 +47,6 @@ static bool callsBackIntoFile(const CallBase &Call, const Function &Callee) {
          (Callback && !Callback->isDeclarationForLinker());
 }
 
-/// `i1 (ptr format)`: whether the format has a `%n` conversion.
-static Function *formatScanner(Module &M) {
-  constexpr StringLiteral Name = "stockade.format_writes";
-  if (Function *Existing = M.getFunction(Name))
-    return Existing;
-  LLVMContext &Ctx = M.getContext();
-  IRBuilder<> B(Ctx);
-  Function *F = Function::createWithDefaultAttr(
-      FunctionType::get(B.getInt1Ty(), {B.getPtrTy()}, false),
-      GlobalValue::InternalLinkage, 0, Name, &M);
-  auto NewBlock = [&](StringRef Label) {
-    return BasicBlock::Create(Ctx, Label, F);
-  };
-  BasicBlock *Entry = NewBlock("entry");
-  BasicBlock *Search = NewBlock("search");
-  BasicBlock *Conversion = NewBlock("conversion");
-  BasicBlock *Next = NewBlock("next");
-  BasicBlock *Yes = NewBlock("yes");
-  BasicBlock *No = NewBlock("no");
-
-  B.SetInsertPoint(Entry);
-  B.CreateCondBr(B.CreateIsNull(F->getArg(0)), No, Search);
-  B.SetInsertPoint(Search);
-  PHINode *Rest = B.CreatePHI(B.getPtrTy(), 2);
-  Rest->addIncoming(F->getArg(0), Entry);
-  Value *Percent =
-      B.CreateCall(M.getOrInsertFunction("strchr", B.getPtrTy(), B.getPtrTy(),
-                                         B.getInt32Ty()),
-                   {Rest, B.getInt32('%')});
-  B.CreateCondBr(B.CreateIsNull(Percent), No, Conversion);
-
-  B.SetInsertPoint(Conversion);
-  Value *Start = B.CreatePtrAdd(Percent, B.getInt64(1));
-  Value *Skipped =
-      B.CreateCall(M.getOrInsertFunction("strspn", B.getInt64Ty(), B.getPtrTy(),
-                                         B.getPtrTy()),
-                   {Start, B.CreateGlobalString(FormatModifiers)});
-  Value *Letter = B.CreatePtrAdd(Start, Skipped);
-  SwitchInst *Choice =
-      B.CreateSwitch(B.CreateLoad(B.getInt8Ty(), Letter), Next);
-  Choice->addCase(B.getInt8('n'), Yes);
-  Choice->addCase(B.getInt8(0), No);
-  B.SetInsertPoint(Next);
-  Rest->addIncoming(B.CreatePtrAdd(Letter, B.getInt64(1)), Next);
-  B.CreateBr(Search);
-
-  B.SetInsertPoint(Yes);
-  B.CreateRet(B.getTrue());
-  B.SetInsertPoint(No);
-  B.CreateRet(B.getFalse());
-  return F;
-}
-
-/// Gates a call with an unknown format only when that format needs it. Most
-/// come from a logging function, whose `va_list` points into the native stack.
-static void gateIfFormatWrites(CallInst &Call, unsigned Format) {
-  IRBuilder<> B(&Call);
-  Value *Writes = B.CreateCall(formatScanner(*Call.getModule()),
-                               {Call.getArgOperand(Format)});
-  Instruction *Rare = nullptr;
-  Instruction *Usual = nullptr;
-  SplitBlockAndInsertIfThenElse(Writes, &Call, &Rare, &Usual);
-  BasicBlock *Join = Call.getParent();
-  auto *Gated = cast<CallInst>(Call.clone());
-  Gated->insertBefore(Rare->getIterator());
-  setGated(*Gated);
-  Call.moveBefore(Usual->getIterator());
-  if (Call.use_empty())
-    return;
-  PHINode *Result = PHINode::Create(Call.getType(), 2, "", Join->begin());
-  Call.replaceAllUsesWith(Result);
-  Result->addIncoming(&Call, Call.getParent());
-  Result->addIncoming(Gated, Gated->getParent());
-}
-
 /// In C every object is unsafe already, so keeping a pointer does no harm.
 static bool onlyKeepsPointer(const Function &Callee) {
   return Callee.getName() == "pthread_setspecific";
@@ -143,21 +66,14 @@ static void annotateCall(CallBase &Call) {
 
   setChecked(Call);
   const LibcFunction *Effects = lookupLibc(Call);
-  if ((Effects && Effects->SelfContained) || isLanguageSupport(*Callee) ||
-      onlyKeepsPointer(*Callee) || callsBackIntoFile(Call, *Callee))
-    return;
-  const LibcFunction *Printer = lookupPrintf(*Callee);
-  unsigned Format = Printer ? Printer->Format.value_or(UINT_MAX) : UINT_MAX;
-  if (Format < Call.arg_size() && isa<CallInst>(Call) &&
-      !Call.isMustTailCall() &&
-      Call.getArgOperand(Format)->getType()->isPointerTy())
-    gateIfFormatWrites(cast<CallInst>(Call), Format);
-  else
+  bool NeedsNoGate = (Effects && Effects->SelfContained) ||
+                     isLanguageSupport(*Callee) || onlyKeepsPointer(*Callee) ||
+                     callsBackIntoFile(Call, *Callee);
+  if (!NeedsNoGate)
     setGated(Call);
 }
 
 void annotateCalls(Function &F) {
-  gatherAllocas(F);
   for (CallBase *Call : collect<CallBase>(F))
     annotateCall(*Call);
 }

@@ -1,6 +1,7 @@
 // Turns the `checked` annotations into calls that the optimiser must keep.
 
 #include "confine/Address.h"
+#include "confine/Formats.h"
 #include "confine/LibcChecks.h"
 #include "confine/Passes.h"
 #include "confine/Sites.h"
@@ -150,6 +151,7 @@ static void checkCall(CallBase &Call, SiteTable &Sites) {
 }
 
 static void confine(Function &F, SiteTable &Sites) {
+  ungateHarmlessFormats(F);
   SmallVector<Instruction *> Checked;
   for (Instruction &I : instructions(F))
     if (isChecked(I))

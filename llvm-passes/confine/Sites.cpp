@@ -12,9 +12,14 @@ namespace stockade {
 static bool isInSysroot(const DILocation &Frame) {
   StringRef File = Frame.getFilename();
   StringRef Path = File.starts_with("/") ? File : Frame.getDirectory();
-  // With rust-src installed, rustc names the local copy of the library.
+  static constexpr StringLiteral Folders[] = {
+      // With rust-src installed, rustc names the local copy of the library.
+      "/lib/rustlib/src/rust/",
+      // The headers of C, C++ and clang.
+      "/usr/include/", "/include/c++/", "/lib/clang/"};
   return Path.starts_with("/rustc/") || Path.starts_with("/rust/deps") ||
-         Path.contains("/lib/rustlib/src/rust/");
+         any_of(Folders,
+                [Path](StringRef Part) { return Path.contains(Part); });
 }
 
 static const DILocation *reportedFrame(const Instruction &I) {

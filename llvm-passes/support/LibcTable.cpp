@@ -371,7 +371,8 @@ static void addCommands(LibcTable &Table) {
   addNumbers(Table.PrctlOptions,
              {PR_SET_NAME, PR_SET_PDEATHSIG, PR_GET_DUMPABLE, PR_SET_DUMPABLE,
               PR_GET_NO_NEW_PRIVS, PR_SET_NO_NEW_PRIVS, PR_SET_CHILD_SUBREAPER,
-              PR_GET_TIMERSLACK, PR_SET_TIMERSLACK, PR_SET_VMA});
+              PR_GET_TIMERSLACK, PR_SET_TIMERSLACK, PR_SET_VMA,
+              PR_GET_THP_DISABLE, PR_SET_THP_DISABLE});
   addNumbers(Table.PrctlOptions, {PR_GET_NAME}, {bytes(1, 16)});
   addNumbers(Table.PrctlOptions, {PR_GET_PDEATHSIG, PR_GET_CHILD_SUBREAPER},
              {one<int>(1)});
@@ -389,6 +390,8 @@ static void addSystemCalls(LibcTable &Table) {
   }
   static constexpr std::pair<uint64_t, StringLiteral> Wrapped[] = {
       WRAPPED(accept4),
+      WRAPPED(access),
+      WRAPPED(faccessat),
       WRAPPED(clock_gettime),
       WRAPPED(close),
       WRAPPED(close_range),
@@ -422,8 +425,8 @@ static void addSystemCalls(LibcTable &Table) {
     Table.SystemCalls[Number] = Effects;
   }
   addNumbers(Table.SystemCalls,
-             {SYS_eventfd2, SYS_faccessat2, SYS_membarrier, SYS_openat2,
-              SYS_pidfd_getfd, SYS_pidfd_send_signal, SYS_tgkill});
+             {SYS_eventfd2, SYS_mbind, SYS_faccessat2, SYS_membarrier,
+              SYS_openat2, SYS_pidfd_getfd, SYS_pidfd_send_signal, SYS_tgkill});
   addNumbers(Table.SystemCalls, {SYS_getcpu},
              {one<unsigned>(1), one<unsigned>(2)});
   addNumbers(Table.SystemCalls, {SYS_waitid},
