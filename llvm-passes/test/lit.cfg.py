@@ -1,6 +1,7 @@
 """Configuration for lit, which the `check` target runs with the three parameters read below."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -19,5 +20,6 @@ config.test_exec_root = params["output"]
 config.environment["PATH"] = os.pathsep.join([params["llvm_bin"], os.environ["PATH"]])
 config.substitutions += [
     ("%opt", f"opt -load-pass-plugin={params['plugin']} -S"),
+    ("%python", sys.executable),
     ("%confined-cc", f"env STOCKADE_CONFINE_C=1 clang -fpass-plugin={params['plugin']}"),
 ]

@@ -1,0 +1,139 @@
+"""Proves with z3 that the lowered IR on standard input writes only where it may.
+
+Along every path of every function, each write must be empty, lie in the region or its guards
+without wrapping, or have just been passed to the runtime's cold path. Prints one verdict per
+function. An instruction that is not understood is an error.
+"""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+GUARD = 1 << 20
+ADDRESS_SPACE = 1 << 47
+OPERATORS = {"add": "bvadd", "sub": "bvsub", "or": "bvor", "and": "bvand", "shl": "bvshl"}
+COMPARISONS = {"ult": "bvult", "ule": "bvule", "ne": "distinct"}
+
+Blocks = dict[str, list[str]]
+
+
+def word(value: int) -> str:
+    return f"(_ bv{value % (1 << 64)} 64)"
+
+
+def term(operand: str) -> str:
+    return f"|{operand}|" if operand.startswith("%") else word(int(operand))
+
+
+def expression(instruction: str) -> str:
+    """The value of an instruction. Flags such as `nuw` match no pattern, and so are refused."""
+    if found := re.fullmatch(r"ptrtoint ptr (\S+) to i64", instruction):
+        return term(found[1])
+    if found := re.match(r"load i64, ptr @__stockade_region_(base|size),", instruction):
+        return found[1]
+    if found := re.fullmatch(r"getelementptr i(\d+), ptr (\S+), i64 (\S+)", instruction):
+        return f"(bvadd {term(found[2])} (bvmul {word(int(found[1]) // 8)} {term(found[3])}))"
+    if found := re.fullmatch(r"icmp (\w+) i64 (\S+), (\S+)", instruction):
+        return f"({COMPARISONS[found[1]]} {term(found[2])} {term(found[3])})"
+    if found := re.fullmatch(r"(\w+) i64 (\S+), (\S+)", instruction):
+        return f"({OPERATORS[found[1]]} {term(found[2])} {term(found[3])})"
+    raise ValueError(f"not understood: {instruction}")
+
+
+def written_range(line: str) -> tuple[str, str] | None:
+    if found := re.match(r"store i(\d+) \S+, ptr (%[\w.]+)", line):
+        return term(found[2]), word(int(found[1]) // 8)
+    if found := re.match(r"call void @llvm.memset\S*\(ptr (\S+), i8 \S+, i64 (\S+),", line):
+        return term(found[1]), term(found[2])
+    return None
+
+
+@dataclass(frozen=True)
+class Path:
+    conditions: tuple[str, ...] = ()
+    vetted: tuple[tuple[str, str], ...] = ()
+
+    def allows(self, start: str, length: str) -> str:
+        end = f"(bvadd {start} {length})"
+        low, high = f"(bvsub base {word(GUARD)})", f"(bvadd base size {word(GUARD)})"
+        inside = f"(and (bvule {low} {start}) (bvule {start} {end}) (bvule {end} {high}))"
+        same = (f"(and (= {start} {s}) (= {length} {n}))" for s, n in self.vetted)
+        return f"(or (= {length} {word(0)}) {inside} {' '.join(same)})"
+
+
+def writes(blocks: Blocks, label: str, path: Path) -> Iterator[tuple[Path, str, str]]:
+    for line in blocks[label]:
+        if written := written_range(line):
+            yield path, *written
+        elif found := re.search(r"@__stockade_check_slow\(ptr (\S+), i64 (\S+),", line):
+            path = replace(path, vetted=(*path.vetted, (term(found[1]), term(found[2]))))
+        elif found := re.match(r"br i1 (\S+), label %([\w.]+), label %([\w.]+)", line):
+            for condition, to in (term(found[1]), found[2]), (f"(not {term(found[1])})", found[3]):
+                yield from writes(
+                    blocks, to, replace(path, conditions=(*path.conditions, condition))
+                )
+        elif found := re.match(r"br label %([\w.]+)", line):
+            yield from writes(blocks, found[1], path)
+        elif not line.startswith(("%", "ret")):
+            raise ValueError(f"not understood: {line}")
+
+
+def parse_blocks(body: str) -> Blocks:
+    current: list[str] = []
+    blocks = {"entry": current}
+    for line in body.splitlines():
+        if label := re.match(r"([\w.]+):", line):
+            blocks[label[1]] = current = []
+        elif line.strip():
+            current.append(line.strip())
+    return blocks
+
+
+def definitions(parameters: str, body: str, region_size: int | None) -> list[str]:
+    """The function's values, for any region that the runtime could have chosen."""
+    names = ["base", "size", *map(term, re.findall(r"%[\w.]+", parameters))]
+    script = [f"(declare-const {name} (_ BitVec 64))" for name in names]
+    script += [
+        f"(assert (= size {word(region_size)}))" if region_size else "",
+        f"(assert (= (bvand size (bvsub size {word(1)})) {word(0)}))",
+        f"(assert (bvule size {word(ADDRESS_SPACE)}))",
+        f"(assert (and (bvuge base {word(GUARD)}) (bvule base {word(ADDRESS_SPACE)})))",
+    ]
+    for name, instruction in re.findall(r"^  (%\S+) = (.*)", body, re.MULTILINE):
+        sort = "Bool" if instruction.startswith("icmp") else "(_ BitVec 64)"
+        script.append(f"(define-fun {term(name)} () {sort} {expression(instruction)})")
+    return script
+
+
+def satisfiable(script: list[str], *facts: str) -> bool:
+    query = "\n".join(
+        ["(set-logic QF_BV)", *script, *(f"(assert {fact})" for fact in facts), "(check-sat)"]
+    )
+    answer = subprocess.run(["z3", "-in"], input=query, capture_output=True, text=True, check=True)
+    return {"sat": True, "unsat": False}[answer.stdout.strip()]
+
+
+def verdict(parameters: str, body: str, region_size: int | None) -> str:
+    script = definitions(parameters, body, region_size)
+    fast_path_exists = False
+    for path, start, length in writes(parse_blocks(body), "entry", Path()):
+        if satisfiable(script, *path.conditions, f"(not {path.allows(start, length)})"):
+            return "can write outside"
+        if not path.vetted:
+            is_some = f"(distinct {length} {word(0)})"
+            fast_path_exists |= satisfiable(script, *path.conditions, is_some)
+    return "proved" if fast_path_exists else "never takes the fast path"
+
+
+def main() -> None:
+    module = sys.stdin.read()
+    policy = re.search(r"region-size=(\d+)", module)
+    functions = re.findall(r"^define void @(\w+)\((.*?)\) \{\n(.*?)^\}", module, re.M | re.S)
+    for name, parameters, body in functions:
+        print(f"{name}: {verdict(parameters, body, int(policy[1]) if policy else None)}")
+
+
+if __name__ == "__main__":
+    main()
