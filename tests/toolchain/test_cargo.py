@@ -78,7 +78,7 @@ def test_library_for_c_builds_with_a_warning(workspace: Workspace) -> None:
     )
     for library in ("libexported.so", "libexported.a"):
         succeeds(run("cc", caller, release / library, "-o", release / "caller"))
-        succeeds(run(release / "caller"))
+        succeeds(run(release / "caller", LD_LIBRARY_PATH=str(release)))
 
 
 def test_inline_assembly_works_and_is_named(workspace: Workspace) -> None:

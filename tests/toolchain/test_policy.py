@@ -59,17 +59,15 @@ def test_no_budget_still_gives_a_working_program(workspace: Workspace) -> None:
 
 
 @pytest.mark.parametrize(
-    ("text", "culprit"),
+    ("text", "line", "culprit"),
     [
-        ('trustd = ["careless"]\n', "trustd"),
-        ('[memory]\nregion-size = "plenty"\n', "plenty"),
-        ('[memory]\nregion-size = "3 GiB"\n', "power of two"),
-        ("[analysis]\nbudget = -1\n", "-1"),
-        ("trusted = [\n", "line"),
+        ('trustd = ["careless"]\n', 1, "trustd"),
+        ('[memory]\nregion-size = "plenty"\n', 2, "region-size"),
+        ('[memory]\nregion-size = "3 GiB"\n', 2, "power of two"),
+        ("[analysis]\nbudget = -1\n", 2, "budget"),
+        ("trusted = [\n", 1, "unclosed"),
     ],
 )
-def test_mistakes_are_named(workspace: Workspace, text: str, culprit: str) -> None:
+def test_mistakes_are_named(workspace: Workspace, text: str, line: int, culprit: str) -> None:
     workspace.policy(text)
-    result = workspace.cargo("build")
-    assert_refused(result, "stockade.toml")
-    assert culprit in result.stderr
+    assert_refused(workspace.cargo("build"), f"stockade.toml:{line}", culprit)

@@ -34,14 +34,16 @@ GROUPS = (
 )
 
 
-def has_protection_keys() -> bool:
-    return "ospke" in Path("/proc/cpuinfo").read_text().split()
+def use_guest(options: Options) -> bool:
+    """Whether tests of protection keys must run in QEMU, which is then installed."""
+    guest = options.guest or "ospke" not in Path("/proc/cpuinfo").read_text().split()
+    if guest:
+        system.require("guest")
+    return guest
 
 
 def checks(options: Options) -> list[Check]:
-    guest = options.guest or not has_protection_keys()
-    if guest:
-        system.require("guest")
+    guest = use_guest(options)
     found = [check for group in GROUPS for check in _runs(group, guest)]
     return [check for check in found if options.filter in check.name]
 

@@ -32,12 +32,15 @@ def _toolchains() -> dict[str, str]:
     return {"ISOLATING_TOOLCHAIN": str(TOOLCHAIN), "STOCK_TOOLCHAIN": str(released.stock().path)}
 
 
-def _pytest(folder: str) -> Callable[[Options], list[Check]]:
+def _pytest(folder: str, *, with_keys: bool = False) -> Callable[[Options], list[Check]]:
     def checks(options: Options) -> list[Check]:
         obtain(python_tools.product())
-        workers = f"-n{len(os.sched_getaffinity(0))}"
+        # Tests of protection keys share one process, so that one boot of the guest serves all.
+        workers = f"-n{0 if with_keys else len(os.sched_getaffinity(0))}"
         command = [sys.executable, "-m", "pytest", workers, "-k", options.filter, folder]
         env = python_tools.environment() | _toolchains()
+        if with_keys and cases.use_guest(options):
+            env["USE_GUEST"] = "1"
         return [Check(folder, command, env=env, count=count_summaries)]
 
     return checks
@@ -89,13 +92,23 @@ def _ui(options: Options) -> list[Check]:
 
 
 SUITES = {
-    "lint": Suite("rustfmt, clippy, clang-format, clang-tidy, ruff and mypy", lint.checks, False),
-    "xpy": Suite("x.py itself", _pytest("tests/x"), False),
-    "lit": Suite("each LLVM pass alone", _lit, False),
+    "lint": Suite(
+        "rustfmt, clippy, clang-format, clang-tidy, ruff and mypy",
+        lint.checks,
+        needs_toolchain=False,
+        system=("foreign",),
+    ),
+    "xpy": Suite("x.py itself", _pytest("tests/x"), needs_toolchain=False),
+    "lit": Suite("each LLVM pass alone", _lit, needs_toolchain=False),
     "units": Suite("each Rust package's own tests", _units),
     "ui": Suite("one behaviour per file, with its expected output", _ui),
     "cases": Suite("whole programs: known bugs, and correct code", cases.checks),
     "toolchain": Suite("cargo, rustup and stockade.toml", _pytest("tests/toolchain")),
+    "foreign": Suite(
+        "binary libraries behind gates",
+        _pytest("tests/foreign", with_keys=True),
+        system=("foreign",),
+    ),
     "c-builders": Suite(
         "C and C++ from the cc and cmake crates", _pytest("tests/c-crates/test_builders.py")
     ),
