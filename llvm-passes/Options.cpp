@@ -27,6 +27,8 @@ void Options::set(StringRef Name, StringRef Value) {
     Program = Value;
   else if (Name == "solver")
     Solver = Value;
+  else if (Name == "report")
+    Report = Value;
   else if (Name == "trusted")
     Trusted.emplace_back(Value);
   else if (Name == "budget")

@@ -20,6 +20,8 @@ struct Options {
   std::string Program;
   /// The command that runs the solver.
   std::string Solver;
+  /// If not empty, the path of the report's files without their extension.
+  std::string Report;
   /// Set once for each crate.
   std::vector<std::string> Trusted;
   uint64_t Budget = 60'000'000;

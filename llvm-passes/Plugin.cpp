@@ -8,6 +8,7 @@
 #include "gate/GatePass.h"
 #include "marks/Marks.h"
 #include "relocate/Relocate.h"
+#include "report/Report.h"
 #include "support/Policy.h"
 
 #include "llvm/IR/DebugInfo.h"
@@ -83,8 +84,10 @@ static void registerPasses(PassBuilder &Builder) {
     Passes.addPass(HoistChecksPass());
   });
   Builder.registerFullLinkTimeOptimizationLastEPCallback([](ModulePassManager &Passes, OptimizationLevel) {
-    if (Options::get().isolates())
-      Passes.addPass(LowerPass());
+    if (!Options::get().isolates())
+      return;
+    Passes.addPass(LowerPass());
+    Passes.addPass(ReportPass());
   });
 }
 

@@ -5,9 +5,11 @@
 #include "classify/Solve.h"
 #include "flow/File.h" // DEBUG
 #include "marks/Marks.h"
+#include "report/Report.h"
 #include "support/Annotations.h"
 #include "support/Policy.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
@@ -91,6 +93,7 @@ static std::pair<model::Model, flow::Verdict> analyse(Module &M, const Options &
   model::Model Modelled = model::build(M, {SummariseFormatting, Given.Trusted});
   Modelled.Program.Name = Given.Program;
   Modelled.Program.Budget = Given.Budget;
+  if (const char *Dump = getenv("STOCKADE_DUMP")) { flow::save(Modelled.Program, std::string(Dump) + ".flow"); std::error_code E; raw_fd_ostream O(std::string(Dump) + ".ll", E); M.print(O, nullptr); O.flush(); if (getenv("STOCKADE_STOP")) std::_Exit(1); } // DEBUG
   flow::Verdict Verdict = solve(Modelled.Program, Given.Solver);
   // The summary holds only while formatters stay in safe hands.
   if (is_contained({flow::Cause::Written, flow::Cause::Foreign}, Verdict.Globals[model::AnyFormatter].Why))
@@ -101,7 +104,11 @@ static std::pair<model::Model, flow::Verdict> analyse(Module &M, const Options &
 static void enforceDemands(const model::Model &Modelled, const flow::Verdict &Verdict, const Options &Given) {
   if (!Verdict.Breaches.empty()) {
     const flow::Breach &First = Verdict.Breaches.front();
-    failBuild("a `Protected` value would be in unsafe memory\n  --> " + positionOf(*instructionAt(Modelled, First.Demand)) +
+    // Name the user's line, not the method of `Protected` that was inlined there.
+    Instruction &Demand = *instructionAt(Modelled, First.Demand);
+    if (const DILocation *Method = Demand.getDebugLoc(); Method && Method->getInlinedAt())
+      Demand.setDebugLoc(Method->getInlinedAt());
+    failBuild("a `Protected` value would be in unsafe memory\n  --> " + positionOf(Demand) +
               ": it is protected here\n" + StringRef(explain(Modelled, First.Object)).rtrim());
   }
   uint64_t Sites = 0, Safe = 0;
@@ -128,8 +135,7 @@ PreservedAnalyses ClassifyPass::run(Module &M, ModuleAnalysisManager &Analyses) 
   prepare(M, Analyses, Given);
   auto [Modelled, Verdict] = analyse(M, Given, true);
   if (const char *Dump = getenv("STOCKADE_DUMP")) { // DEBUG
-    std::error_code E; raw_fd_ostream O(std::string(Dump) + ".ll", E); M.print(O, nullptr); // DEBUG
-    flow::save(Modelled.Program, std::string(Dump) + ".flow"); // DEBUG
+    std::error_code E; // DEBUG
     raw_fd_ostream P(std::string(Dump) + ".txt", E); // DEBUG
     size_t H = 0, SH = 0; for (auto &Each : Verdict.Placements) { H += Each.IsHeap; SH += Each.IsHeap && Each.Because.Why == flow::Cause::None; if (Each.Because.Why != flow::Cause::None) P << (Each.IsHeap ? "heap " : "slot ") << Modelled.Program.Functions[Each.Allocation.Function].Name << "\n" << explain(Modelled, Each); } // DEBUG
     for (auto [G, R] : zip(Modelled.Globals, Verdict.Globals)) if (R.Why != flow::Cause::None && (!G || !G->isConstant())) P << "global " << (G ? G->getName() : "pseudo") << (&R - Verdict.Globals.data()) << "\n" << explain(Modelled, {{}, false, R}); // DEBUG
@@ -140,8 +146,10 @@ PreservedAnalyses ClassifyPass::run(Module &M, ModuleAnalysisManager &Analyses) 
   warnOfAssembly(M, Modelled);
   applyVerdict(Modelled, Verdict);
   if (getenv("STOCKADE_DUMP")) { size_t A = 0, SA = 0, W = 0, C = 0; for (Function &F : M) for (Instruction &I : instructions(F)) { if (isa<AllocaInst>(I)) { ++A; SA += classOf(I) == MemoryClass::Safe; } if (isa<StoreInst>(I)) { ++W; C += isChecked(I); } } errs() << "slots safe " << SA << "/" << A << " stores checked " << C << "/" << W << " instrs " << M.getInstructionCount() << "\n"; } // DEBUG
-  removeAllMarks(M);
   addStamp(M, Given.Stamp);
+  reportClassification(M, Analyses, Modelled, Verdict);
+  removeAllMarks(M);
+  if (getenv("STOCKADE_QUIT")) std::_Exit(1); // DEBUG
   return PreservedAnalyses::none();
 }
 

@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use rustc_middle::ty::TyCtxt;
+use rustc_session::config::OutputType;
 use rustc_span::Symbol;
 use rustc_span::def_id::LOCAL_CRATE;
 use stockade_policy::{Error, FILE_NAME, Policy, locked_packages};
 
 /// Set by the cargo front while the file exists, so that creating it makes cargo rebuild.
 const PRESENCE_VARIABLE: &str = "STOCKADE_POLICY_FILE";
+/// Set by `cargo stockade`. It asks for a report beside the executable, and changes nothing else.
+const REPORT_VARIABLE: &str = "STOCKADE_REPORT";
 
 /// Cargo runs rustc in the workspace's root for each of its members.
 fn folder() -> PathBuf {
@@ -36,6 +39,17 @@ pub fn record_dependency(tcx: TyCtxt<'_>) {
     }
     let presence = env::var(PRESENCE_VARIABLE).ok().map(|value| Symbol::intern(&value));
     tcx.sess.env_depinfo.lock().insert((Symbol::intern(PRESENCE_VARIABLE), presence));
+    // An executable that has its report also serves a build that wants none.
+    if env::var_os(REPORT_VARIABLE).is_none() {
+        tcx.sess.env_depinfo.lock().insert((Symbol::intern(REPORT_VARIABLE), None));
+    }
+}
+
+/// Where the report's files go, without their extension, if a report is wanted.
+pub fn report_path(tcx: TyCtxt<'_>) -> Option<String> {
+    env::var_os(REPORT_VARIABLE)?;
+    let executable = tcx.output_filenames(()).path(OutputType::Exe);
+    Some(format!("{}.stockade", executable.as_path().display()))
 }
 
 /// Reports the mistakes that only the whole program reveals.

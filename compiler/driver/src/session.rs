@@ -148,6 +148,7 @@ fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, Str
         ("solver", toolchain::file("solver").display().to_string()),
         ("min-safe-percent", policy.min_safe_percent.to_string()),
     ];
+    options.extend(policy::report_path(tcx).map(|path| ("report", path)));
     options.extend(policy.budget.map(|steps| ("budget", steps.to_string())));
     options.extend(policy.trusted.iter().map(|trusted| ("trusted", trusted.name.clone())));
     options

@@ -1,0 +1,230 @@
+// Writes the raw facts. tools/cargo-stockade/src/facts.rs defines their format.
+
+#include "report/Report.h"
+
+#include "Options.h"
+#include "classify/Diagnostics.h"
+#include "confine/Passes.h"
+#include "gate/GatePass.h"
+#include "marks/Marks.h"
+#include "relocate/Relocate.h"
+#include "report/Places.h"
+#include "support/Annotations.h"
+
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace stockade {
+namespace {
+
+using Locations = DenseMap<const Value *, const DILocation *>;
+
+/// Outlives the classification pass, since the checks are counted much later.
+class Facts {
+public:
+  void addObjects(Module &M, const model::Model &Modelled,
+                  const flow::Verdict &Verdict);
+  void addCall(const CallBase &Call);
+  void addCheck(const CallBase &Call) { Checks.push_back(trace(&Call)); }
+  void addAssembly(const CallBase &Call) { Assembly.push_back(trace(&Call)); }
+  json::Value take();
+
+private:
+  json::Array trace(const Instruction *At) {
+    return Known.trace(At ? At->getDebugLoc().get() : nullptr);
+  }
+  void addObject(StringRef Kind, json::Array Made, const model::Model &Modelled,
+                 const flow::Reason &Because, StringRef Symbol = {});
+  void addStatics(Module &M, const model::Model &Modelled,
+                  const flow::Verdict &Verdict);
+
+  Places Known;
+  json::Array Objects, Operations, ForeignCalls, Assembly, Checks;
+};
+
+} // namespace
+
+static Facts &facts() {
+  static Facts Only;
+  return Only;
+}
+
+static json::Value nameOf(flow::Cause Why) {
+  switch (Why) {
+  case flow::Cause::None:
+    return nullptr;
+  case flow::Cause::Written:
+    return "written";
+  case flow::Cause::Foreign:
+    return "foreign";
+  case flow::Cause::Exposed:
+    return "exposed";
+  case flow::Cause::Merged:
+    return "merged";
+  }
+  llvm_unreachable("the switch covers every cause");
+}
+
+/// A stack slot has no position of its own. It gets that of its variable, or
+/// else that of its first use.
+static void locateSlots(Function &F, Locations &Into) {
+  for (Instruction &I : instructions(F)) {
+    if (isa<AllocaInst>(I))
+      for (DbgVariableRecord *Variable : findDVRDeclares(&I))
+        Into.try_emplace(&I, Variable->getDebugLoc().get());
+    if (I.getDebugLoc() && I.getDebugLoc().getLine())
+      for (const Value *Operand : I.operand_values())
+        if (isa<AllocaInst>(Operand))
+          Into.try_emplace(Operand, I.getDebugLoc().get());
+  }
+}
+
+void Facts::addObject(StringRef Kind, json::Array Made,
+                      const model::Model &Modelled, const flow::Reason &Because,
+                      StringRef Symbol) {
+  Objects.push_back(
+      json::Object{{"kind", Kind},
+                   {"symbol", Symbol.str()},
+                   {"made", std::move(Made)},
+                   {"cause", nameOf(Because.Why)},
+                   {"origin", trace(instructionAt(Modelled, Because.Origin))},
+                   {"used", trace(instructionAt(Modelled, Because.Use))}});
+}
+
+void Facts::addStatics(Module &M, const model::Model &Modelled,
+                       const flow::Verdict &Verdict) {
+  DenseMap<GlobalVariable *, flow::Reason> Reasons;
+  for (auto [Variable, Because] : zip_equal(Modelled.Globals, Verdict.Globals))
+    Reasons[Variable] = Because;
+  for (GlobalVariable &Variable : M.globals()) {
+    if (Variable.isConstant() || Variable.isDeclaration() ||
+        Variable.hasAppendingLinkage())
+      continue;
+    SmallVector<DIGlobalVariableExpression *> Described;
+    Variable.getDebugInfo(Described);
+    json::Array Made;
+    for (DIGlobalVariableExpression *Each : Described)
+      if (DIGlobalVariable *Source = Each->getVariable();
+          Source->getScope() && Source->getFile())
+        Made.push_back(Known.number(*Source->getScope(), *Source->getFile(),
+                                    Source->getLine(), 0));
+    addObject("static", std::move(Made), Modelled, Reasons.lookup(&Variable),
+              Variable.getName());
+  }
+}
+
+void Facts::addObjects(Module &M, const model::Model &Modelled,
+                       const flow::Verdict &Verdict) {
+  // A heap site counts once for each calling context, and a slot only once.
+  DenseMap<const Instruction *, flow::Reason> UnsafeSlots;
+  for (const flow::Placement &Each : Verdict.Placements) {
+    const Instruction *At = instructionAt(Modelled, Each.Allocation);
+    if (!Each.IsHeap) {
+      UnsafeSlots.try_emplace(At, Each.Because);
+      continue;
+    }
+    SmallVector<const DILocation *> Chain;
+    Chain.push_back(At ? At->getDebugLoc().get() : nullptr);
+    for (flow::Point Caller : Each.Because.Context)
+      if (const Instruction *Call = instructionAt(Modelled, Caller))
+        Chain.push_back(Call->getDebugLoc().get());
+    addObject("heap", Known.trace(Chain), Modelled, Each.Because);
+  }
+
+  for (Function *F : make_filter_range(Modelled.Functions, std::identity())) {
+    Locations Slots;
+    locateSlots(*F, Slots);
+    for (Instruction &I : instructions(F))
+      if (isa<AllocaInst>(I))
+        addObject("stack", Known.trace(Slots.lookup(&I)), Modelled,
+                  UnsafeSlots.lookup(&I));
+  }
+  addStatics(M, Modelled, Verdict);
+}
+
+void Facts::addCall(const CallBase &Call) {
+  if (std::optional<Mark> What = markOf(Call)) {
+    if (What->Kind == MarkKind::Untrusted || What->Kind == MarkKind::Contents)
+      Operations.push_back(
+          json::Object{{"crate", What->Crate.str()}, {"at", trace(&Call)}});
+    return;
+  }
+  const auto *Callee = dyn_cast<Function>(
+      Call.getCalledOperand()->stripPointerCastsAndAliases());
+  bool IsForeign =
+      isGated(Call) || Call.getAttributes().hasFnAttr(model::CallerAttr);
+  if (!IsForeign ||
+      (Callee && (!Callee->isDeclaration() || Callee->isIntrinsic())))
+    return;
+  ForeignCalls.push_back(json::Object{
+      {"symbol", Callee ? json::Value(Callee->getName().str()) : nullptr},
+      {"gated", isGated(Call)},
+      {"at", trace(&Call)}});
+}
+
+json::Value Facts::take() {
+  return json::Object{{"places", Known.take()},
+                      {"objects", std::move(Objects)},
+                      {"operations", std::move(Operations)},
+                      {"foreign_calls", std::move(ForeignCalls)},
+                      {"assembly", std::move(Assembly)},
+                      {"checks", std::move(Checks)}};
+}
+
+static void save(StringRef Extension, function_ref<void(raw_ostream &)> Write) {
+  std::string Path = Options::get().Report + Extension.str();
+  if (Error Problem = writeToOutput(Path, [&](raw_ostream &Out) {
+        Write(Out);
+        return Error::success();
+      }))
+    failBuild("cannot write the report: " + toString(std::move(Problem)));
+}
+
+/// The real module loses its marks before it gets its checks and gates. The
+/// verifier needs both, so the same passes run on a copy that keeps the marks.
+static void saveForVerifier(const Module &M, ModuleAnalysisManager &Analyses) {
+  std::unique_ptr<Module> Copy = CloneModule(M);
+  RelocatePass().run(*Copy, Analyses);
+  ConfinePass().run(*Copy, Analyses);
+  GatePass().run(*Copy, Analyses);
+  save(".bc", [&](raw_ostream &Out) { WriteBitcodeToFile(*Copy, Out); });
+  Analyses.clear(*Copy, Copy->getName());
+}
+
+static void forEachCall(Module &M, function_ref<void(CallBase &)> Visit) {
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallBase>(&I))
+        Visit(*Call);
+}
+
+void reportClassification(Module &M, ModuleAnalysisManager &Analyses,
+                          const model::Model &Modelled,
+                          const flow::Verdict &Verdict) {
+  if (Options::get().Report.empty())
+    return;
+  facts().addObjects(M, Modelled, Verdict);
+  forEachCall(M, [](CallBase &Call) { facts().addCall(Call); });
+  for (const CallBase *Call : Modelled.WritingAssembly)
+    facts().addAssembly(*Call);
+  saveForVerifier(M, Analyses);
+}
+
+PreservedAnalyses ReportPass::run(Module &M, ModuleAnalysisManager &) {
+  if (Options::get().Report.empty())
+    return PreservedAnalyses::all();
+  // However a check was lowered, it ends in one call of the runtime.
+  forEachCall(M, [](CallBase &Call) {
+    if (Call.getCalledOperand()->getName().starts_with("__stockade_check_"))
+      facts().addCheck(Call);
+  });
+  save(".json", [](raw_ostream &Out) { Out << facts().take(); });
+  return PreservedAnalyses::all();
+}
+
+} // namespace stockade
