@@ -1,5 +1,6 @@
 #include "classify/Diagnostics.h"
 
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -54,6 +55,7 @@ std::string explain(const model::Model &In, const flow::Placement &Object) {
   if (instructionAt(In, Made))
     Line(Made, "the object is allocated here");
 
+  std::string Within = "`" + demangle(In.Program.Functions[Object.Because.Use.Function].Name) + "`";
   switch (Object.Because.Why) {
   case flow::Cause::Written:
     Line(Object.Because.Origin, "an unsafe operation makes a pointer to it untrusted");
@@ -65,8 +67,11 @@ std::string explain(const model::Model &In, const flow::Placement &Object) {
   case flow::Cause::Exposed:
     Line(Object.Because.Use, "its address becomes an integer that may be turned back into a pointer");
     break;
+  case flow::Cause::Crowded:
+    Line({}, "the analysis could not keep it apart from the many other objects that reach " + Within);
+    break;
   case flow::Cause::Merged:
-    Line({}, "the analysis could not keep it apart from other objects within its limits");
+    Line({}, "it is stored among objects that the analysis could not keep apart, by " + Within);
     break;
   case flow::Cause::None:
     break;

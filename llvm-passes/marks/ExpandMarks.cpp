@@ -1,6 +1,5 @@
 #include "marks/Marks.h"
 
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -10,22 +9,23 @@ using namespace llvm::PatternMatch;
 
 namespace stockade {
 
-static void expand(CallBase &Call, StringRef Kind, StringRef Crate) {
+static void expand(CallBase &Call, Mark What) {
   IRBuilder<> Builder(&Call);
   SmallVector<Value *> Operands(Call.args());
   SmallVector<MarkedPosition> Positions = positionsOf(Call);
-  if (Kind == "contents")
-    Operands[0] = Builder.CreateLoad(Builder.getPtrTy(), Operands[0]);
-  if (Kind == "contents" || !fitsInPlace(Positions)) {
+  Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
+  // A second name is that of a coroutine's variable, which holds the pointers.
+  auto [Crate, Variable] = What.Crate.split('.');
+  if (What.Kind == MarkKind::Contents)
+    Operands[0] = Variable.empty() ? cast<Value>(Builder.CreateLoad(Builder.getPtrTy(), Operands[0]))
+                                   : createMark(Builder, {MarkKind::Saved, Variable}, Null);
+
+  if (What.Kind == MarkKind::Recast)
+    createMark(Builder, What, Null);
+  else if (What.Kind == MarkKind::Contents || !fitsInPlace(Positions))
     createMark(Builder, {MarkKind::Contents, Crate}, Operands);
-  } else {
-    MarkKind Each = StringSwitch<MarkKind>(Kind)
-                        .Case("foreign", MarkKind::Foreign)
-                        .Case("address", MarkKind::Address)
-                        .Case("from_address", MarkKind::FromAddress)
-                        .Default(MarkKind::Untrusted);
-    markInPlace(Builder, {Each, Crate}, Operands[0], Positions);
-  }
+  else
+    markInPlace(Builder, What, Operands[0], Positions);
   Call.eraseFromParent();
 }
 
@@ -49,11 +49,11 @@ PreservedAnalyses ExpandMarksPass::run(Module &M, ModuleAnalysisManager &) {
           cast<AssumeInst>(Call)->eraseFromParent();
 
     StringRef Name = Callee.getName();
-    if (!Name.consume_front("stockade.mark."))
+    std::optional<Mark> What = Name.consume_front("stockade.mark.") ? parseMark(Name) : std::nullopt;
+    if (!What)
       continue;
-    auto [Kind, Crate] = Name.split('.');
     for (User *Call : make_early_inc_range(Callee.users()))
-      expand(*cast<CallBase>(Call), Kind, Crate);
+      expand(*cast<CallBase>(Call), *What);
     Callee.eraseFromParent();
   }
   return PreservedAnalyses::none();

@@ -6,14 +6,20 @@ using namespace llvm;
 
 namespace stockade {
 
-static constexpr std::array<StringLiteral, 5> KindNames = {
-    "untrusted", "contents", "foreign", "address", "from_address"};
+static constexpr std::array<StringLiteral, 8> KindNames = {
+    "untrusted", "contents", "foreign", "address", "from_address", "saved", "shared", "recast"};
 static constexpr size_t MostMarkedInPlace = 8;
 
 std::optional<Mark> markOf(const Function &Callee) {
   StringRef Name = Callee.getName();
-  if (!Name.consume_front("stockade."))
-    return std::nullopt;
+  return Callee.isDeclaration() && Name.consume_front("stockade.") ? parseMark(Name) : std::nullopt;
+}
+
+std::string nameOf(Mark What) {
+  return ("stockade." + KindNames[static_cast<size_t>(What.Kind)] + "." + What.Crate).str();
+}
+
+std::optional<Mark> parseMark(StringRef Name) {
   auto [Kind, Crate] = Name.split('.');
   const auto *Found = find(KindNames, Kind);
   if (Found == KindNames.end())
@@ -35,11 +41,12 @@ bool isMark(const Value &Call, MarkKind Kind) {
 CallInst *createMark(IRBuilder<> &Builder, Mark What, ArrayRef<Value *> Operands) {
   Module &M = *Builder.GetInsertBlock()->getModule();
   bool IsContents = What.Kind == MarkKind::Contents;
+  bool IsRecast = What.Kind == MarkKind::Recast;
   Type *Marked = Operands.front()->getType();
-  std::string Name = ("stockade." + KindNames[static_cast<size_t>(What.Kind)] + "." + What.Crate).str();
+  std::string Name = nameOf(What);
   Function *Callee = M.getFunction(Name);
   if (!Callee) {
-    auto *Signature = FunctionType::get(IsContents ? Builder.getVoidTy() : Marked, Marked, IsContents);
+    auto *Signature = FunctionType::get(IsContents || IsRecast ? Builder.getVoidTy() : Marked, Marked, IsContents);
     Callee = Function::Create(Signature, GlobalValue::ExternalLinkage, Name, M);
     for (auto Kind : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync,
                       Attribute::NoFree, Attribute::NoCallback})
@@ -49,6 +56,8 @@ CallInst *createMark(IRBuilder<> &Builder, Mark What, ArrayRef<Value *> Operands
     if (IsContents) {
       Callee->setMemoryEffects(MemoryEffects::argMemOnly());
       Callee->addParamAttr(0, Attribute::getWithCaptureInfo(M.getContext(), CaptureInfo::none()));
+    } else if (IsRecast) {
+      Callee->setOnlyAccessesInaccessibleMemory();
     } else {
       Callee->setDoesNotAccessMemory();
       Callee->setSpeculatable();

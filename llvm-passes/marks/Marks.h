@@ -23,6 +23,13 @@ enum class MarkKind : std::uint8_t {
   Address,
   /// `ptr (ptr)`: the program made this pointer from an integer.
   FromAddress,
+  /// `ptr (ptr)`: the result points to a variable that a coroutine keeps. This
+  /// kind and the next two name a field in place of a crate.
+  Saved,
+  /// `ptr (ptr)`: the result points to the value in an `Arc` or an `Rc`.
+  Shared,
+  /// `void (ptr)`: that value is also reached without a mark.
+  Recast,
 };
 
 struct Mark {
@@ -34,6 +41,9 @@ struct MarkedPosition {
   uint64_t Offset, Stride;
 };
 
+std::string nameOf(Mark What);
+/// Reads `KIND.CRATE`.
+std::optional<Mark> parseMark(llvm::StringRef Name);
 std::optional<Mark> markOf(const llvm::Function &Callee);
 std::optional<Mark> markOf(const llvm::Value &Call);
 bool isMark(const llvm::Value &Call, MarkKind Kind);

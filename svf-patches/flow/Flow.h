@@ -40,6 +40,7 @@ enum class Op : uint8_t {
   Expose,   ///< Source may come back as an integer of unknown origin
   External, ///< Target = memory that the program did not define
   Unknown,  ///< Target comes from foreign code or from an unknown integer
+  Field,    ///< Target = global number Index, as untrusted as Source is
   StandIn,  ///< global number Index stands for the objects of Source
   Protect,  ///< Site demands that Source, and all that it reaches, be safe
   Call,     ///< calls function number Index
@@ -65,6 +66,8 @@ struct Statement {
   Value Source = NoValue;
   int64_t Offset = 0;
   uint64_t Stride = 0;
+  /// At may lie outside its object, to come back later.
+  bool MayLeave = false;
   uint64_t Size = 0;
   uint32_t Index = 0;
   Site Where = NoSite;
@@ -73,7 +76,7 @@ struct Statement {
   std::vector<Value> Results = {};
 
   void fields(auto &&Visit) {
-    Visit(Kind, Target, Source, Offset, Stride, Size, Index, Where, How,
+    Visit(Kind, Target, Source, Offset, Stride, MayLeave, Size, Index, Where, How,
           Arguments, Results);
   }
 };
@@ -127,7 +130,9 @@ enum class Cause : uint8_t {
   Foreign,
   /// Its address was turned into an integer that the analysis cannot follow.
   Exposed,
-  /// The analysis merged it with other objects to stay within its budget.
+  /// One pointer may reach it and more other objects than the analysis follows.
+  Crowded,
+  /// It is stored among the objects that the analysis has merged.
   Merged,
 };
 

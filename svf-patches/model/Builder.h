@@ -4,6 +4,7 @@
 #ifndef STOCKADE_MODEL_BUILDER_H
 #define STOCKADE_MODEL_BUILDER_H
 
+#include "marks/Marks.h"
 #include "model/Model.h"
 #include "support/Allocation.h"
 #include "support/LibcEffects.h"
@@ -21,10 +22,17 @@ struct Address {
   flow::Value Base = flow::NoValue;
   int64_t Offset = 0;
   uint64_t Stride = 0;
+  bool MayLeave = false;
 
   explicit operator bool() const { return Base != flow::NoValue; }
   Address moved(int64_t By, uint64_t Step = 0) const {
-    return {Base, static_cast<int64_t>(static_cast<uint64_t>(Offset) + By), std::gcd(Stride, Step)};
+    return {Base, static_cast<int64_t>(static_cast<uint64_t>(Offset) + By), std::gcd(Stride, Step), MayLeave};
+  }
+  /// As moved(), by arithmetic that need not stay within the object.
+  Address wrapped(int64_t By) const {
+    Address Result = moved(By);
+    Result.MayLeave = true;
+    return Result;
   }
   Address anywhere() const { return moved(0, 1); }
 };
@@ -56,6 +64,9 @@ public:
   uint32_t functionNumber(const llvm::Function &F) const { return FunctionNumbers.lookup(&F); }
   /// Nothing for a constant from which no function or variable can be reached.
   std::optional<uint32_t> globalNumber(llvm::GlobalVariable &Variable);
+  /// The object that stands for a marked field, unless it is to stay a part of
+  /// its container.
+  std::optional<uint32_t> fieldNumber(Mark Field);
   uint32_t signatureNumber(llvm::FunctionType *Signature);
 
   llvm::Module &M;
@@ -71,6 +82,8 @@ private:
   llvm::DenseMap<const llvm::GlobalVariable *, uint32_t> GlobalNumbers;
   llvm::DenseMap<llvm::FunctionType *, uint32_t> SignatureNumbers;
   llvm::DenseMap<const llvm::Constant *, bool> Inert;
+  llvm::StringMap<uint32_t> FieldNumbers;
+  bool SeparatesShared = false;
 };
 
 class FunctionBuilder {
@@ -113,6 +126,7 @@ private:
 
   // Calls.cpp
   Address traceCall(llvm::CallBase &Call, unsigned Part, Purpose For);
+  Address traceField(Address Container, Mark Field);
   Address traceIntrinsic(llvm::IntrinsicInst &Call, Purpose For);
   void translateCall(llvm::CallBase &Call);
   void translateIntrinsic(llvm::IntrinsicInst &Call);

@@ -28,9 +28,19 @@ Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
   Address Same = trace(Marked, 0, Purpose::Addressing);
   if (What->Kind == MarkKind::Untrusted)
     return untrust(Same, note(Call));
+  if (What->Kind == MarkKind::Saved || What->Kind == MarkKind::Shared)
+    return traceField(Same, *What);
   if (What->Kind == MarkKind::FromAddress && !hasKnownOrigin(Marked))
     return unite({Same, define({.Kind = Op::Unknown})});
   return Same;
+}
+
+Address FunctionBuilder::traceField(Address Container, Mark Field) {
+  std::optional<uint32_t> Number = Whole.fieldNumber(Field);
+  if (!Number)
+    return Container;
+  Code.Body.push_back({.Kind = Op::StandIn, .Source = Container.Base, .Index = *Number});
+  return define({.Kind = Op::Field, .Source = Container.Base, .Index = *Number});
 }
 
 Address FunctionBuilder::traceIntrinsic(IntrinsicInst &Call, Purpose For) {

@@ -12,7 +12,12 @@ namespace stockade::model {
 
 Model build(Module &M, const Settings &How) { return ProgramBuilder(M, How).build(); }
 
+/// Knowing the value in an `Arc` by its type confuses all those of one type. It
+/// pays in a program too large for the pointers to them to be followed exactly.
+static constexpr unsigned SmallestWithSharedByType = 120'000;
+
 Model ProgramBuilder::build() {
+  SeparatesShared = M.getInstructionCount() >= SmallestWithSharedByType;
   Built.Globals.resize(PseudoGlobalCount);
   Built.Program.Globals.resize(PseudoGlobalCount);
   Built.Program.Globals[FormattedText].IsConstant = true;
@@ -58,6 +63,20 @@ void ProgramBuilder::declare(Function &F) {
 
 uint32_t ProgramBuilder::signatureNumber(FunctionType *Signature) {
   return SignatureNumbers.try_emplace(Signature, SignatureNumbers.size()).first->second;
+}
+
+std::optional<uint32_t> ProgramBuilder::fieldNumber(Mark Field) {
+  uint64_t Size = 0;
+  if (Field.Kind == MarkKind::Saved)
+    Field.Crate.rsplit('_').second.getAsInteger(10, Size);
+  else if (!SeparatesShared || M.getFunction(nameOf({MarkKind::Recast, Field.Crate})))
+    return std::nullopt;
+  auto [Entry, IsNew] = FieldNumbers.try_emplace(Field.Crate, Built.Globals.size());
+  if (IsNew) {
+    Built.Globals.push_back(nullptr);
+    Built.Program.Globals.push_back({Size, false});
+  }
+  return Entry->second;
 }
 
 bool ProgramBuilder::isInert(const Constant &C) {

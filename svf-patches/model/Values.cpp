@@ -51,7 +51,7 @@ Address FunctionBuilder::define(flow::Statement S) {
 flow::Value FunctionBuilder::exact(Address Of) {
   if (!Of || (!Of.Offset && !Of.Stride))
     return Of.Base;
-  return define({.Kind = Op::Shift, .Source = Of.Base, .Offset = Of.Offset, .Stride = Of.Stride}).Base;
+  return define({.Kind = Op::Shift, .Source = Of.Base, .Offset = Of.Offset, .Stride = Of.Stride, .MayLeave = Of.MayLeave}).Base;
 }
 
 Address FunctionBuilder::pseudoGlobal(PseudoGlobal Which) {
@@ -65,12 +65,14 @@ Address FunctionBuilder::load(Address At, uint64_t Size) {
 }
 
 Address FunctionBuilder::untrust(Address Marked, flow::Site Where) {
-  return define({.Kind = Op::Untrust, .Source = Marked.Base, .Where = Where}).moved(Marked.Offset, Marked.Stride);
+  // An object counts as written even if the offset is the bug and misses it.
+  Marked.Base = define({.Kind = Op::Untrust, .Source = Marked.Base, .Where = Where}).Base;
+  return Marked;
 }
 
 void FunctionBuilder::include(flow::Value Into, Address Included) {
   if (Included && Into != flow::NoValue)
-    Code.Body.push_back({.Kind = Op::Copy, .Target = Into, .Source = Included.Base, .Offset = Included.Offset, .Stride = Included.Stride});
+    Code.Body.push_back({.Kind = Op::Copy, .Target = Into, .Source = Included.Base, .Offset = Included.Offset, .Stride = Included.Stride, .MayLeave = Included.MayLeave});
 }
 
 Address FunctionBuilder::unite(ArrayRef<Address> All) {
@@ -202,7 +204,7 @@ Address FunctionBuilder::traceOffset(GEPOperator &Step) {
   APInt Fixed(64, 0);
   if (Step.getType()->isVectorTy() || !Step.collectOffset(Layout, 64, Variable, Fixed))
     return Base.anywhere();
-  Base = Base.moved(Fixed.getSExtValue());
+  Base = Step.isInBounds() ? Base.moved(Fixed.getSExtValue()) : Base.wrapped(Fixed.getSExtValue());
   for (auto &[Index, Scale] : Variable) {
     uint64_t Stride = Scale.abs().getZExtValue() * divisorOf(Index);
     Base = Base.moved(0, isUInt<32>(Stride) ? Stride : 1);
@@ -272,7 +274,7 @@ Address FunctionBuilder::traceArithmetic(Operator &Operation, Purpose For) {
   case Instruction::Add:
     if (!IsWide)
       return {};
-    return HasConstant ? Operand(0).moved(Known->getSExtValue()) : unite({Operand(0), Operand(1)}).anywhere();
+    return HasConstant ? Operand(0).wrapped(Known->getSExtValue()) : unite({Operand(0), Operand(1)}).anywhere();
   case Instruction::Sub:
     return IsWide && !isDistance(Operation) ? Operand(0).anywhere() : Address{};
   case Instruction::Mul:

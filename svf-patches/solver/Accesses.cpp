@@ -22,8 +22,12 @@ static bool overlap(Position Left, Position Right) {
 
 void Memory::follow(Pointers Base, Graph::Watcher Visit) {
   if (Base.isMany())
-    Sets.limit(Base.Id);
-  forEach(Base, std::move(Visit));
+    Sets.limit(Base.Id, Current);
+  forEach(Base, [this, Owner = Current, Visit = std::move(Visit)](Element Member) {
+    uint32_t Outer = std::exchange(Current, Owner);
+    Visit(Member);
+    Current = Outer;
+  });
 }
 
 std::vector<Position> Memory::wordsOf(Element Base, Position At,
@@ -80,10 +84,8 @@ void Memory::read(Element Base, Position At, uint64_t Size, Node To) {
 }
 
 void Memory::write(Element Base, Position At, uint64_t Size, Pointers Stored) {
-  if (isBlob(Base)) {
-    Merger Because = Base == Blob ? Merger{flow::Cause::Merged, {}} : mergerOf(objectOf(Base));
-    return flow(Stored, drain(Because));
-  }
+  if (isBlob(Base))
+    return flow(Stored, drain(Base == Blob ? Merger{flow::Cause::Merged, {Current, flow::NoSite}} : mergerOf(objectOf(Base))));
   if (!isFollowable(Base))
     return;
   Object &In = Objects[objectOf(Base)];
@@ -108,29 +110,41 @@ Pointers Memory::load(Pointers Base, Position At, uint64_t Size) {
     if (Words.size() == 1)
       return Pointers::many(cell(objectOf(Base.Id), Words.front()).Read);
   }
-  Node To = Sets.addNode();
-  follow(Base, [=, this](Element Member) { read(Member, At, Size, To); });
+  auto [To, IsNew] = nodeFor({flow::Op::Load, Base, At, Size});
+  if (IsNew)
+    follow(Base, [=, this](Element Member) { read(Member, At, Size, To); });
   return Pointers::many(To);
 }
 
 void Memory::store(Pointers Base, Position At, uint64_t Size, Pointers Stored) {
-  if (!Stored.isNone())
-    follow(Base, [=, this](Element Member) { write(Member, At, Size, Stored); });
+  if (Stored.isNone() || Base.isNone())
+    return;
+  if (Base.isOne())
+    return write(Base.Id, At, Size, Stored);
+  auto [From, IsNew] = nodeFor({flow::Op::Store, Base, At, Size});
+  flow(Stored, From);
+  if (IsNew)
+    follow(Base, [=, this](Element Member) { write(Member, At, Size, Pointers::many(From)); });
 }
 
 void Memory::move(Pointers To, Pointers From, uint64_t Size) {
   if (To.isNone() || From.isNone())
     return;
+  // What is copied without a bound is nearly always text, which is not worth
+  // following word by word. Nor is being read as text by a widely shared
+  // function any reason to give up on an object.
+  if (Size == 0 && (To.isMany() || From.isMany())) {
+    auto [Bytes, IsNew] = nodeFor({flow::Op::Move, From, EveryWord, 0});
+    if (IsNew)
+      forEach(From, [=, this](Element Member) { read(Member, EveryWord, Word, Bytes); });
+    return store(To, EveryWord, Word, Pointers::many(Bytes));
+  }
   // Going through a buffer keeps the cost linear in the two sets.
   Element Middle = From.isOne() ? From.Id
                    : To.isOne() ? To.Id
                                 : addressOf(addObject(ObjectKind::Variable, Size));
-  if (From.isMany()) {
-    auto CopyIn = [=, this](Element Member) { transfer(Middle, Member, Size); };
-    // Unbounded copies move text and bytes. Being read as such by a widely
-    // shared function is no reason to give up on an object.
-    Size ? follow(From, CopyIn) : forEach(From, CopyIn);
-  }
+  if (From.isMany())
+    follow(From, [=, this](Element Member) { transfer(Middle, Member, Size); });
   if (To.isMany() || From.isOne())
     follow(To, [=, this](Element Member) { transfer(Member, Middle, Size); });
 }
@@ -140,6 +154,8 @@ void Memory::transfer(Element To, Element From, uint64_t Size) {
     return;
   if (isBlob(From)) {
     Pending.push_back({{{}, To, Size}, EveryWord, BlobContents});
+  } else if (isFollowable(From) && Locations[From].At.Stride && Locations[From].At.Stride <= Word) {
+    Pending.push_back({{{}, To, Size}, EveryWord, cell(objectOf(From), EveryWord).Read});
   } else if (isFollowable(From)) {
     Object &Source = Objects[objectOf(From)];
     const Transfer &Order = Source.Transfers.emplace_back(Transfer{Locations[From].At, To, Size});

@@ -9,10 +9,23 @@ using namespace stockade::flow;
 namespace stockade::solver {
 
 /// Each statement that is copied costs about this many steps to solve.
-static constexpr uint64_t StepsPerStatement = 200;
+static constexpr uint64_t StepsPerStatement = 50;
 /// The most objects that a pointer may reach before they are all merged.
-static constexpr unsigned SetLimit = 100;
+static constexpr unsigned SetLimit = 50;
+/// The same for the code that reports a panic, which is large and is in every
+/// program.
+static constexpr unsigned FailureSetLimit = 6;
 static constexpr uint64_t StepsPerReport = 20'000'000;
+
+/// How many statements the program may have after copying. Tying that to its
+/// size keeps the time roughly linear.
+static uint64_t statementAllowance(const Program &Whole) {
+  constexpr uint64_t Growth = 3, ForAnyProgram = 50'000;
+  uint64_t Statements = 0;
+  for (const Function &Each : Whole.Functions)
+    Statements += Each.Body.size();
+  return std::min(Whole.Budget / StepsPerStatement, Growth * Statements + ForAnyProgram);
+}
 
 class Analysis::Interpreter {
 public:
@@ -26,8 +39,10 @@ public:
   }
 
   void run() {
-    for (const Statement &S : Code.Body)
+    for (const Statement &S : Code.Body) {
+      Heap.enter(Self.Function);
       execute(S);
+    }
   }
 
 private:
@@ -49,6 +64,19 @@ private:
     return Ends;
   }
 
+  Pointers field(Element Start, Pointers Container) {
+    if (!Container.isMany())
+      return Pointers::one(Start);
+    Graph &Sets = Heap.graph();
+    Node Result = Sets.addNode();
+    Sets.insert(Result, Start);
+    Sets.watch(Container.Id, [&Sets, Result](Element Member) {
+      if (Member == Untrusted)
+        Sets.insert(Result, Untrusted);
+    });
+    return Pointers::many(Result);
+  }
+
   Pointers define(const Statement &S) {
     Position At{S.Offset, S.Stride};
     switch (S.Kind) {
@@ -63,7 +91,7 @@ private:
     case Op::Function:
       return Pointers::one(Heap.addressOf(Whole.functionObject(S.Index)));
     case Op::Shift:
-      return Heap.shift(get(S.Source), At, &S);
+      return Heap.shift(get(S.Source), S);
     case Op::Load:
       return Heap.load(get(S.Source), At, S.Size);
     case Op::Untrust: {
@@ -73,6 +101,8 @@ private:
       Self.Marks.push_back({S.Where, Pointers::many(Marked)});
       return Pointers::many(Marked);
     }
+    case Op::Field:
+      return field(Heap.addressOf(S.Index), get(S.Source));
     case Op::Unknown:
       return Whole.unknown();
     default:
@@ -86,7 +116,7 @@ private:
     switch (S.Kind) {
     case Op::Copy:
       if (Pointers Target = get(S.Target); Target.isMany())
-        Heap.shift(get(S.Source), At, &S, Target.Id);
+        Heap.shift(get(S.Source), S, Target.Id);
       return;
     case Op::Store:
       return Heap.store(get(S.Source), At, S.Size, get(S.Target));
@@ -128,12 +158,12 @@ private:
 Analysis::Analysis(const flow::Program &Program)
     : Program(Program),
       Heap({.FunctionMerged = [this](ObjectId Id) { onFunctionMerged(Id - functionObject(0)); },
+            .Limit = [this](uint32_t Function) { return setLimit(Function); },
             .Progress = [this](uint64_t Steps) { onProgress(Steps); }}),
       Shared(Program.Functions.size()),
-      Plan(Program, Program.Budget / StepsPerStatement),
-      DispatchAllowance(Program.Budget / StepsPerStatement / 4),
+      Plan(Program, statementAllowance(Program)),
+      DispatchAllowance(statementAllowance(Program) / 4),
       NextReport(StepsPerReport) {
-  Heap.setLimit(Program.Budget ? SetLimit : 0);
   for (const Global &Each : Program.Globals)
     Heap.addObject(Each.IsConstant ? ObjectKind::Constant : ObjectKind::Variable, Each.Size);
   for (size_t Count = Program.Functions.size(); Count; --Count)
@@ -178,13 +208,17 @@ void Analysis::interpret(InstanceId Id, const Ports &Ends) {
   Interpreter(*this, Id, Ends).run();
 }
 
+unsigned Analysis::setLimit(uint32_t Function) {
+  // Merging every object that a pointer is followed to ends the analysis
+  // quickly and soundly.
+  if (Heap.graph().steps() >= Program.Budget)
+    return 0;
+  return Plan.isOrdinary(Function) ? SetLimit : FailureSetLimit;
+}
+
 void Analysis::onProgress(uint64_t Steps) {
-  if (Steps > Program.Budget && !std::exchange(IsOverBudget, true)) {
-    // From here on every object that a pointer is followed to gets merged,
-    // which ends the analysis quickly and soundly.
-    Heap.setLimit(0);
+  if (Steps >= Program.Budget)
     DispatchAllowance = 0;
-  }
   if (Steps >= NextReport) {
     std::fprintf(stderr, "stockade: analysing `%s`: %lu million steps, of a budget of %lu million\n",
                  Program.Name.c_str(), Steps / 1'000'000, Program.Budget / 1'000'000);

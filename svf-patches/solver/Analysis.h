@@ -71,6 +71,7 @@ private:
   ObjectId functionObject(uint32_t Function) const {
     return Program.Globals.size() + Function;
   }
+  unsigned setLimit(uint32_t Function);
   void onProgress(uint64_t Steps);
   void settle();
   Pointers unknown();
@@ -97,7 +98,6 @@ private:
   std::multimap<uint32_t, uint32_t> MergedBySignature;
   /// Addresses that became integers. They matter once an integer comes back.
   std::vector<std::pair<flow::Point, Pointers>> Exposed;
-  bool IsOverBudget = false;
   uint64_t NextReport;
 };
 

@@ -7,6 +7,8 @@
 
 namespace stockade::solver {
 
+static constexpr size_t LocationsPerObject = 2;
+
 bool Memory::isBlob(Element Member) const {
   if (Member <= Blob)
     return Member == Blob;
@@ -19,13 +21,14 @@ bool Memory::isFollowable(Element Member) const {
   return Member > Blob && kindOf(objectOf(Member)) != ObjectKind::Function;
 }
 
-bool Memory::isOverfull(const std::vector<Element> &Members) const {
+bool Memory::isOverfull(const std::vector<Element> &Members, unsigned Limit) const {
   std::vector<ObjectId> Distinct;
   for (Element Member : Members)
-    if (Member > Blob && !isBlob(Member) && kindOf(objectOf(Member)) == ObjectKind::Variable)
+    if (Member > Blob && representative(Member) == Member && kindOf(objectOf(Member)) == ObjectKind::Variable)
       Distinct.push_back(objectOf(Member));
   std::ranges::sort(Distinct);
-  return Distinct.size() - std::ranges::unique(Distinct).size() > Limit;
+  return Distinct.size() > LocationsPerObject * Limit ||
+         Distinct.size() - std::ranges::unique(Distinct).size() > Limit;
 }
 
 void Memory::merge(Pointers Leaving, flow::Cause Why, flow::Point Where) {

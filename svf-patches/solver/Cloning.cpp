@@ -3,6 +3,8 @@
 #include "solver/Slicing.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 
 using namespace stockade::flow;
 
@@ -14,7 +16,7 @@ static constexpr uint64_t FailureThreshold = 48;
 
 CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
     : Program(Program), Order(calleesFirst(Program)), IsRecursive(Order.size()),
-      IsOrdinary(Order.size()), Sizes(Order.size()) {
+      Sizes(Order.size()) {
   std::vector<bool> IsDone(Order.size());
   for (uint32_t Id : Order) {
     for (const Statement &S : Program.Functions[Id].Body)
@@ -25,25 +27,39 @@ CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
   findOrdinaryCode();
   for (Threshold = LargestThreshold; measure() > Statements && Threshold;)
     Threshold = Threshold * 3 / 4;
+  if (getenv("SDBG")) { fprintf(stderr, "threshold %lu total %lu ordinary %lu\n", Threshold, measure(), std::ranges::count(IsOrdinary, true)); } // DEBUG
 }
 
 void CloningPlan::findOrdinaryCode() {
-  std::vector<uint32_t> Pending;
-  auto Reach = [&](uint32_t Id) {
-    if (!IsOrdinary[Id] && !Program.Functions[Id].IsFailure) {
-      IsOrdinary[Id] = true;
-      Pending.push_back(Id);
-    }
+  // Functions and globals are numbered in one sequence here.
+  auto Named = [&](const Statement &S) -> std::optional<size_t> {
+    if (S.Kind == Op::Global)
+      return Order.size() + S.Index;
+    return S.Kind == Op::Call || S.Kind == Op::Function ? std::optional(S.Index) : std::nullopt;
   };
-  for (uint32_t Id : Order)
-    if (Program.Functions[Id].IsEntry || Program.Functions[Id].IsAddressTaken)
-      Reach(Id);
-  while (!Pending.empty()) {
-    uint32_t Id = Pending.back();
-    Pending.pop_back();
+  std::vector<std::vector<size_t>> Mentions(Order.size() + Program.Globals.size());
+  for (uint32_t Id = 1; Id < Order.size(); ++Id)
     for (const Statement &S : Program.Functions[Id].Body)
-      if (S.Kind == Op::Call)
-        Reach(S.Index);
+      if (std::optional<size_t> Other = Named(S))
+        Mentions[Id].push_back(*Other);
+  std::map<Value, size_t> Initial;
+  for (const Statement &S : Program.Functions.front().Body) {
+    if (std::optional<size_t> Item = Named(S))
+      Initial[S.Target] = *Item;
+    else if (S.Kind == Op::Store && Initial.contains(S.Source) && Initial.contains(S.Target))
+      Mentions[Initial[S.Source]].push_back(Initial[S.Target]);
+  }
+
+  IsOrdinary.resize(Mentions.size());
+  std::vector<size_t> Pending;
+  std::ranges::copy_if(Order, std::back_inserter(Pending), [&](uint32_t Id) { return Program.Functions[Id].IsEntry; });
+  while (!Pending.empty()) {
+    size_t Next = Pending.back();
+    Pending.pop_back();
+    if (IsOrdinary[Next] || (Next < Order.size() && Program.Functions[Next].IsFailure))
+      continue;
+    IsOrdinary[Next] = true;
+    std::ranges::copy(Mentions[Next], std::back_inserter(Pending));
   }
 }
 

@@ -17,6 +17,7 @@ public:
   CloningPlan(const flow::Program &Program, uint64_t Statements);
 
   bool clones(uint32_t Caller, uint32_t Callee) const;
+  bool isOrdinary(uint32_t Function) const { return IsOrdinary[Function]; }
   uint64_t size(uint32_t Function) const { return Sizes[Function]; }
 
 private:

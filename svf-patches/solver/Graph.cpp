@@ -5,6 +5,7 @@
 #include "WPA/WPAStat.h"
 
 #include <deque>
+#include <unordered_set>
 
 using namespace SVF;
 
@@ -23,6 +24,10 @@ struct NodeState {
   /// Most nodes never get an edge, and SVF's are large, so they come on demand.
   ConstraintNode *InGraph = nullptr;
   std::vector<std::unique_ptr<Audience>> Audiences;
+  /// Edges are SVF's greatest cost and many sets stay empty, so a node's edges
+  /// wait here for its first element.
+  std::vector<Node> Dormant;
+  uint32_t Owner = 0;
   bool IsLimited = false;
   bool IsOverfull = false;
 };
@@ -65,6 +70,10 @@ public:
     To = sccRepNode(To);
     if (From == To)
       return;
+    if (getPts(From).empty())
+      return Nodes[From].Dormant.push_back(To);
+    if (!Edges.insert(uint64_t{From} << 32 | To).second)
+      return;
     addToGraph(From);
     addToGraph(To);
     if (consCG->addCopyCGEdge(From, To) && unionPts(To, From))
@@ -86,8 +95,9 @@ public:
     }
   }
 
-  void limit(NodeID Limited) {
+  void limit(NodeID Limited, uint32_t Owner) {
     Limited = sccRepNode(Limited);
+    Nodes[Limited].Owner = Owner;
     if (!std::exchange(Nodes[Limited].IsLimited, true))
       enforceLimit(Limited, getPts(Limited));
   }
@@ -110,6 +120,7 @@ public:
       }
       Callbacks.Progress(Steps);
     }
+    if (getenv("SDBG") && Steps > Shown * 1.2) { Shown = Steps; fprintf(stderr, "steps %lu nodes %lu edges %lu t %.2f\n", Steps, Nodes.size(), Edges.size(), clock() / 1e6); } // DEBUG
   }
 
   void processNode(NodeID Id) override {
@@ -127,11 +138,13 @@ public:
           pushIntoWorklist(Edge->getDstID());
       }
     }
+    for (NodeID To : std::exchange(Nodes[Id].Dormant, {}))
+      connect(Id, To);
     tell(Id, Arrived);
   }
 
   uint64_t Steps = 0;
-  unsigned Limit = 0;
+  uint64_t Shown = 0; // DEBUG
 
 private:
   static constexpr uint64_t StepsPerNodeSearched = 8;
@@ -142,6 +155,8 @@ private:
     NodeState Merged = std::exchange(Nodes[From], {});
     NodeState &Kept = Nodes[Into];
     std::ranges::move(Merged.Audiences, std::back_inserter(Kept.Audiences));
+    std::ranges::copy(Merged.Dormant, std::back_inserter(Kept.Dormant));
+    Kept.Owner = std::max(Kept.Owner, Merged.Owner);
     Kept.IsLimited |= Merged.IsLimited;
     Kept.IsOverfull |= Merged.IsOverfull;
     bool HasWeight = Andersen::mergeSrcToTgt(From, Into);
@@ -164,15 +179,17 @@ private:
   }
 
   void enforceLimit(NodeID Id, const PointsTo &Arrived) {
+    unsigned Limit = Callbacks.Limit(Nodes[Id].Owner);
     std::vector<Element> Members;
     const PointsTo &Judged = Nodes[Id].IsOverfull ? Arrived : getPts(Id);
     if (!Nodes[Id].IsOverfull && Judged.count() <= Limit)
       return;
     for (Element Member : Judged)
       Members.push_back(Member);
-    if (Nodes[Id].IsOverfull || Callbacks.Overflow(Members)) {
+    if (Nodes[Id].IsOverfull || Callbacks.Overflow(Members, Limit)) {
       Nodes[Id].IsOverfull = true;
-      std::ranges::for_each(Members, Callbacks.Spill);
+      for (Element Member : Members)
+        Callbacks.Spill(Member, Nodes[Id].Owner);
     }
   }
 
@@ -195,6 +212,8 @@ private:
 
   Hooks Callbacks;
   std::deque<NodeState> Nodes;
+  /// Finds a repeated edge sooner than SVF's ordered set does.
+  std::unordered_set<uint64_t> Edges;
   /// Nodes whose first watcher has not heard of the elements already there.
   std::deque<NodeID> Unaware;
   uint64_t NextCycleSearch = 500'000;
@@ -210,8 +229,7 @@ void Graph::connect(Node From, Node To) { Svf->connect(From, To); }
 void Graph::watch(Node Watched, Watcher Notify) {
   Svf->watch(Watched, std::move(Notify));
 }
-void Graph::limit(Node Limited) { Svf->limit(Limited); }
-void Graph::setLimit(unsigned Elements) { Svf->Limit = Elements; }
+void Graph::limit(Node Limited, uint32_t Owner) { Svf->limit(Limited, Owner); }
 void Graph::solve() { Svf->solveWorklist(); }
 uint64_t Graph::steps() const { return Svf->Steps; }
 

@@ -22,11 +22,13 @@ public:
   struct Hooks {
     /// The element that takes the place of this one from now on.
     std::function<Element(Element)> Representative;
-    /// Called with all that a limited node holds, once that is more than the
-    /// limit. Returns whether the node is to count as overfull for good.
-    std::function<bool(const std::vector<Element> &)> Overflow;
-    /// Called with each element that reaches an overfull node.
-    Watcher Spill;
+    /// The limit for the nodes of this owner.
+    std::function<unsigned(uint32_t)> Limit;
+    /// Called with all that a limited node holds and its limit, once it holds
+    /// more. Returns whether the node is to count as overfull for good.
+    std::function<bool(const std::vector<Element> &, unsigned)> Overflow;
+    /// Called with each element that reaches an overfull node, and its owner.
+    std::function<void(Element, uint32_t)> Spill;
     /// Called now and then with the steps taken so far.
     std::function<void(uint64_t)> Progress;
   };
@@ -40,9 +42,8 @@ public:
   void connect(Node From, Node To);
   /// Calls \p Notify once for each element that \p Watched has or will have.
   void watch(Node Watched, Watcher Notify);
-  /// Subjects \p Limited to the limit on the size of a set.
-  void limit(Node Limited);
-  void setLimit(unsigned Elements);
+  /// Subjects \p Limited to its owner's limit on the size of a set.
+  void limit(Node Limited, uint32_t Owner);
 
   /// Propagates until nothing changes.
   void solve();

@@ -2,13 +2,16 @@
 
 #include "solver/Memory.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace stockade::solver {
 
 /// A cycle of shifts longer than this is ended by the limit on locations.
 static constexpr unsigned LongestCycle = 8;
-static constexpr size_t MostLocations = 256;
+static constexpr size_t MostLocations = 128;
+static constexpr size_t MostStrides = 3;
+static constexpr Position AnyByte{0, 1};
 
 Position Position::operator+(Position Other) const {
   // Offsets wrap, as addresses do.
@@ -23,21 +26,17 @@ Position Position::operator+(Position Other) const {
 Memory::Memory(Hooks Given)
     : Callbacks(std::move(Given)),
       Sets({.Representative =
-                [this](Element Member) { return isBlob(Member) ? Blob : Member; },
-            .Overflow = [this](auto &Members) { return isOverfull(Members); },
+                [this](Element Member) { return representative(Member); },
+            .Limit = Callbacks.Limit,
+.Overflow = [this](auto &Members, unsigned Limit) { return isOverfull(Members, Limit); },
             .Spill =
-                [this](Element Member) {
+                [this](Element Member, uint32_t Owner) {
                   if (isFollowable(Member) && kindOf(objectOf(Member)) == ObjectKind::Variable)
-                    mergeOne(Member, {flow::Cause::Merged, {}});
+                    mergeOne(Member, {flow::Cause::Crowded, {Owner, flow::NoSite}});
                 },
             .Progress = Callbacks.Progress}),
       Locations(Blob + 1), BlobContents(Sets.addNode()) {
   Sets.insert(BlobContents, Blob);
-}
-
-void Memory::setLimit(unsigned MostObjects) {
-  Limit = MostObjects;
-  Sets.setLimit(MostObjects);
 }
 
 ObjectId Memory::addObject(ObjectKind Kind, uint64_t Size) {
@@ -65,56 +64,90 @@ std::vector<Element> Memory::members(Pointers Of) {
   return Of.isOne() ? std::vector{Of.Id} : std::vector<Element>{};
 }
 
+Element Memory::representative(Element Member) const {
+  if (isBlob(Member))
+    return Blob;
+  return Member == Untrusted ? Member : Objects[objectOf(Member)].Anywhere.value_or(Member);
+}
+
 Element Memory::locate(ObjectId In, Position At) {
+  // Steps that are not whole words could end on any word.
+  if (At.Stride % flow::WordSize != 0)
+    At = AnyByte;
   auto [Entry, IsNew] = Objects[In].Locations.try_emplace(At, Locations.size());
   if (IsNew)
     Locations.push_back({In, At});
   return Entry->second;
 }
 
-Element Memory::shifted(Element From, Position By, const void *Step) {
+/// An object that is walked in many ways is being taken for several types, and
+/// telling its fields apart would cost much and gain nothing.
+bool Memory::isConfused(ObjectId Id, uint64_t NewStride) {
+  Object &In = Objects[Id];
+  if (NewStride && std::ranges::count(In.Strides, NewStride) == 0)
+    In.Strides.push_back(NewStride);
+  return In.Anywhere || In.Strides.size() > MostStrides ||
+         In.Locations.size() >= MostLocations + In.Size / flow::WordSize;
+}
+
+std::optional<Element> Memory::shifted(Element From, const flow::Statement &Step) {
   if (isBlob(From))
     return Blob;
   if (!isFollowable(From))
     return From;
   ObjectId In = objectOf(From);
-  Position To = Locations[From].At + By;
+  Position To = Locations[From].At + Position{Step.Offset, Step.Stride};
+  // No correct run takes this step: the pointer is here by imprecision.
+  if (uint64_t Size = Objects[In].Size; Size && !Step.MayLeave && !To.Stride && static_cast<uint64_t>(To.Offset) > Size)
+    return std::nullopt;
+  if (To.Stride % flow::WordSize != 0)
+    return locate(In, To);
   const auto &Known = Objects[In].Locations;
   if (auto Entry = Known.find(To); Entry != Known.end())
     return Entry->second;
-  if (Known.size() >= MostLocations + Objects[In].Size / flow::WordSize)
-    return locate(In, {0, 1});
+  if (isConfused(In, To.Stride))
+    return Objects[In].Anywhere.emplace(locate(In, AnyByte));
 
   // A step that meets its own result is in a loop, and would go on for ever.
   Element Earlier = From;
   for (unsigned Depth = 0; Depth < LongestCycle && Earlier != Untrusted;
        ++Depth, Earlier = Locations[Earlier].Parent) {
-    if (Locations[Earlier].Step == Step) {
+    if (Locations[Earlier].Step == &Step) {
       uint64_t Period = std::abs(To.Offset - Locations[Earlier].At.Offset);
       return locate(In, To + Position{0, Period});
     }
   }
   Element Result = locate(In, To);
   Locations[Result].Parent = From;
-  Locations[Result].Step = Step;
+  Locations[Result].Step = &Step;
   return Result;
 }
 
-void Memory::shift(Pointers From, Position By, const void *Step, Node To) {
-  if (By == Position{})
+std::pair<Node, bool> Memory::nodeFor(const Operation &Key) {
+  auto [Entry, IsNew] = Operations.try_emplace(Key);
+  if (IsNew)
+    Entry->second = Sets.addNode();
+  return {Entry->second, IsNew};
+}
+
+void Memory::shift(Pointers From, const flow::Statement &Step, Node To) {
+  if (!Step.Offset && !Step.Stride)
     return flow(From, To);
-  forEach(From, [=, this](Element Member) {
-    Sets.insert(To, shifted(Member, By, Step));
+  forEach(From, [this, &Step, To](Element Member) {
+    if (std::optional<Element> Moved = shifted(Member, Step))
+      Sets.insert(To, *Moved);
   });
 }
 
-Pointers Memory::shift(Pointers From, Position By, const void *Step) {
+Pointers Memory::shift(Pointers From, const flow::Statement &Step) {
+  Position By{Step.Offset, Step.Stride};
   if (From.isOne() && isFollowable(From.Id))
     return Pointers::one(locate(objectOf(From.Id), Locations[From.Id].At + By));
   if (!From.isMany() || By == Position{})
     return From;
-  Node To = Sets.addNode();
-  shift(From, By, Step, To);
+  auto [To, IsNew] = nodeFor({flow::Op::Shift, From, By, Step.MayLeave});
+  if (IsNew)
+    shift(From, Step, To);
   return Pointers::many(To);
 }
 

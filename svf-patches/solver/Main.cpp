@@ -25,10 +25,13 @@ int main(int Count, char **Arguments) {
   flow::Program Program;
   if (!flow::load(Program, Arguments[1]) || Program.Functions.empty())
     fail("cannot read its input");
+  if (getenv("SBUD")) Program.Budget = atol(getenv("SBUD")); // DEBUG
   solver::slice(Program);
   solver::Analysis Solved(Program);
   Solved.run();
 
+  if (getenv("SDBG")) { std::map<uint32_t, size_t> N; for (auto &I : Solved.Instances) N[I.Function] += Program.Functions[I.Function].Body.size(); std::vector<std::pair<size_t, uint32_t>> V; size_t T = 0; for (auto [F, C] : N) V.push_back({C, F}), T += C; std::sort(V.rbegin(), V.rend()); fprintf(stderr, "instances %lu statements %lu steps %lu t %.2f\n", Solved.Instances.size(), T, Solved.Heap.graph().steps(), clock() / 1e6); for (size_t I = 0; I < 12; ++I) fprintf(stderr, "%lu %lu %.150s\n", V[I].first, Program.Functions[V[I].second].Body.size(), Program.Functions[V[I].second].Name.c_str()); } // DEBUG
+  if (getenv("SDBG")) { std::map<uint32_t, std::string> N; for (auto &I : Solved.Instances) for (auto &A : I.Allocations) N[A.Object] = Program.Functions[I.Function].Name; Solved.Heap.stats([&](uint32_t I) { return N[I]; }); } // DEBUG
   solver::Placing Placed(Solved);
   flow::Verdict Verdict;
   Verdict.Variants = solver::findVariants(Solved, Placed);

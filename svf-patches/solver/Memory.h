@@ -7,8 +7,10 @@
 #include "flow/Flow.h"
 #include "solver/Graph.h"
 
+#include <algorithm> // DEBUG
 #include <deque>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -30,6 +32,7 @@ struct Pointers {
 
   static Pointers one(Element Member) { return {Form::One, Member}; }
   static Pointers many(Node Set) { return {Form::Many, Set}; }
+  auto operator<=>(const Pointers &) const = default;
   bool isNone() const { return Has == Form::None; }
   bool isOne() const { return Has == Form::One; }
   bool isMany() const { return Has == Form::Many; }
@@ -51,14 +54,17 @@ public:
   struct Hooks {
     /// A function's address was merged into the blob.
     std::function<void(ObjectId)> FunctionMerged;
+    /// The most objects that a pointer in this function may reach and still be
+    /// followed exactly.
+    std::function<unsigned(uint32_t)> Limit;
     std::function<void(uint64_t)> Progress;
   };
 
   explicit Memory(Hooks Callbacks);
 
+  /// Says whose operations follow, in case they make objects merge.
+  void enter(uint32_t Function) { Current = Function; }
   Graph &graph() { return Sets; }
-  /// The most objects that a pointer may reach and still be followed exactly.
-  void setLimit(unsigned Objects);
 
   /// \p Size is 0 if it is unknown or may change.
   ObjectId addObject(ObjectKind Kind, uint64_t Size);
@@ -73,9 +79,8 @@ public:
   void forEach(Pointers Of, Graph::Watcher Visit);
   std::vector<Element> members(Pointers Of);
 
-  /// \p Step identifies the statement, so that a loop through it is noticed.
-  void shift(Pointers From, Position By, const void *Step, Node To);
-  Pointers shift(Pointers From, Position By, const void *Step);
+  void shift(Pointers From, const flow::Statement &Step, Node To);
+  Pointers shift(Pointers From, const flow::Statement &Step);
   Pointers load(Pointers Base, Position At, uint64_t Size);
   void store(Pointers Base, Position At, uint64_t Size, Pointers Stored);
   /// A \p Size of 0 copies up to the end of the object.
@@ -94,13 +99,14 @@ public:
   /// The nodes that hold what is stored in the object.
   std::vector<Node> contentsOf(ObjectId Id) const;
 
+  void stats(std::function<std::string(ObjectId)> Name) { std::vector<std::pair<size_t, ObjectId>> V; size_t L = 0, C = 0, T = 0, M = 0; for (ObjectId I = 0; I < Objects.size(); ++I) { auto &O = Objects[I]; V.push_back({O.Locations.size() + O.Cells.size(), I}); L += O.Locations.size(); C += O.Cells.size(); T += O.Transfers.size(); M += O.Merged.Why != flow::Cause::None; } std::sort(V.rbegin(), V.rend()); fprintf(stderr, "objects %lu merged %lu locs %lu cells %lu transfers %lu\n", Objects.size(), M, L, C, T); for (int I = 0; I < 14; ++I) { auto &O = Objects[V[I].second]; fprintf(stderr, "size %lu locs %lu cells %lu prog %lu tr %lu m %d %.120s\n  ", O.Size, O.Locations.size(), O.Cells.size(), O.Progressions.size(), O.Transfers.size(), (int)O.Merged.Why, Name(V[I].second).c_str()); int K = 0; for (auto &[P, E] : O.Locations) if (K++ % (O.Locations.size() / 14 + 1) == 0) fprintf(stderr, "%ld/%lu ", P.Offset, P.Stride); fprintf(stderr, "\n"); } } // DEBUG
 private:
   struct Location {
     ObjectId In = 0;
     Position At;
     /// The location that this one was first reached from, and by which step.
     Element Parent = Untrusted;
-    const void *Step = nullptr;
+    const flow::Statement *Step = nullptr;
   };
 
   /// One word, or with a stride every word in that progression. A single word
@@ -129,6 +135,9 @@ private:
     ObjectKind Kind;
     uint64_t Size;
     bool IsSealed = false;
+    /// Set once the object's fields are no longer told apart.
+    std::optional<Element> Anywhere = std::nullopt;
+    std::vector<uint64_t> Strides = {};
     Merger Merged = {};
     std::map<Position, Element> Locations = {};
     std::map<Position, Cell> Cells = {};
@@ -136,10 +145,17 @@ private:
     std::vector<Transfer> Transfers = {};
   };
 
+  Element representative(Element Member) const;
+  /// Equal operations on one set share their node.
+  using Operation = std::tuple<flow::Op, Pointers, Position, uint64_t>;
+  /// Also says whether the node is new.
+  std::pair<Node, bool> nodeFor(const Operation &Key);
+
   bool isBlob(Element Member) const;
   bool isFollowable(Element Member) const;
   Element locate(ObjectId In, Position At);
-  Element shifted(Element From, Position By, const void *Step);
+  bool isConfused(ObjectId Id, uint64_t NewStride);
+  std::optional<Element> shifted(Element From, const flow::Statement &Step);
   void follow(Pointers Base, Graph::Watcher Visit);
 
   std::vector<Position> wordsOf(Element Base, Position At, uint64_t Size) const;
@@ -150,16 +166,17 @@ private:
   void finishTransfers();
   void carryOut(const Shipment &Next);
 
-  bool isOverfull(const std::vector<Element> &Members) const;
+  bool isOverfull(const std::vector<Element> &Members, unsigned Limit) const;
   void mergeOne(Element Member, Merger Because);
   Node drain(Merger Because);
 
   Hooks Callbacks;
   Graph Sets;
-  unsigned Limit = 0;
+  uint32_t Current = 0;
   std::deque<Object> Objects;
   std::vector<Location> Locations;
   Node BlobContents;
+  std::map<Operation, Node> Operations;
   std::deque<Shipment> Pending;
   bool IsTransferring = false;
   /// Nodes that merge whatever flows into them, for each reason to do so.

@@ -44,7 +44,7 @@ void Placing::judgeMerged() {
   // The blob of a program that has no untrusted write to it can stay safe.
   for (ObjectId Id = 0; IsBlobWritten && Id < Reasons.size(); ++Id) {
     auto [Why, Where] = Solved.Heap.mergerOf(Id);
-    if (Why != Cause::None && (Why != Cause::Merged || !isUnsafe(Id)))
+    if (Why != Cause::None)
       Reasons[Id] = {Why, {}, Where, {}};
   }
 }

@@ -69,6 +69,8 @@ private:
     case Op::Function:
     case Op::External:
       return raise(S.Target, Holds::Trusted);
+    case Op::Field:
+      return raise(S.Target, std::max(Holds::Trusted, bound(S.Source)));
     case Op::Shift:
     case Op::Copy:
       return raise(S.Target, bound(S.Source));
@@ -128,6 +130,7 @@ private:
     case Op::Copy:
     case Op::Load:
     case Op::Untrust:
+    case Op::Field:
     case Op::External:
       return Used[S.Target];
     default:

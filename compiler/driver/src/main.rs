@@ -35,7 +35,7 @@ fn main() -> ExitCode {
     HOOKS.get_or_init(|| Hooks {
         mark_calls: marks::calls_for,
         attributes: attributes::of_instance,
-        body: |_, _, body| body,
+        body: marks::mark_fields,
         before_machine_code: plugin::before_machine_code,
     });
 

@@ -59,6 +59,8 @@ impl Callbacks for Stockade {
         // The passes tell std's lines from the user's by their paths under `/rustc`.
         opts.unstable_opts.translate_remapped_path_to_local_path = false;
         opts.unstable_opts.llvm_plugins.push(plugin::path().display().to_string());
+        // It would let an unchecked index vouch for a later, checked use of it.
+        opts.unstable_opts.mir_enable_passes.push(("SsaRangePropagation".into(), false));
         opts.cg.no_prepopulate_passes = false;
         opts.cg.embed_bitcode = true;
         // For a library this stops at the pipeline that precedes LTO.

@@ -10,42 +10,51 @@ use rustc_middle::ty::layout::TyAndLayout;
 use rustc_middle::ty::{self, Instance, Ty, TyCtxt, TypingEnv};
 use rustc_span::sym;
 
-use super::pointers::{self, Position};
+use super::pointers::{self, Pointers, Position};
 use super::{Kind, Mark};
 
 pub fn calls_for<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Vec<MarkCall>> {
     let mark = Mark::of_instance(tcx, instance)?;
-    let positions = marked_positions(tcx, mark).unwrap_or_default();
-    if positions.is_empty() {
-        return Some(Vec::new());
-    }
+    let found = marked_pointers(tcx, mark).unwrap_or_default();
     let name = match mark.kind {
-        Kind::Pointer | Kind::Value => "value",
-        Kind::Contents | Kind::Elements => "contents",
+        Kind::Pointer | Kind::Value => "untrusted",
+        Kind::Contents | Kind::Elements | Kind::Dropped => "contents",
         Kind::Foreign => "foreign",
         Kind::Address => "address",
         Kind::FromAddress => "from_address",
+        Kind::Saved => "saved",
+        Kind::Shared => "shared",
+        Kind::Recast => "recast",
     };
-    let symbol = intern(format!("stockade.mark.{name}.{}", mark.author));
-    let constants = positions.iter().flat_map(|at| [at.offset, at.stride]).collect();
-    Some(vec![MarkCall { symbol, constants }])
+    let mut symbols = vec![(format!("{name}.{}", mark.label), found.direct)];
+    // A coroutine that is assigned over cannot be garbage that merely looks like one, since only
+    // the compiler can make it, and its own safe code is what drops its variables.
+    if mark.kind != Kind::Dropped {
+        let saved = found.saved.into_iter();
+        symbols.extend(saved.map(|(field, at)| (format!("contents.{}.{field}", mark.label), at)));
+    }
+    let calls = symbols.into_iter().filter(|(_, at)| !at.is_empty()).map(|(name, at)| MarkCall {
+        symbol: intern(format!("stockade.mark.{name}")),
+        constants: at.iter().flat_map(|at| [at.offset, at.stride]).collect(),
+    });
+    Some(calls.collect())
 }
 
-fn marked_positions<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>) -> Option<Vec<Position>> {
+fn marked_pointers<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>) -> Option<Pointers> {
     let layout = layout_of(tcx, mark.ty)?;
     match mark.kind {
-        Kind::Value => Some(pointers::positions(tcx, layout, mark.author).into_iter().collect()),
-        Kind::Contents | Kind::Elements => {
+        Kind::Value => Some(pointers::find(tcx, layout, 0, mark.label)),
+        Kind::Contents | Kind::Elements | Kind::Dropped => {
             let pointee = layout_of(tcx, pointee(tcx, mark.ty)?)?;
-            let repeat = if mark.kind == Kind::Elements { pointee.size.bytes() } else { 0 };
-            let repeated = |at: Position| Position { stride: pointers::common_stride(at.stride, repeat), ..at };
-            Some(pointers::positions(tcx, pointee, mark.author).into_iter().map(repeated).collect())
+            let stride = if mark.kind == Kind::Elements { pointee.size.bytes() } else { 0 };
+            Some(pointers::find(tcx, pointee, stride, mark.label))
         }
-        _ => (layout.size.bytes() >= 8).then(|| vec![Position { offset: 0, stride: 0 }]),
+        _ => (layout.size.bytes() >= 8)
+            .then(|| Pointers { direct: [Position::default()].into(), ..Pointers::default() }),
     }
 }
 
-fn layout_of<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> Option<TyAndLayout<'tcx>> {
+pub fn layout_of<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> Option<TyAndLayout<'tcx>> {
     tcx.layout_of(TypingEnv::fully_monomorphized().as_query_input(ty)).ok()
 }
 

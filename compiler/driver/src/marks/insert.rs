@@ -7,15 +7,16 @@ use std::mem;
 
 use rustc_middle::mir::visit::{MutVisitor, MutatingUseContext, PlaceContext};
 use rustc_middle::mir::{
-    BasicBlock, BasicBlockData, Body, BorrowKind, CallSource, CastKind, CoercionSource, LocalDecl,
-    Location, Operand, Place, ProjectionElem, RawPtrKind, Rvalue, SourceInfo, Statement,
-    StatementKind, Terminator, TerminatorKind, UnwindAction,
+    BasicBlock, Body, BorrowKind, CastKind, CoercionSource,
+    Location, Operand, Place, ProjectionElem, RawPtrKind, Rvalue, Statement,
+    StatementKind, Terminator, TerminatorKind,
 };
 use rustc_middle::ty::adjustment::PointerCoercion;
 use rustc_middle::ty::{self, Ty, TyCtxt};
-use rustc_span::{Spanned, Symbol};
+use rustc_span::Symbol;
 
-use super::{Kind, Mark, author, pointers, unsafe_calls};
+use super::editor::Editor;
+use super::{Kind, author, pointers, unsafe_calls};
 
 pub fn insert<'tcx>(tcx: TyCtxt<'tcx>, body: &mut Body<'tcx>) {
     let runs = tcx.def_kind(body.source.def_id()).is_fn_like();
@@ -23,23 +24,12 @@ pub fn insert<'tcx>(tcx: TyCtxt<'tcx>, body: &mut Body<'tcx>) {
         return;
     }
     for block in body.basic_blocks.indices() {
-        let data = &mut body.basic_blocks_mut()[block];
-        let statements = mem::take(&mut data.statements);
-        let terminator = data.terminator.take().expect("every block has a terminator");
-        let mut rewriter = Rewriter { tcx, body, block, at: terminator.source_info };
+        let (mut editor, statements, terminator) = Editor::open(tcx, body, block);
         for statement in statements {
-            rewriter.statement(statement);
+            editor.statement(statement);
         }
-        rewriter.terminator(terminator);
+        editor.terminator(terminator);
     }
-}
-
-/// Refills a block, going on in a new one after each mark.
-struct Rewriter<'a, 'tcx> {
-    tcx: TyCtxt<'tcx>,
-    body: &'a mut Body<'tcx>,
-    block: BasicBlock,
-    at: SourceInfo,
 }
 
 /// A place that is reached through a raw pointer or a union's field.
@@ -52,7 +42,7 @@ struct UnsafePlace<'tcx> {
     union: Option<ty::AdtDef<'tcx>>,
 }
 
-impl<'tcx> Rewriter<'_, 'tcx> {
+impl<'tcx> Editor<'_, 'tcx> {
     fn statement(&mut self, mut statement: Statement<'tcx>) {
         self.at = statement.source_info;
         self.visit_statement(&mut statement, Location::START);
@@ -63,7 +53,7 @@ impl<'tcx> Rewriter<'_, 'tcx> {
                 *rvalue = Rvalue::Use(self.mark_all(value, &kinds, author));
             }
         }
-        self.body[self.block].statements.push(statement);
+        self.push(statement);
     }
 
     fn marks_for(&self, rvalue: &Rvalue<'tcx>) -> Option<(Vec<Kind>, Symbol)> {
@@ -87,7 +77,7 @@ impl<'tcx> Rewriter<'_, 'tcx> {
         {
             // Assigning through a raw pointer drops whatever is there, which may be garbage.
             let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, place));
-            self.mark(pointer, Kind::Contents, author);
+            self.mark(pointer, Kind::Dropped, author);
         }
         self.visit_terminator(&mut terminator, Location::START);
         let last = self.call(&mut terminator.kind).unwrap_or(self.block);
@@ -107,8 +97,15 @@ impl<'tcx> Rewriter<'_, 'tcx> {
         let erased = self.tcx.instantiate_bound_regions_with_erased(signature);
         let effects = unsafe_calls::effects(self.tcx, callee, erased);
 
+        let mut filled = Vec::new();
         for (index, kind) in effects.arguments {
-            args[index].node = self.mark(args[index].node.clone(), kind, author);
+            let argument = &mut args[index].node;
+            if kind == Kind::Elements {
+                *argument = argument.to_copy();
+                filled.push(argument.clone());
+            } else {
+                *argument = self.mark(argument.clone(), kind, author);
+            }
         }
         if effects.callee_is_foreign {
             if callee.is_some() {
@@ -124,11 +121,14 @@ impl<'tcx> Rewriter<'_, 'tcx> {
         let result_ty = destination.ty(self.body, self.tcx).ty;
         let is_needed = |kind: &Kind| *kind != Kind::Value || pointers::may_have_any(result_ty);
         if let Some(target) = target
-            && effects.result.iter().any(is_needed)
+            && (effects.result.iter().any(is_needed) || !filled.is_empty())
         {
             let result = self.temporary(result_ty);
             self.block = self.new_block();
             let resume = mem::replace(target, self.block);
+            for pointer in filled {
+                self.mark(pointer, Kind::Elements, author);
+            }
             let marked = self.mark_all(Operand::Move(result), &effects.result, author);
             self.assign(mem::replace(destination, result), Rvalue::Use(marked));
             self.end_block(TerminatorKind::Goto { target: resume });
@@ -168,53 +168,9 @@ impl<'tcx> Rewriter<'_, 'tcx> {
             (ty.is_integral() && fields.any(Ty::is_any_ptr)).then_some(Kind::Address)
         }
     }
-
-    fn mark_all(&mut self, value: Operand<'tcx>, kinds: &[Kind], author: Symbol) -> Operand<'tcx> {
-        kinds.iter().fold(value, |value, &kind| self.mark(value, kind, author))
-    }
-
-    fn mark(&mut self, value: Operand<'tcx>, kind: Kind, author: Symbol) -> Operand<'tcx> {
-        let ty = value.ty(self.body, self.tcx);
-        let (destination, next, span) = (self.temporary(ty), self.new_block(), self.at.span);
-        self.end_block(TerminatorKind::Call {
-            func: Mark { kind, ty, author }.callee(self.tcx, span),
-            args: Box::new([Spanned { node: value, span }]),
-            destination,
-            target: Some(next),
-            unwind: UnwindAction::Unreachable,
-            call_source: CallSource::Misc,
-            fn_span: span,
-        });
-        self.block = next;
-        Operand::Move(destination)
-    }
-
-    fn evaluate(&mut self, rvalue: Rvalue<'tcx>) -> Operand<'tcx> {
-        let result = self.temporary(rvalue.ty(self.body, self.tcx));
-        self.assign(result, rvalue);
-        Operand::Move(result)
-    }
-
-    fn temporary(&mut self, ty: Ty<'tcx>) -> Place<'tcx> {
-        self.body.local_decls.push(LocalDecl::new(ty, self.at.span)).into()
-    }
-
-    fn assign(&mut self, place: Place<'tcx>, rvalue: Rvalue<'tcx>) {
-        let assignment = StatementKind::Assign(Box::new((place, rvalue)));
-        self.body[self.block].statements.push(Statement::new(self.at, assignment));
-    }
-
-    fn new_block(&mut self) -> BasicBlock {
-        let is_cleanup = self.body[self.block].is_cleanup;
-        self.body.basic_blocks_mut().push(BasicBlockData::new(None, is_cleanup))
-    }
-
-    fn end_block(&mut self, kind: TerminatorKind<'tcx>) {
-        self.body[self.block].terminator = Some(Terminator { source_info: self.at, kind });
-    }
 }
 
-impl<'tcx> MutVisitor<'tcx> for Rewriter<'_, 'tcx> {
+impl<'tcx> MutVisitor<'tcx> for Editor<'_, 'tcx> {
     fn tcx(&self) -> TyCtxt<'tcx> {
         self.tcx
     }
@@ -237,11 +193,7 @@ impl<'tcx> MutVisitor<'tcx> for Rewriter<'_, 'tcx> {
         if let PlaceContext::MutatingUse(Store | SetDiscriminant | AsmOutput | Call | Yield | Drop) = context
             && let Some(UnsafePlace { author, pointer_depth: Some(depth), .. }) = self.unsafe_place(*place)
         {
-            let (to_pointee, within) = place.projection.split_at(depth);
-            let pointee = Place::from(place.local).project_deeper(to_pointee, self.tcx);
-            let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, pointee));
-            let marked = self.mark(pointer, Kind::Pointer, author).place().expect("a mark gives a local");
-            *place = self.tcx.mk_place_deref(marked).project_deeper(within, self.tcx);
+            *place = self.through_mark(*place, depth, Kind::Pointer, author);
         }
     }
 }

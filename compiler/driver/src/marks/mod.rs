@@ -1,12 +1,14 @@
 //! Marks: how unsafety travels from the crate that wrote it to LLVM.
 //!
 //! In MIR a mark is a call of the `black_box` intrinsic with two more generic arguments, its kind
-//! and its author. That needs no change to MIR's encoding, so the released std can be used; every
+//! and its label. That needs no change to MIR's encoding, so the released std can be used; every
 //! MIR pass must keep it; and constant evaluation takes it for the identity. Code generation, which
 //! knows the types, turns it into calls that `llvm-passes/marks` expands.
 
 mod author;
 mod codegen;
+mod editor;
+mod fields;
 mod insert;
 mod pointers;
 mod unsafe_calls;
@@ -20,6 +22,7 @@ use rustc_span::{Span, Symbol};
 
 pub use author::is_sysroot;
 pub use codegen::calls_for;
+pub use fields::mark_fields;
 pub use insert::insert;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,23 +35,35 @@ enum Kind {
     Contents,
     /// As `Contents`, for any number of elements.
     Elements,
+    /// As `Contents`, for a value that an assignment drops.
+    Dropped,
     /// The value is about to be called, and may be foreign code.
     Foreign,
     /// The value is an integer made from a pointer.
     Address,
     /// The value is a pointer made from an integer.
     FromAddress,
+    /// The value points to a variable that a coroutine keeps.
+    Saved,
+    /// The value points to what an `Arc` or an `Rc` shares.
+    Shared,
+    /// What an `Arc` or an `Rc` shares is also reached without a `Shared` mark.
+    Recast,
 }
 
 impl Kind {
-    const ALL: [Kind; 7] = [
+    const ALL: [Kind; 11] = [
         Kind::Pointer,
         Kind::Value,
         Kind::Contents,
         Kind::Elements,
+        Kind::Dropped,
         Kind::Foreign,
         Kind::Address,
         Kind::FromAddress,
+        Kind::Saved,
+        Kind::Shared,
+        Kind::Recast,
     ];
 }
 
@@ -57,24 +72,24 @@ struct Mark<'tcx> {
     kind: Kind,
     ty: Ty<'tcx>,
     /// The crate in which the operation was written. Whether the user trusts it is only known, and
-    /// only matters, when an executable is linked.
-    author: Symbol,
+    /// only matters, when an executable is linked. For the last three kinds, a name for the field.
+    label: Symbol,
 }
 
 impl<'tcx> Mark<'tcx> {
     fn callee(self, tcx: TyCtxt<'tcx>, span: Span) -> Operand<'tcx> {
         let kind = ty::Const::from_target_usize(tcx, self.kind as u64);
-        let name = ty::ValTree::from_raw_bytes(tcx, self.author.as_str().as_bytes());
-        let author = ty::Const::new_value(tcx, name, Ty::new_imm_ref(tcx, tcx.lifetimes.re_erased, tcx.types.str_));
+        let name = ty::ValTree::from_raw_bytes(tcx, self.label.as_str().as_bytes());
+        let label = ty::Const::new_value(tcx, name, Ty::new_imm_ref(tcx, tcx.lifetimes.re_erased, tcx.types.str_));
         let black_box = black_box(tcx).expect("a body is marked only if core is present");
-        Operand::function_handle(tcx, black_box, [self.ty.into(), kind.into(), author.into()], span)
+        Operand::function_handle(tcx, black_box, [self.ty.into(), kind.into(), label.into()], span)
     }
 
     fn of_instance(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Self> {
-        let [ty, kind, author] = instance.args.as_slice() else { return None };
+        let [ty, kind, label] = instance.args.as_slice() else { return None };
         let kind = Kind::ALL[kind.as_const()?.try_to_target_usize(tcx)? as usize];
-        let author = str::from_utf8(author.as_const()?.to_value().try_to_raw_bytes(tcx)?).ok()?;
-        Some(Mark { kind, ty: ty.as_type()?, author: Symbol::intern(author) })
+        let label = str::from_utf8(label.as_const()?.to_value().try_to_raw_bytes(tcx)?).ok()?;
+        Some(Mark { kind, ty: ty.as_type()?, label: Symbol::intern(label) })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the pointers in a type through which trusted code might write.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_abi::{FieldsShape, Variants};
 use rustc_middle::ty::layout::{LayoutCx, TyAndLayout};
@@ -11,13 +11,20 @@ use rustc_span::Symbol;
 const LONGEST_LISTED_ARRAY: u64 = 16;
 
 /// A pointer at `offset`, and at every multiple of `stride` from there unless that is zero.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub offset: u64,
     pub stride: u64,
 }
 
-/// False if no instance of the generic `ty` can have a pointer that [`positions`] would list.
+#[derive(Default)]
+pub struct Pointers {
+    pub direct: BTreeSet<Position>,
+    /// Those in each variable that a coroutine keeps, by its name in `fields.rs`.
+    pub saved: BTreeMap<String, BTreeSet<Position>>,
+}
+
+/// False if no instance of the generic `ty` can have a pointer that [`find`] would list.
 pub fn may_have_any(ty: Ty<'_>) -> bool {
     match ty.kind() {
         ty::Array(element, _) | ty::Slice(element) => may_have_any(*element),
@@ -26,15 +33,16 @@ pub fn may_have_any(ty: Ty<'_>) -> bool {
     }
 }
 
-pub fn positions<'tcx>(tcx: TyCtxt<'tcx>, layout: TyAndLayout<'tcx>, author: Symbol) -> BTreeSet<Position> {
+/// The pointers in a value of type `layout` that repeats at `stride`, as `author` sees them.
+pub fn find<'tcx>(tcx: TyCtxt<'tcx>, layout: TyAndLayout<'tcx>, stride: u64, author: Symbol) -> Pointers {
     let cx = LayoutCx::new(tcx, TypingEnv::fully_monomorphized());
-    let mut search = Search { tcx, cx, author, found: BTreeSet::new() };
-    search.value(layout, Position { offset: 0, stride: 0 }, false);
+    let mut search = Search { tcx, cx, author, found: Pointers::default() };
+    search.value(layout, Position { offset: 0, stride }, false);
     search.found
 }
 
 /// The stride of something that repeats at both `a` and `b`.
-pub fn common_stride(a: u64, b: u64) -> u64 {
+fn common_stride(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { common_stride(b, a % b) }
 }
 
@@ -42,7 +50,7 @@ struct Search<'tcx> {
     tcx: TyCtxt<'tcx>,
     cx: LayoutCx<'tcx>,
     author: Symbol,
-    found: BTreeSet<Position>,
+    found: Pointers,
 }
 
 impl<'tcx> Search<'tcx> {
@@ -61,7 +69,7 @@ impl<'tcx> Search<'tcx> {
             _ => return self.aggregate(layout, at, hidden),
         };
         if writable {
-            self.found.insert(at);
+            self.found.direct.insert(at);
         }
     }
 
@@ -90,9 +98,23 @@ impl<'tcx> Search<'tcx> {
             _ => None,
         };
         for index in (0..layout.fields.count()).filter(|&index| Some(index) != tag) {
+            if layout.ty.is_coroutine() {
+                self.saved_variable(layout, index);
+                continue;
+            }
             let offset = at.offset + layout.fields.offset(index).bytes();
             let hidden = self.hides(layout.ty).unwrap_or(hidden);
             self.value(layout.field(&self.cx, index), Position { offset, ..at }, hidden);
+        }
+    }
+
+    fn saved_variable(&mut self, state: TyAndLayout<'tcx>, index: usize) {
+        let name = super::fields::saved_name(self.tcx, state, index);
+        if !self.found.saved.contains_key(&name) {
+            let outer = std::mem::take(&mut self.found.direct);
+            self.value(state.field(&self.cx, index), Position::default(), false);
+            let inner = std::mem::replace(&mut self.found.direct, outer);
+            self.found.saved.insert(name, inner);
         }
     }
 

@@ -26,7 +26,7 @@ const PASSING_THROUGH: [&str; 5] = [
 #[derive(Default)]
 pub struct Effects {
     pub callee_is_foreign: bool,
-    /// Marks for the argument with the given index.
+    /// Marks for the argument with the given index. `Elements` is for what the call has left there.
     pub arguments: Vec<(usize, Kind)>,
     pub result: Vec<Kind>,
 }
@@ -94,7 +94,7 @@ fn std_argument(name: &str, ty: Ty<'_>) -> Vec<Kind> {
         ty::RawPtr(_, ty::Mutability::Not) if !name.ends_with("_count") => Vec::new(),
         ty::Ref(..) | ty::RawPtr(_, ty::Mutability::Not) => other_argument(ty),
         _ if starts_with_any(&ONLY_WRITING) => vec![Kind::Pointer],
-        _ if name.starts_with("copy") || name == "swap_nonoverlapping" => vec![Kind::Elements, Kind::Pointer],
+        _ if name.starts_with("copy") || name.starts_with("swap") => vec![Kind::Pointer, Kind::Elements],
         _ => vec![Kind::Contents, Kind::Pointer],
     }
 }
