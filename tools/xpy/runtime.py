@@ -75,9 +75,10 @@ def mimalloc() -> Product:
         defines = [f"-D{name}={value}" for name, value in HEAP_OPTIONS.items()]
         unoptimised = ("-emit-llvm", "-Xclang", "-disable-llvm-passes", f"-I{source}/include")
         run(
-            *(system.llvm_tool("clang"), *C_FLAGS, *defines, *unoptimised),
+            system.llvm_tool("clang"),
+            *(*C_FLAGS, *defines, *unoptimised),
             *(f"-ffile-prefix-map={source}=mimalloc", "-gline-tables-only"),
-            *("-c", source / "src/static.c", "-o", bitcode),
+            *("-c", f"{source}/src/static.c", "-o", str(bitcode)),
         )
         keep = f"-internalize-public-api-list={','.join(HEAP_EXPORTS)}"
         run(system.llvm_tool("opt"), "-passes=internalize,globaldce", keep, bitcode, "-o", bitcode)

@@ -24,6 +24,8 @@ mod seeded;
 
 // These modules replace parts of libc, which would break the unit tests' own process.
 #[cfg(not(test))]
+mod backtrace;
+#[cfg(not(test))]
 mod check;
 #[cfg(not(test))]
 mod fault;

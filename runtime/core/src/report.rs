@@ -3,8 +3,7 @@
 use crate::foreign::library::CodeAddress;
 use crate::memory::ownership::Protected;
 use crate::startup::POLICY;
-use crate::{foreign, keys, sys, threads};
-use core::cell::Cell;
+use crate::{backtrace, foreign, keys, sys, threads};
 use core::ffi::{CStr, c_char};
 use core::fmt::{self, Display, Formatter, Write};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -107,7 +106,7 @@ impl Violation<'_> {
             (None, Some(call)) => say!("{what} during the call at {call}"),
             (None, None) => say!("{what}"),
         }
-        print_backtrace();
+        backtrace::print_if_wanted();
     }
 }
 
@@ -204,43 +203,6 @@ pub fn is_new(identity: usize) -> bool {
         }
     }
     true
-}
-
-fn print_backtrace() {
-    unsafe extern "C" {
-        #[linkage = "extern_weak"]
-        static __stockade_print_backtrace: Option<extern "C" fn()>;
-    }
-    /// Printing runs checked code, which may itself be stopped.
-    #[thread_local]
-    static PRINTING: Cell<bool> = Cell::new(false);
-
-    // SAFETY: `getenv` returns null or a C string.
-    let wanted = unsafe { c_text(libc::getenv(c"RUST_BACKTRACE".as_ptr())) };
-    if matches!(wanted, None | Some("0")) {
-        let hint =
-            b"note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace\n";
-        return sys::write_stderr(hint);
-    }
-    if PRINTING.replace(true) {
-        return;
-    }
-    // SAFETY: the symbol is a function of this type, or absent.
-    match unsafe { __stockade_print_backtrace } {
-        Some(print) => print(),
-        None => print_addresses(),
-    }
-    PRINTING.set(false);
-}
-
-fn print_addresses() {
-    let mut frames = [core::ptr::null_mut(); 64];
-    // SAFETY: the length is the array's.
-    let count = unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as i32) };
-    print(format_args!("stack backtrace:"));
-    for (index, &frame) in frames.iter().take(count as usize).enumerate() {
-        print(format_args!("{index:4}: {}", CodeAddress(frame as usize)));
-    }
 }
 
 /// Says what std says.

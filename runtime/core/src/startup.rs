@@ -16,8 +16,8 @@ sealed! {
 #[unsafe(link_section = ".preinit_array")]
 static START: unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char) = start;
 
-/// Reserves the address space. The loader may call `malloc` before [`start`], so whatever the heaps
-/// can reach calls this first. It does not allocate, and needs nothing of libc to be initialised.
+/// Reserves the address space. A library may call `malloc` before [`start`], so whatever the heaps
+/// can reach calls this first. It does not allocate, and needs no constructor to have run.
 #[inline]
 pub fn prepare() {
     if !*PREPARED {
@@ -40,6 +40,9 @@ fn prepare_once() {
     space::reserve(&startup);
     image::survey(&startup);
     gate::select(&startup);
+    // Handlers that prepare for a fork run last to first, and the heaps take our lock inside theirs.
+    // SAFETY: the handlers take no arguments and live as long as the process.
+    unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
 }
 
 unsafe extern "C" fn start(_: c_int, _: *const *const c_char, environment: *const *const c_char) {
@@ -62,9 +65,6 @@ unsafe extern "C" fn start(_: c_int, _: *const *const c_char, environment: *cons
     }
     POLICY.set(policy, &startup);
 
-    // Handlers that prepare for a fork run last to first, and the heaps take our lock inside theirs.
-    // SAFETY: the handlers take no arguments and live as long as the process.
-    unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
     hooks::next::resolve(&startup);
     threads::start_main(&startup);
     heap::start();

@@ -155,11 +155,11 @@ macro_rules! section {
 }
 pub(crate) use section;
 
-/// The entries of a section that the passes fill with `T`s.
+/// The contents of a range, such as a section that the passes fill with `T`s.
 ///
 /// # Safety
-/// `span` must hold nothing else, and never change.
-pub unsafe fn entries<T>(span: Span) -> &'static [T] {
+/// `span` must hold nothing else, and not change during `'a`.
+pub unsafe fn entries<'a, T>(span: Span) -> &'a [T] {
     // SAFETY: the caller's promise.
     unsafe { core::slice::from_raw_parts(span.start as *const T, span.len() / size_of::<T>()) }
 }

@@ -1,5 +1,6 @@
 //! Finds and names the loaded objects.
 
+use crate::memory::image::{BIAS, IMAGE};
 use crate::ranges::Span;
 use crate::report::c_text;
 use core::ffi::{c_int, c_void};
@@ -31,7 +32,14 @@ impl Display for CodeAddress {
         };
         // SAFETY: the loader gives null or C strings.
         let (path, function) = unsafe { (c_text(info.dli_fname), c_text(info.dli_sname)) };
-        let offset = self.0 - info.dli_fbase as usize;
+        // An executable that is not position-independent is known by its absolute addresses.
+        let is_ours = IMAGE.contains(self.0);
+        let offset = self.0
+            - if is_ours {
+                *BIAS
+            } else {
+                info.dli_fbase as usize
+            };
         write!(f, "{}+{offset:#x}", file_name(path.unwrap_or("?")))?;
         function.map_or(Ok(()), |function| write!(f, " ({function})"))
     }

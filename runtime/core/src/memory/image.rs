@@ -13,6 +13,8 @@ const QUICK_THREAD_LOCALS: usize = 127;
 
 sealed! {
     pub static IMAGE: Span = Span::EMPTY;
+    /// What the loader added to the addresses in the file.
+    pub static BIAS: usize = 0;
     /// Everything that stays writable once the loader is done.
     static WRITABLE: Span = Span::EMPTY;
     /// The part of the GOT that lazy binding leaves writable.
@@ -59,6 +61,7 @@ pub fn survey(startup: &Startup) {
     let constant = of_type(libc::PT_LOAD).filter(|header| header.p_flags & libc::PF_W == 0);
     let loaders = of_type(libc::PT_GNU_RELRO).chain(of_type(libc::PT_DYNAMIC));
     let writable = constant.chain(loaders).map(|header| span(header).end).max();
+    BIAS.set(bias, startup);
     IMAGE.set(Span::new(start, end), startup);
     WRITABLE.set(Span::new(writable.unwrap_or(end), end), startup);
     if let Some(dynamic) = of_type(libc::PT_DYNAMIC).next() {
