@@ -1,0 +1,70 @@
+"""The command lines of the programs, by what should come of them."""
+
+#: Correct programs.
+CORRECT = [
+    "control_flow longjmp-over-callbacks",
+    "control_flow longjmp-from-handler",
+    "control_flow signals-during-gates",
+    "control_flow exception-through-rust",
+    "control_flow thread-exit-through-rust",
+    "control_flow coroutine",
+    "control_flow fault-handler",
+    "control_flow arguments",
+    "control_flow fork-beside-threads",
+    "control_flow stacks-are-released",
+    "control_flow credentials",
+    "cold_path allowed",
+    "libraries",
+    "allocator",
+]
+
+#: Bugs that hooks and checks stop on any CPU, with words of the report.
+HOOKED = {
+    "bugs free": "free of 0x",
+    "bugs mmap": "mmap of 4096 bytes",
+    "bugs munmap": "munmap of 4096 bytes",
+    "bugs mremap-from": "mremap of 4096 bytes",
+    "bugs mremap-onto": "mremap of 4096 bytes",
+    "bugs mprotect": "mprotect of 4096 bytes",
+    "bugs mprotect static": "(safe static)",
+    "bugs madvise": "madvise of 4096 bytes",
+    "bugs madvise stack": "(safe heap or stack)",
+    "bugs shmat": "shmat of 4096 bytes",
+    "bugs syscall-mmap": "mmap of 4096 bytes",
+    "bugs syscall-munmap": "munmap of 4096 bytes",
+    "bugs syscall-mprotect": "mprotect of 4096 bytes",
+    "bugs syscall-madvise": "madvise of 4096 bytes",
+    "bugs process_vm_writev": "process_vm_writev of 1 byte",
+    "bugs open": "/proc/self/mem",
+    "bugs openat": "/proc/self/mem",
+    "bugs fopen": "/proc/self/mem",
+    "bugs syscall-open": "/proc/self/mem",
+    "bugs saved-registers": "counterfeit stack",
+    "cold_path thread-local-of-another-thread": "(safe thread-local)",
+    "cold_path constant": "(the executable's code, constants or tables)",
+    "cold_path unmapped 70000": "(unmapped memory) in thread 'main' at src/bin/cold_path.rs:",
+    "cold_path free-list": "in thread 'main'",
+}
+
+#: Bugs that take a protection key to stop.
+KEYED = {
+    "bugs write": "(safe heap or stack) by libbuggy.so+0x",
+    "bugs write static": "(safe static)",
+    "bugs write stack": "in thread 'main'",
+    "bugs write thread-stack": "in thread 'worker'",
+    "bugs read": "read at 0x",
+    "bugs read static": "read at 0x",
+    "bugs process_vm_readv": "process_vm_readv of 1 byte",
+    "bugs pkey_mprotect": "pkey_mprotect of 4096 bytes",
+    "bugs pkey_set": "pkey_set",
+    "bugs pkey_free": "pkey_free",
+    "bugs signal-handler": "write at 0x",
+    "bugs own-fault-handler": "write at 0x",
+    "bugs exit-handler": "write at 0x",
+    "bugs exit-handler by-exit": "write at 0x",
+    "bugs thread-destructor": "in thread '<unnamed>'",
+    "bugs cleanup": "write at 0x",
+    "bugs after-longjmp": "write at 0x",
+    "allocator write": "(safe mapping)",
+    "allocator madvise": "(safe mapping)",
+}
