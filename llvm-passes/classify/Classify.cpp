@@ -2,6 +2,7 @@
 #include "classify/Apply.h"
 #include "classify/Diagnostics.h"
 #include "classify/Passes.h"
+#include "classify/Prepare.h"
 #include "classify/Solve.h"
 #include "flow/File.h" // DEBUG
 #include "marks/Marks.h"
@@ -12,8 +13,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Transforms/IPO/GlobalDCE.h"
-#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 #include <map>
@@ -29,64 +28,6 @@ static void addStamp(Module &M, StringRef Stamp) {
   Policy->setSection(".stockade");
   Policy->setVisibility(GlobalValue::HiddenVisibility);
   appendToUsed(M, Policy);
-}
-
-void removeDeadCode(Module &M, ModuleAnalysisManager &Analyses) {
-  SmallVector<std::pair<Function *, GlobalValue::LinkageTypes>> Kept;
-  for (Function &F : M) {
-    if (F.hasFnAttribute(AllocatorAttr)) {
-      Kept.emplace_back(&F, F.getLinkage());
-      F.setLinkage(GlobalValue::ExternalLinkage);
-    }
-  }
-  Analyses.invalidate(M, GlobalDCEPass().run(M, Analyses));
-  for (auto [F, Linkage] : Kept)
-    F->setLinkage(Linkage);
-}
-
-/// A `byval` parameter lies in the caller's frame and cannot move, but a copy can.
-static void copyByValueParameters(Function &F) {
-  IRBuilder<> Builder(&*F.getEntryBlock().getFirstInsertionPt());
-  for (Argument &Parameter : F.args()) {
-    if (!Parameter.hasByValAttr() || Parameter.use_empty())
-      continue;
-    Type *Passed = Parameter.getParamByValType();
-    AllocaInst *Copy = Builder.CreateAlloca(Passed);
-    Copy->setAlignment(std::max(Copy->getAlign(), Parameter.getParamAlign().valueOrOne()));
-    Parameter.replaceAllUsesWith(Copy);
-    Builder.CreateMemCpy(Copy, Copy->getAlign(), &Parameter, Parameter.getParamAlign(), F.getDataLayout().getTypeAllocSize(Passed));
-  }
-}
-
-/// Nothing optimises the module from here on, so a call of a known function can
-/// be direct again and carry its mark as an attribute.
-static void revealForeignCallees(Function &F) {
-  for (Instruction &I : instructions(F)) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    std::optional<Mark> What = Call ? markOf(*Call->getCalledOperand()) : std::nullopt;
-    if (!What || What->Kind != MarkKind::Foreign)
-      continue;
-    Value *Callee = cast<CallBase>(Call->getCalledOperand())->getArgOperand(0);
-    if (isa<Function>(Callee->stripPointerCastsAndAliases())) {
-      Call->setCalledOperand(Callee);
-      Call->addFnAttr(Attribute::get(F.getContext(), model::CallerAttr, What->Crate));
-    }
-  }
-}
-
-static void prepare(Module &M, ModuleAnalysisManager &Analyses, const Options &Given) {
-  removeDeadCode(M, Analyses);
-  removeMarks(M, [&](const CallBase &, Mark What) {
-    bool IsAboutTrust = What.Kind == MarkKind::Untrusted || What.Kind == MarkKind::Contents;
-    return IsAboutTrust && is_contained(Given.Trusted, What.Crate);
-  });
-  for (Function &F : M) {
-    if (F.isDeclaration())
-      continue;
-    removeUnreachableBlocks(F);
-    copyByValueParameters(F);
-    revealForeignCallees(F);
-  }
 }
 
 static std::pair<model::Model, flow::Verdict> analyse(Module &M, const Options &Given, bool SummariseFormatting) {
@@ -132,7 +73,7 @@ static void warnOfAssembly(Module &M, const model::Model &Modelled) {
 
 PreservedAnalyses ClassifyPass::run(Module &M, ModuleAnalysisManager &Analyses) {
   const Options &Given = Options::get();
-  prepare(M, Analyses, Given);
+  prepare(M, Analyses, Given.Trusted);
   auto [Modelled, Verdict] = analyse(M, Given, true);
   if (const char *Dump = getenv("STOCKADE_DUMP")) { // DEBUG
     std::error_code E; // DEBUG

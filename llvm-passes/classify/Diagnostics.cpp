@@ -1,5 +1,7 @@
 #include "classify/Diagnostics.h"
 
+#include "support/Frames.h"
+
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -18,13 +20,6 @@ void failBuild(const Twine &Message) {
 void warn(LLVMContext &Context, const Twine &Message) {
   // This is the one kind of diagnostic that rustc passes on with its severity.
   Context.diagnose(DiagnosticInfoInlineAsm(0, Message, DS_Warning));
-}
-
-static const DILocation *userFrame(const Instruction &I) {
-  const DILocation *Frame = I.getDebugLoc();
-  while (Frame && (Frame->getFilename().starts_with("/rustc/") || Frame->getDirectory().starts_with("/rustc/") || !Frame->getLine()))
-    Frame = Frame->getInlinedAt();
-  return Frame;
 }
 
 std::string positionOf(const Instruction &I) {

@@ -1,4 +1,5 @@
 #include "classify/Passes.h"
+#include "classify/Prepare.h"
 #include "marks/Marks.h"
 #include "model/Model.h"
 

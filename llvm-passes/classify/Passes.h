@@ -43,10 +43,6 @@ struct ClassifyPass : llvm::PassInfoMixin<ClassifyPass> {
   static bool isRequired() { return true; }
 };
 
-/// Most of std is dead. The allocator's entry points stay for relocation, which
-/// may add calls of them.
-void removeDeadCode(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses);
-
 } // namespace stockade
 
 #endif

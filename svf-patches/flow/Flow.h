@@ -72,11 +72,13 @@ struct Statement {
   uint32_t Index = 0;
   Site Where = NoSite;
   Dispatch How = Dispatch::Pointer;
+  /// A call written in the user's own workspace.
+  bool IsOwn = false;
   std::vector<Value> Arguments = {};
   std::vector<Value> Results = {};
 
   void fields(auto &&Visit) {
-    Visit(Kind, Target, Source, Offset, Stride, MayLeave, Size, Index, Where, How,
+    Visit(Kind, Target, Source, Offset, Stride, MayLeave, Size, Index, Where, How, IsOwn,
           Arguments, Results);
   }
 };

@@ -2,10 +2,14 @@
 
 #include "marks/Marks.h"
 #include "model/Builder.h"
+#include "support/Frames.h"
 #include "support/Writes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
+
+#include <filesystem>
 
 using namespace llvm;
 using stockade::flow::Op;
@@ -118,8 +122,16 @@ void FunctionBuilder::translateCall(CallBase &Call) {
     translateOrdinaryCall(Call, Callee, Foreign.has_value());
 }
 
+/// Cargo compiles the members of a workspace in its root, and other crates in
+/// their own folders.
+static bool isInWorkspace(const Instruction &I) {
+  static const std::string Root = std::filesystem::current_path();
+  const DILocation *Frame = userFrame(I);
+  return Frame && Frame->getDirectory() == Root && !Frame->getFilename().starts_with("/");
+}
+
 void FunctionBuilder::translateOrdinaryCall(CallBase &Call, const Function *Callee, bool MayBeForeign) {
-  flow::Statement S{.Kind = Callee ? Op::Call : Op::Dispatch, .Where = site({&Call, Site::Role::Call})};
+  flow::Statement S{.Kind = Callee ? Op::Call : Op::Dispatch, .Where = site({&Call, Site::Role::Call}), .IsOwn = isInWorkspace(Call)};
   for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
     S.Arguments.push_back(exact(argument(Call, Index, Purpose::Moving)));
   for (unsigned Part = 0; Part < partCount(Call.getType()); ++Part)

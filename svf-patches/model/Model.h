@@ -6,6 +6,7 @@
 
 #include "flow/Flow.h"
 
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 
 namespace stockade::model {

@@ -267,7 +267,6 @@ Address FunctionBuilder::traceArithmetic(Operator &Operation, Purpose For) {
       return unite({Operand(0), Operand(1)}).anywhere();
     [[fallthrough]];
   case Instruction::Or:
-  case Instruction::Xor:
   case Instruction::InsertElement:
   case Instruction::ShuffleVector:
     return unite({Operand(0), Operand(1)});
@@ -277,6 +276,8 @@ Address FunctionBuilder::traceArithmetic(Operator &Operation, Purpose For) {
     return HasConstant ? Operand(0).wrapped(Known->getSExtValue()) : unite({Operand(0), Operand(1)}).anywhere();
   case Instruction::Sub:
     return IsWide && !isDistance(Operation) ? Operand(0).anywhere() : Address{};
+  // LLVM never moves a pointer with these, but hash functions are full of them.
+  case Instruction::Xor:
   case Instruction::Mul:
   case Instruction::UDiv:
   case Instruction::SDiv:

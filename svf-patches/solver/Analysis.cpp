@@ -139,7 +139,7 @@ private:
         Whole.StoodFor[S.Index] = Heap.graph().addNode();
       return Heap.flow(get(S.Source), Whole.StoodFor[S.Index]);
     case Op::Call:
-      return Whole.call(Id, S.Where, S.Index, ports(S), Whole.Plan.clones(Self.Function, S.Index), false);
+      return Whole.call(Id, S, S.Index, ports(S), Whole.mayClone(Id, S, S.Index));
     case Op::Dispatch:
       return Whole.dispatch(Id, S, get(S.Source), ports(S));
     default:
@@ -205,6 +205,7 @@ void Analysis::settle() {
 }
 
 void Analysis::interpret(InstanceId Id, const Ports &Ends) {
+  Instances[Id].Args = Ends.Arguments; // DEBUG
   Interpreter(*this, Id, Ends).run();
 }
 

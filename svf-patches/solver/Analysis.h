@@ -35,9 +35,12 @@ struct Instance {
   std::optional<std::pair<InstanceId, flow::Site>> Caller = std::nullopt;
   /// How many of the calls that lead here go through a pointer.
   unsigned Dispatches = 0;
+  /// One of those calls is in the user's own code.
+  bool IsOwn = false;
   std::vector<Allocation> Allocations = {};
   std::vector<Use> Writes = {}, Marks = {}, Demands = {};
   std::vector<Call> Calls = {};
+  std::vector<Pointers> Args = {}; // DEBUG
   std::vector<flow::Site> ForeignCalls = {};
 };
 
@@ -80,7 +83,9 @@ private:
   void join(const Ports &Call, const Ports &Callee);
   InstanceId share(uint32_t Function);
   void interpret(InstanceId Id, const Ports &Ends);
-  void call(InstanceId Caller, flow::Site Where, uint32_t Callee, const Ports &Ends, bool Clones, bool IsIndirect);
+  /// Whether the plan would copy \p Callee for the call \p S.
+  bool mayClone(InstanceId Caller, const flow::Statement &S, uint32_t Callee) const;
+  void call(InstanceId Caller, const flow::Statement &S, uint32_t Callee, const Ports &Ends, bool Clones);
   void dispatch(InstanceId Caller, const flow::Statement &S, Pointers Callee, const Ports &Ends);
   void callForeign(InstanceId Caller, flow::Site Where, const Ports &Ends);
   void callBack(uint32_t Function, const Ports &Ends);

@@ -39,14 +39,18 @@ InstanceId Analysis::share(uint32_t Id) {
   return New;
 }
 
-void Analysis::call(InstanceId Caller, Site Where, uint32_t Callee,
-                    const Ports &Ends, bool Clones, bool IsIndirect) {
+bool Analysis::mayClone(InstanceId Caller, const Statement &S, uint32_t Callee) const {
+  return Plan.clones(Instances[Caller].Function, Callee, S.IsOwn || Instances[Caller].IsOwn);
+}
+
+void Analysis::call(InstanceId Caller, const Statement &S, uint32_t Callee, const Ports &Ends, bool Clones) {
   InstanceId Id = Clones ? Instances.size() : share(Callee);
-  if (Where != NoSite)
-    Instances[Caller].Calls.push_back({Where, Id});
+  Instance &From = Instances[Caller];
+  if (Clones || S.Kind == Op::Call)
+    From.Calls.push_back({S.Where, Id});
   if (!Clones)
     return join(Ends, SharedPorts[Id]);
-  Instances.push_back({Callee, {{Caller, Where}}, Instances[Caller].Dispatches + IsIndirect});
+  Instances.push_back({Callee, {{Caller, S.Where}}, From.Dispatches + (S.Kind == Op::Dispatch), From.IsOwn || S.IsOwn});
   interpret(Id, Ends);
 }
 
@@ -75,14 +79,15 @@ void Analysis::dispatch(InstanceId Caller, const Statement &S, Pointers Callee,
     // A gate would not know a clone from its original.
     bool CanRedirect = S.How == Dispatch::Pointer || S.How == Dispatch::Virtual;
     const Instance &From = Instances[Caller];
-    bool Clones = CanRedirect && Plan.clones(From.Function, Id) &&
+    uint64_t Size = Plan.size(Id, S.IsOwn || From.IsOwn);
+    bool Clones = CanRedirect && mayClone(Caller, S, Id) &&
                   From.Dispatches < MostNestedDispatches &&
-                  Cloned < MostClonedTargets && Plan.size(Id) < DispatchAllowance;
+                  Cloned < MostClonedTargets && Size < DispatchAllowance;
     if (Clones) {
       ++Cloned;
-      DispatchAllowance -= Plan.size(Id);
+      DispatchAllowance -= Size;
     }
-    call(Caller, Clones ? S.Where : NoSite, Id, Ends, Clones, true);
+    call(Caller, S, Id, Ends, Clones);
   });
 }
 

@@ -12,11 +12,10 @@ namespace stockade::solver {
 
 static constexpr uint64_t LargestThreshold = 4096;
 /// Enough for the code that grows and frees a vector.
-static constexpr uint64_t FailureThreshold = 48;
+static constexpr uint64_t SmallThreshold = 54;
 
 CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
-    : Program(Program), Order(calleesFirst(Program)), IsRecursive(Order.size()),
-      Sizes(Order.size()) {
+    : Program(Program), Order(calleesFirst(Program)), IsRecursive(Order.size()) {
   std::vector<bool> IsDone(Order.size());
   for (uint32_t Id : Order) {
     for (const Statement &S : Program.Functions[Id].Body)
@@ -25,9 +24,17 @@ CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
     IsDone[Id] = true;
   }
   findOrdinaryCode();
-  for (Threshold = LargestThreshold; measure() > Statements && Threshold;)
-    Threshold = Threshold * 3 / 4;
-  if (getenv("SDBG")) { fprintf(stderr, "threshold %lu total %lu ordinary %lu\n", Threshold, measure(), std::ranges::count(IsOrdinary, true)); } // DEBUG
+  auto &[Others, Own] = Tiers;
+  Others.Sizes.resize(Order.size());
+  Own.Sizes.resize(Order.size());
+  Others.Threshold = Own.Threshold = LargestThreshold;
+  while (measure() > Statements && Own.Threshold) {
+    // Dependencies give way first, until only what vectors need is left.
+    bool OthersYield = Others.Threshold > SmallThreshold || Others.Threshold >= Own.Threshold;
+    uint64_t &Lowered = OthersYield ? Others.Threshold : Own.Threshold;
+    Lowered = Lowered * 3 / 4;
+  }
+  if (getenv("SDBG")) { fprintf(stderr, "threshold %lu %lu total %lu\n", Others.Threshold, Own.Threshold, measure()); } // DEBUG
 }
 
 void CloningPlan::findOrdinaryCode() {
@@ -63,31 +70,32 @@ void CloningPlan::findOrdinaryCode() {
   }
 }
 
-bool CloningPlan::clones(uint32_t Caller, uint32_t Callee) const {
-  uint64_t Largest = IsOrdinary[Caller] ? Threshold : std::min(Threshold, FailureThreshold);
-  return !IsRecursive[Callee] && !Program.Functions[Callee].IsFailure && Sizes[Callee] <= Largest;
+bool CloningPlan::clones(uint32_t Caller, uint32_t Callee, bool IsOwn) const {
+  uint64_t Largest = std::min(Tiers[IsOwn].Threshold, IsOrdinary[Caller] ? LargestThreshold : SmallThreshold);
+  return !IsRecursive[Callee] && !Program.Functions[Callee].IsFailure && size(Callee, IsOwn) <= Largest;
 }
 
 uint64_t CloningPlan::measure() {
   std::vector<bool> IsShared(Order.size());
   for (uint32_t Id : Order) {
     const Function &Measured = Program.Functions[Id];
-    uint64_t Size = Measured.Body.size();
-    for (const Statement &S : Measured.Body) {
-      if (S.Kind != Op::Call)
-        continue;
-      if (clones(Id, S.Index))
-        Size += Sizes[S.Index];
-      else
-        IsShared[S.Index] = true;
+    IsShared[Id] = IsShared[Id] || Measured.IsEntry || Measured.IsAddressTaken;
+    for (bool OnBehalf : {false, true}) {
+      uint64_t Size = Measured.Body.size();
+      for (const Statement &S : Measured.Body) {
+        if (S.Kind != Op::Call)
+          continue;
+        if (clones(Id, S.Index, OnBehalf || S.IsOwn))
+          Size += size(S.Index, OnBehalf || S.IsOwn);
+        else if (!OnBehalf)
+          IsShared[S.Index] = true;
+      }
+      Tiers[OnBehalf].Sizes[Id] = Size;
     }
-    Sizes[Id] = Size;
-    if (Measured.IsEntry || Measured.IsAddressTaken)
-      IsShared[Id] = true;
   }
   uint64_t Total = 0;
   for (uint32_t Id : Order)
-    Total += IsShared[Id] ? Sizes[Id] : 0;
+    Total += IsShared[Id] ? size(Id, false) : 0;
   return Total;
 }
 

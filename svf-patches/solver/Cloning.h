@@ -2,12 +2,15 @@
 //
 // A function's size counts the callees that it would copy in turn. Calls copy
 // their callee up to some size, the largest for which the whole program fits
-// the budget, so a small program is analysed with nearly full context.
+// the budget, so a small program is analysed with nearly full context. In a
+// large one the user's own calls get a larger size than those of dependencies.
 
 #ifndef STOCKADE_SOLVER_CLONING_H
 #define STOCKADE_SOLVER_CLONING_H
 
 #include "flow/Flow.h"
+
+#include <array>
 
 namespace stockade::solver {
 
@@ -16,13 +19,14 @@ public:
   /// \p Statements is how many the program may have after copying.
   CloningPlan(const flow::Program &Program, uint64_t Statements);
 
-  bool clones(uint32_t Caller, uint32_t Callee) const;
+  /// \p IsOwn says that the call is made by, or on behalf of, the user's code.
+  bool clones(uint32_t Caller, uint32_t Callee, bool IsOwn) const;
   bool isOrdinary(uint32_t Function) const { return IsOrdinary[Function]; }
-  uint64_t size(uint32_t Function) const { return Sizes[Function]; }
+  uint64_t size(uint32_t Function, bool IsOwn) const { return Tiers[IsOwn].Sizes[Function]; }
 
 private:
   void findOrdinaryCode();
-  /// Computes the sizes under the current threshold, and returns their total.
+  /// Computes the sizes under the current thresholds, and returns their total.
   uint64_t measure();
 
   const flow::Program &Program;
@@ -30,8 +34,12 @@ private:
   std::vector<bool> IsRecursive;
   /// Reachable without a panic. The rest is not worth much of the budget.
   std::vector<bool> IsOrdinary;
-  std::vector<uint64_t> Sizes;
-  uint64_t Threshold = 0;
+  /// For the calls of dependencies, and for the user's own.
+  struct Tier {
+    uint64_t Threshold = 0;
+    std::vector<uint64_t> Sizes;
+  };
+  std::array<Tier, 2> Tiers;
 };
 
 } // namespace stockade::solver

@@ -68,7 +68,9 @@ void Placing::findOrigins() {
 void Placing::judgeStandIns() {
   for (bool Changed = true; std::exchange(Changed, false);) {
     for (const auto &[StandIn, Real] : Solved.StoodFor) {
-      if (!isUnsafe(StandIn))
+      // What is only ever read has to move for foreign code's sake alone.
+      bool IsReadOnly = Solved.Heap.kindOf(StandIn) == ObjectKind::Constant;
+      if (IsReadOnly ? Reasons[StandIn].Why != Cause::Foreign : !isUnsafe(StandIn))
         continue;
       for (Element Target : Solved.Heap.graph().members(Real)) {
         bool IsMerged = Target == Blob || (Target > Blob && Solved.Heap.mergerOf(Solved.Heap.objectOf(Target)).Why != Cause::None);

@@ -1,0 +1,23 @@
+// Tells the frames that the user or a dependency wrote from those of std.
+
+#ifndef STOCKADE_SUPPORT_FRAMES_H
+#define STOCKADE_SUPPORT_FRAMES_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace llvm {
+class DILocation;
+class Instruction;
+} // namespace llvm
+
+namespace stockade {
+
+/// Whether the file is part of std, or a header of C, C++ or clang.
+bool isSystemSource(llvm::StringRef Path);
+
+/// The innermost of the frames inlined at \p I that is not in a system source.
+const llvm::DILocation *userFrame(const llvm::Instruction &I);
+
+} // namespace stockade
+
+#endif
