@@ -22,6 +22,8 @@ static bool isLanguageSupport(const Function &Callee) {
   static constexpr StringLiteral Jumps[] = {"longjmp", "_longjmp", "siglongjmp",
                                             "__longjmp_chk"};
   StringRef Name = Callee.getName();
+  if (Name == "__cxa_demangle")
+    return false;
   return Callee.hasFnAttribute(Attribute::ReturnsTwice) ||
          is_contained(Jumps, Name) ||
          (Name.starts_with("_ZSt") && Name.contains("__throw_")) ||

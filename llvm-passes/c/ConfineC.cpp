@@ -13,6 +13,7 @@
 #include "support/Markers.h"
 #include "support/Runtime.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Process.h"

@@ -3,6 +3,8 @@
 #include "support/Markers.h"
 #include "support/Writes.h"
 
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"

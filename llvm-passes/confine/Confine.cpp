@@ -3,6 +3,7 @@
 #include "confine/Address.h"
 #include "confine/Formats.h"
 #include "confine/LibcChecks.h"
+#include "confine/LookedUp.h"
 #include "confine/Passes.h"
 #include "confine/Sites.h"
 #include "support/Allocation.h"
@@ -177,6 +178,7 @@ static void confine(Function &F, SiteTable &Sites) {
 }
 
 PreservedAnalyses ConfinePass::run(Module &M, ModuleAnalysisManager &) {
+  ungateLookedUpFunctions(M);
   SiteTable Sites(M);
   for (Function &F : M)
     confine(F, Sites);

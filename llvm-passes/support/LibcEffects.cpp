@@ -127,7 +127,11 @@ const LibcFunction *lookupLibc(const CallBase &Call) {
 }
 
 const LibcFunction *lookupLibc(const Function &Callee) {
-  return byName(LibcTable::get().Functions, libcName(Callee));
+  return lookupLibc(libcName(Callee));
+}
+
+const LibcFunction *lookupLibc(StringRef Name) {
+  return byName(LibcTable::get().Functions, Name);
 }
 
 const LibcFunction *lookupPrintf(const Function &Callee) {

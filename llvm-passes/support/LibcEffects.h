@@ -92,6 +92,7 @@ const LibcFunction *lookupLibc(const llvm::CallBase &Call);
 
 /// The effects of \p Callee that hold for all arguments, or null.
 const LibcFunction *lookupLibc(const llvm::Function &Callee);
+const LibcFunction *lookupLibc(llvm::StringRef Name);
 
 /// The effects of a printf-like \p Callee given a format without `%n`, or null
 /// for any other function.

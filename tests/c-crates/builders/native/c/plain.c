@@ -17,12 +17,13 @@ void put_with_kernel(char *buffer, long offset) {
 
 /* The write runs past the end of the local, over where a return address is. */
 __attribute__((noinline)) static int overflow(unsigned long length) {
-  volatile char local[16];
-  for (unsigned long i = 0; i < length; i++)
-    local[i] = 0x11;
+  char local[16];
+  char *volatile start = local;
+  memset(start, 0x11, length);
   return local[0];
 }
 
+/* The neighbour gives the overflow somewhere to land on the unsafe stack. */
 int smash_stack(unsigned long length) {
   volatile char neighbour[256];
   neighbour[length % 256] = 0;
