@@ -1,5 +1,7 @@
 #include "report/Places.h"
 
+#include "support/Frames.h"
+
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -11,11 +13,6 @@ static std::string pathOf(const DIFile &File) {
   if (!File.getDirectory().empty())
     sys::path::make_absolute(File.getDirectory(), Path);
   return Path.str().str();
-}
-
-static bool isInSysroot(StringRef Path) {
-  return Path.starts_with("/rustc/") || Path.starts_with("/rust/deps/") ||
-         Path.contains("/lib/rustlib/src/rust/");
 }
 
 /// rustc makes each crate an outermost namespace.
@@ -36,7 +33,7 @@ size_t Places::number(const DIScope &Scope, const DIFile &File, unsigned Line,
                                  {"line", Line},
                                  {"column", Column},
                                  {"crate", crateOf(Scope).str()},
-                                 {"sysroot", isInSysroot(Path)}});
+                                 {"sysroot", isSystemSource(Path)}});
   return Entry->second;
 }
 
@@ -47,7 +44,7 @@ json::Array Places::trace(ArrayRef<const DILocation *> Chain) {
       if (Frame->getFile())
         All.push_back(Frame);
   copy_if(All, std::back_inserter(Chosen), [](const DILocation *Frame) {
-    return !isInSysroot(pathOf(*Frame->getFile()));
+    return !isSystemSource(pathOf(*Frame->getFile()));
   });
   if (Chosen.empty() && !All.empty())
     Chosen.push_back(All.front());

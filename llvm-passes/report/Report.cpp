@@ -64,10 +64,12 @@ static json::Value nameOf(flow::Cause Why) {
     return "foreign";
   case flow::Cause::Exposed:
     return "exposed";
+  case flow::Cause::Crowded:
+    return "crowded";
   case flow::Cause::Merged:
     return "merged";
   }
-  llvm_unreachable("the switch covers every cause");
+  failBuild("the report has no name for one of the solver's causes");
 }
 
 /// A stack slot has no position of its own. It gets that of its variable, or
@@ -87,11 +89,15 @@ static void locateSlots(Function &F, Locations &Into) {
 void Facts::addObject(StringRef Kind, json::Array Made,
                       const model::Model &Modelled, const flow::Reason &Because,
                       StringRef Symbol) {
+  std::string Within;
+  if (Because.Why != flow::Cause::None)
+    Within = Modelled.Program.Functions[Because.Use.Function].Name;
   Objects.push_back(
       json::Object{{"kind", Kind},
                    {"symbol", Symbol.str()},
                    {"made", std::move(Made)},
                    {"cause", nameOf(Because.Why)},
+                   {"within", Within},
                    {"origin", trace(instructionAt(Modelled, Because.Origin))},
                    {"used", trace(instructionAt(Modelled, Because.Use))}});
 }

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import driver, files, fronts, llvm, passes, released, runtime, solver, system
+from . import driver, files, fronts, llvm, passes, released, runtime, solver, subcommand, system
 from .config import BUILD, ROOT, TOOLCHAIN
 from .store import Product, obtain
 
@@ -15,6 +15,7 @@ PARTS: dict[str, Callable[[], Product]] = {
     "solver": solver.product,
     "runtime": runtime.product,
     "fronts": fronts.product,
+    "subcommand": subcommand.product,
 }
 MANIFESTS = "lib/stockade/manifests"
 BUILD_ID = "lib/stockade/build-id"

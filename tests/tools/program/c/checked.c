@@ -1,0 +1,1 @@
+void checked_fill(unsigned char *to) { *to = 2; }

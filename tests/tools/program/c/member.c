@@ -1,0 +1,1 @@
+int binary_member(void) { return 0; }

@@ -1,0 +1,1 @@
+void shared_fill(unsigned char *to) { *to = 3; }

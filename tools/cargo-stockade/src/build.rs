@@ -1,0 +1,169 @@
+//! Runs `cargo build`, asking the compiler for a report on each executable.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use crate::stamp::Stamp;
+use crate::{source, toolchain};
+
+const FACTS: &str = ".stockade.json";
+
+#[derive(Default)]
+pub struct Build {
+    pub programs: Vec<Program>,
+    /// What else was built that holds machine code, and why it is not isolated.
+    pub unisolated: Vec<String>,
+    /// What build scripts asked to link, as `[KIND=]NAME`, and where to look for it.
+    pub linked_libraries: Vec<String>,
+    pub linked_paths: Vec<PathBuf>,
+}
+
+pub struct Program {
+    pub name: String,
+    pub executable: PathBuf,
+    pub stamp: Stamp,
+    pub facts: PathBuf,
+}
+
+impl Program {
+    pub fn bitcode(&self) -> PathBuf {
+        self.facts.with_extension("bc")
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+enum Message {
+    CompilerArtifact {
+        target: Target,
+        executable: Option<PathBuf>,
+    },
+    BuildScriptExecuted {
+        linked_libs: Vec<String>,
+        linked_paths: Vec<String>,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+    crate_types: Vec<String>,
+}
+
+pub fn run(arguments: &[OsString]) -> Result<Build> {
+    let output = toolchain::cargo()?
+        .args(["build", "--message-format=json-render-diagnostics"])
+        .args(arguments)
+        .env("STOCKADE_REPORT", "1")
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot run the toolchain's cargo; try `cargo stockade doctor`")?;
+    ensure!(output.status.success(), "the build failed");
+
+    let mut build = Build::default();
+    // A procedural macro may print lines of its own among the messages.
+    let lines = output.stdout.split(|&byte| byte == b'\n');
+    for message in lines.filter_map(|line| serde_json::from_slice(line).ok()) {
+        build.add(message)?;
+    }
+    build
+        .programs
+        .sort_by(|a, b| a.executable.cmp(&b.executable));
+    build.unisolated.sort();
+    build.unisolated.dedup();
+    if build.programs.is_empty() {
+        let reasons: String = build
+            .unisolated
+            .iter()
+            .map(|why| format!("\n  {why}"))
+            .collect();
+        bail!(
+            "no isolated executable was built; for a library, add --tests or --examples{reasons}"
+        );
+    }
+    Ok(build)
+}
+
+impl Build {
+    fn add(&mut self, message: Message) -> Result<()> {
+        match message {
+            Message::CompilerArtifact {
+                target,
+                executable: Some(executable),
+            } => match Stamp::read(&executable)? {
+                Some(stamp) => {
+                    let facts = facts_of(&executable)?;
+                    self.programs.push(Program {
+                        name: target.name,
+                        executable,
+                        stamp,
+                        facts,
+                    });
+                }
+                None => self.unisolated.push(format!(
+                    "{} was built with isolation off",
+                    source::shown(&executable)
+                )),
+            },
+            Message::CompilerArtifact {
+                target: Target { name, crate_types },
+                ..
+            } => {
+                let native = crate_types
+                    .iter()
+                    .filter(|kind| ["cdylib", "staticlib", "dylib"].contains(&kind.as_str()));
+                self.unisolated
+                    .extend(native.map(|kind| format!("the {kind} of `{name}` is no executable")));
+            }
+            Message::BuildScriptExecuted {
+                linked_libs,
+                linked_paths,
+            } => {
+                self.linked_libraries.extend(linked_libs);
+                self.linked_paths.extend(linked_paths.iter().map(
+                    |path| match path.split_once('=') {
+                        Some((kind, path)) if !kind.contains('/') => PathBuf::from(path),
+                        _ => PathBuf::from(path),
+                    },
+                ));
+            }
+            Message::Other => {}
+        }
+        Ok(())
+    }
+}
+
+/// The compiler wrote the facts beside its output, whose name has a hash in it. Cargo names only
+/// the link or copy that it made of that file.
+fn facts_of(executable: &Path) -> Result<PathBuf> {
+    let contents = fs::read(executable)?;
+    let is_same = |other: &str| {
+        fs::metadata(other).is_ok_and(|about| about.len() == contents.len() as u64)
+            && fs::read(other).is_ok_and(|bytes| bytes == contents)
+    };
+    [
+        executable.with_file_name("."),
+        executable.with_file_name("deps"),
+    ]
+    .iter()
+    .flat_map(fs::read_dir)
+    .flatten()
+    .flatten()
+    .map(|entry| entry.path())
+    .find(|path| {
+        path.to_str()
+            .and_then(|path| path.strip_suffix(FACTS))
+            .is_some_and(is_same)
+    })
+    .with_context(|| {
+        let name = source::shown(executable);
+        format!("the report on {name} is missing; `cargo clean -p` its package and try again")
+    })
+}

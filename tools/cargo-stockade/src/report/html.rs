@@ -1,0 +1,207 @@
+//! The report as one page, with no script and nothing to fetch.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::{LEGEND, Program, Report, is_numeric};
+use crate::facts::{Moved, Place, Role};
+use crate::source;
+
+const HEAD: &str = include_str!("head.html");
+/// The lines that are shown on each side of an annotated one.
+const CONTEXT: usize = 3;
+
+/// For each file and line, its labels with their CSS class.
+type Notes<'a> = BTreeMap<&'a Path, BTreeMap<usize, BTreeSet<(&'static str, &'static str)>>>;
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}
+
+pub fn render(report: &Report) -> String {
+    let mut page = format!("{HEAD}<p>{LEGEND}</p>\n");
+    if !report.unisolated.is_empty() {
+        page += &list("Not isolated", report.unisolated.iter());
+    }
+    for (number, program) in report.programs.iter().enumerate() {
+        page += &Section {
+            number,
+            program,
+            notes: notes(program),
+        }
+        .render();
+    }
+    page + "</body>\n</html>\n"
+}
+
+fn list<'a>(title: &str, items: impl Iterator<Item = &'a String>) -> String {
+    let items: String = items
+        .map(|item| format!("<li>{}</li>\n", escape(item)))
+        .collect();
+    let items = if items.is_empty() {
+        "<li>nothing</li>"
+    } else {
+        &items
+    };
+    format!("<h3>{title}</h3>\n<ul>{items}</ul>\n")
+}
+
+fn table(rows: &[Vec<String>]) -> String {
+    let numeric: Vec<bool> = (0..rows[0].len())
+        .map(|column| is_numeric(rows, column))
+        .collect();
+    let mut html = String::from("<table>\n");
+    for (number, row) in rows.iter().enumerate() {
+        let tag = if number == 0 { "th" } else { "td" };
+        html += "<tr>";
+        for (cell, &numeric) in row.iter().zip(&numeric) {
+            let class = if numeric { " class=\"number\"" } else { "" };
+            html += &format!("<{tag}{class}>{}</{tag}>", escape(cell));
+        }
+        html += "</tr>\n";
+    }
+    html + "</table>\n"
+}
+
+fn notes(program: &Program) -> Notes<'_> {
+    let steps = program
+        .moved
+        .iter()
+        .flat_map(|moved| &moved.chain)
+        .map(|step| {
+            let note = match step.role {
+                Role::Allocated => ("moved", "unsafe memory"),
+                Role::Called => ("moved", "call that allocates unsafe memory"),
+                Role::Untrusted => ("unsafe", "unsafe operation"),
+                Role::Written => ("check", "untrusted write"),
+                Role::Foreign => ("unsafe", "foreign code"),
+                Role::Exposed => ("unsafe", "address exposed"),
+            };
+            (&step.at, note)
+        });
+    let all = steps
+        .chain(
+            program
+                .unsafe_operations
+                .iter()
+                .map(|at| (at, ("unsafe", "unsafe operation"))),
+        )
+        .chain(program.checks.iter().map(|at| (at, ("check", "checked"))))
+        .chain(
+            program
+                .safe_heap
+                .iter()
+                .map(|at| (at, ("safe", "safe memory"))),
+        );
+    let mut notes = Notes::new();
+    for (at, note) in all.filter(|(at, _)| !at.sysroot) {
+        notes
+            .entry(&at.file)
+            .or_default()
+            .entry(at.line)
+            .or_default()
+            .insert(note);
+    }
+    notes
+}
+
+struct Section<'a> {
+    number: usize,
+    program: &'a Program,
+    notes: Notes<'a>,
+}
+
+impl Section<'_> {
+    fn render(&self) -> String {
+        let program = self.program;
+        let mut html = format!("<h2>{}</h2>\n", escape(&program.name));
+        html.extend(
+            program
+                .tables()
+                .iter()
+                .filter(|rows| rows.len() > 1)
+                .map(|rows| table(rows)),
+        );
+        html += &list(
+            "Not confined",
+            program.unconfined.iter().map(|it| &it.message),
+        );
+        let policy = program
+            .policy
+            .rows()
+            .map(|(key, value)| format!("{key}: {value}"));
+        html += &list("Policy", policy.iter());
+        html += "<h3>Objects in unsafe memory</h3>\n";
+        let (own, others): (Vec<_>, Vec<_>) = program.moved.iter().partition(|it| it.is_own());
+        html.extend(own.iter().map(|moved| self.object(moved)));
+        if !others.is_empty() {
+            html += "<details><summary>In std, or on no known line</summary>\n";
+            html.extend(others.iter().map(|moved| self.object(moved)));
+            html += "</details>\n";
+        }
+        html += "<h3>Source</h3>\n";
+        for (number, file) in self.notes.keys().enumerate() {
+            html += &self.file(number, file, source::read(file).as_deref());
+        }
+        html
+    }
+
+    fn link(&self, at: &Place) -> String {
+        let text = escape(&at.to_string());
+        match self.notes.keys().position(|file| *file == at.file) {
+            Some(file) => format!(
+                "<a href=\"#p{}-f{file}-{}\">{text}</a>",
+                self.number, at.line
+            ),
+            None => text,
+        }
+    }
+
+    fn object(&self, moved: &Moved) -> String {
+        let made = moved
+            .chain
+            .first()
+            .filter(|step| step.role == Role::Allocated);
+        let at = moved.name.clone().or(made.map(|step| step.at.to_string()));
+        let summary = format!(
+            "<code>{}</code> {}: {}",
+            escape(at.as_deref().unwrap_or("unknown line")),
+            moved.kind.noun(),
+            escape(&moved.reason())
+        );
+        let steps: String = (moved.chain.iter())
+            .map(|step| format!("<li>{} {}</li>", self.link(&step.at), step.role.label()))
+            .collect();
+        format!("<details><summary>{summary}</summary><ol>{steps}</ol></details>\n")
+    }
+
+    fn file(&self, number: usize, file: &Path, text: Option<&str>) -> String {
+        let notes = &self.notes[file];
+        let lines: Vec<&str> = text.unwrap_or_default().lines().collect();
+        let around = |&line: &usize| line.saturating_sub(CONTEXT).max(1)..=line + CONTEXT;
+        let exists = |line: &usize| *line <= lines.len();
+        let mut shown: BTreeSet<usize> = notes.keys().flat_map(around).filter(exists).collect();
+        shown.extend(notes.keys());
+
+        let name = escape(&source::shown(file));
+        let mut html = format!("<details open><summary><code>{name}</code></summary>\n");
+        html += "<table class=\"source\">\n";
+        for &line in &shown {
+            let follows = line <= 1 || shown.contains(&(line - 1));
+            let labels = notes.get(&line).into_iter().flatten();
+            html += &format!(
+                "<tr id=\"p{}-f{number}-{line}\"{}><th>{line}</th><td><code>{}</code>{}</td></tr>\n",
+                self.number,
+                if follows { "" } else { " class=\"gap\"" },
+                escape(lines.get(line.wrapping_sub(1)).unwrap_or(&"(no source)")),
+                labels
+                    .map(|(class, label)| format!(" <span class=\"{class}\">{label}</span>"))
+                    .collect::<String>()
+            );
+        }
+        html + "</table></details>\n"
+    }
+}

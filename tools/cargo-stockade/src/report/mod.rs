@@ -1,0 +1,296 @@
+//! `report`: sums up the facts. docs/cargo-stockade.md describes these types as JSON.
+
+mod html;
+mod table;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::Outcome;
+use crate::build::{self, Build};
+use crate::facts::{Cause, Facts, Kind, Moved, Place};
+use crate::libraries::{Confinement, Index, Library};
+use crate::stamp::Stamp;
+
+/// Goes up when a field is removed or changes its meaning.
+pub const FORMAT_VERSION: u32 = 1;
+const SYSROOT: &str = "(std)";
+/// Exposes the objects for which no line is to blame.
+const ANALYSIS: &str = "(analysis limits)";
+const NO_CRATE: &str = "(unknown)";
+
+#[derive(Serialize)]
+struct Report {
+    format_version: u32,
+    programs: Vec<Program>,
+    unisolated: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Program {
+    name: String,
+    executable: PathBuf,
+    policy: Stamp,
+    sites: BTreeMap<Kind, Share>,
+    crates: BTreeMap<String, Crate>,
+    libraries: Vec<Library>,
+    unconfined: Vec<Unconfined>,
+    moved: BTreeSet<Moved>,
+    unsafe_operations: BTreeSet<Place>,
+    checks: BTreeSet<Place>,
+    /// For the annotated source.
+    #[serde(skip)]
+    safe_heap: BTreeSet<Place>,
+}
+
+#[derive(Default, Serialize)]
+struct Share {
+    safe: usize,
+    total: usize,
+    safe_outside_std: usize,
+    total_outside_std: usize,
+}
+
+#[derive(Default, Serialize)]
+struct Crate {
+    unsafe_operations: usize,
+    objects_moved: usize,
+    objects_exposed: usize,
+    checks: usize,
+}
+
+#[derive(Serialize)]
+struct Unconfined {
+    kind: &'static str,
+    message: String,
+}
+
+pub fn run(build: &Build, format: &str, output: Option<&PathBuf>) -> Result<Outcome> {
+    let mut programs = Vec::new();
+    for built in &build.programs {
+        let index = Index::of(build, &built.executable);
+        programs.push(Program::new(built, &Facts::read(&built.facts)?, &index));
+    }
+    let unisolated = build.unisolated.clone();
+    let report = Report {
+        format_version: FORMAT_VERSION,
+        programs,
+        unisolated,
+    };
+    let mut text = match format {
+        "json" => serde_json::to_string_pretty(&report)? + "\n",
+        "html" => html::render(&report),
+        _ => table::render(&report),
+    };
+    if let Some(file) = output {
+        fs::write(file, &text).with_context(|| format!("cannot write {}", file.display()))?;
+        text.clear();
+    }
+    Ok(Outcome { text, passed: true })
+}
+
+fn crate_at(place: Option<&Place>) -> &str {
+    match place {
+        Some(place) if place.sysroot => SYSROOT,
+        Some(place) if !place.krate.is_empty() => &place.krate,
+        _ => NO_CRATE,
+    }
+}
+
+impl Program {
+    fn new(built: &build::Program, facts: &Facts, index: &Index) -> Program {
+        let trusted = |name: &str| built.stamp.trusted.iter().any(|it| it == name);
+        let mut program = Program {
+            name: built.name.clone(),
+            executable: built.executable.clone(),
+            policy: built.stamp.clone(),
+            sites: [Kind::Heap, Kind::Stack, Kind::Static]
+                .map(|it| (it, Share::default()))
+                .into(),
+            crates: BTreeMap::new(),
+            libraries: index.libraries(&facts.foreign_calls, |call| {
+                trusted(crate_at(facts.place(&call.at)))
+            }),
+            unconfined: Vec::new(),
+            moved: BTreeSet::new(),
+            unsafe_operations: BTreeSet::new(),
+            checks: BTreeSet::new(),
+            safe_heap: BTreeSet::new(),
+        };
+        program.count_objects(facts);
+        program.count_code(facts);
+        program.list_unconfined(facts);
+        program
+    }
+
+    fn krate(&mut self, name: &str) -> &mut Crate {
+        self.crates.entry(name.into()).or_default()
+    }
+
+    fn count_objects(&mut self, facts: &Facts) {
+        for object in &facts.objects {
+            let name = object.name();
+            let owner = match name.as_ref().and_then(|name| name.split_once("::")) {
+                Some(("std" | "core" | "alloc", _)) => SYSROOT,
+                Some((name, _)) if !name.starts_with('<') => name,
+                _ => crate_at(facts.place(&object.made)),
+            };
+            let (is_safe, is_own) = (
+                object.cause.is_none(),
+                ![SYSROOT, NO_CRATE].contains(&owner),
+            );
+            let share = self.sites.entry(object.kind).or_default();
+            share.total += 1;
+            share.safe += usize::from(is_safe);
+            share.total_outside_std += usize::from(is_own);
+            share.safe_outside_std += usize::from(is_own && is_safe);
+            let Some(moved) = facts.moved(object, usize::MAX) else {
+                if object.kind == Kind::Heap {
+                    self.safe_heap.extend(facts.place(&object.made).cloned());
+                }
+                continue;
+            };
+            self.krate(owner).objects_moved += 1;
+            let blamed = facts.place(&object.origin).or(facts.place(&object.used));
+            let blamed = match moved.cause {
+                Cause::Crowded | Cause::Merged => ANALYSIS,
+                _ => crate_at(blamed),
+            };
+            self.krate(blamed).objects_exposed += 1;
+            self.moved.insert(moved);
+        }
+    }
+
+    fn count_code(&mut self, facts: &Facts) {
+        let marks = facts
+            .operations
+            .iter()
+            .map(|it| (&*it.krate, facts.place(&it.at)));
+        let calls = facts.foreign_calls.iter().map(|call| facts.place(&call.at));
+        // Inlining and generics repeat an operation that was written once.
+        let distinct: BTreeSet<_> = marks.chain(calls.map(|at| (crate_at(at), at))).collect();
+        for (author, at) in distinct {
+            self.krate(author).unsafe_operations += 1;
+            self.unsafe_operations.extend(at.cloned());
+        }
+        for at in facts.checks.iter().map(|check| facts.place(check)) {
+            self.krate(crate_at(at)).checks += 1;
+            self.checks.extend(at.cloned());
+        }
+    }
+
+    fn list_unconfined(&mut self, facts: &Facts) {
+        let mut add = |kind, message| self.unconfined.push(Unconfined { kind, message });
+        if !self.policy.enforces() {
+            add(
+                "audit",
+                "everything: audit mode logs a violation and lets it happen".into(),
+            );
+        }
+        for name in &self.policy.trusted {
+            add(
+                "trusted_crate",
+                format!("the unsafe code of `{name}`, which is trusted"),
+            );
+        }
+        for at in facts
+            .assembly
+            .iter()
+            .map(|it| facts.place(it))
+            .collect::<BTreeSet<_>>()
+        {
+            let at = at.map_or("an unknown line".into(), Place::to_string);
+            add(
+                "assembly",
+                format!("inline assembly that may write memory, at {at}"),
+            );
+        }
+        for Library {
+            name,
+            confinement,
+            binary_members,
+            ..
+        } in &self.libraries
+        {
+            let what = match confinement {
+                Confinement::Gate => format!("gated calls into {name}"),
+                _ if binary_members.is_empty() => continue,
+                _ => format!("{} in {name}", binary_members.join(", ")),
+            };
+            add(
+                "needs_keys",
+                format!("{what}, on a CPU without protection keys"),
+            );
+        }
+    }
+
+    /// The tables that the terminal and the page both show. Each starts with its heading.
+    fn tables(&self) -> [Vec<Vec<String>>; 3] {
+        let heading = |names: &[&str]| vec![names.iter().map(|&name| name.into()).collect()];
+        let mut sites: Vec<Vec<String>> =
+            heading(&["Allocation sites", "Safe", "Safe outside std"]);
+        // Rounded down, as it is for the floor in stockade.toml.
+        let share = |safe: usize, total| match (safe * 100).checked_div(total) {
+            Some(percent) => format!("{safe}/{total} {percent:3}%"),
+            None => "-".into(),
+        };
+        for (kind, it) in &self.sites {
+            let own = share(it.safe_outside_std, it.total_outside_std);
+            sites.push(vec![
+                format!("{}s", kind.noun()),
+                share(it.safe, it.total),
+                own,
+            ]);
+        }
+        let mut crates = heading(&[
+            "Crate",
+            "Unsafe operations",
+            "Objects exposed",
+            "Objects moved",
+            "Checks",
+        ]);
+        for (name, it) in &self.crates {
+            let counts = [
+                it.unsafe_operations,
+                it.objects_exposed,
+                it.objects_moved,
+                it.checks,
+            ];
+            crates.push(
+                [name.clone()]
+                    .into_iter()
+                    .chain(counts.map(|n| n.to_string()))
+                    .collect(),
+            );
+        }
+        let mut libraries = heading(&["Foreign library", "Functions", "Confinement"]);
+        for Library {
+            name,
+            confinement,
+            functions,
+            ..
+        } in &self.libraries
+        {
+            let count = functions.len().to_string();
+            libraries.push(vec![name.clone(), count, confinement.describe().into()]);
+        }
+        [sites, crates, libraries]
+    }
+}
+
+const LEGEND: &str = "A crate exposes the objects that its code puts in unsafe memory, and \
+    an object counts as moved\nin the crate that allocates it. The counts say where the boundary \
+    fell, not whether a crate has bugs.";
+
+/// Whether column `number` of a table holds only numbers.
+fn is_numeric(rows: &[Vec<String>], number: usize) -> bool {
+    rows[1..].iter().all(|row| {
+        row[number]
+            .chars()
+            .all(|c| c.is_ascii_digit() || "%-/ ".contains(c))
+    })
+}

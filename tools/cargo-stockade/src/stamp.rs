@@ -1,0 +1,139 @@
+//! The policy that an isolated executable carries in its `.stockade` section, and `inspect`.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use object::{Object, ObjectSection};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::Outcome;
+use crate::report::FORMAT_VERSION;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Stamp {
+    pub toolchain: String,
+    pub violation: String,
+    pub ffi: String,
+    pub region_size: u64,
+    /// 0 follows each thread's own stack.
+    pub stack_size: u64,
+    pub trusted: Vec<String>,
+    pub accept: Vec<String>,
+}
+
+impl Stamp {
+    /// `None` if the binary is not isolated.
+    pub fn read(binary: &Path) -> Result<Option<Stamp>> {
+        let name = binary.display();
+        let bytes = fs::read(binary).with_context(|| format!("cannot read {name}"))?;
+        let file =
+            object::File::parse(&*bytes).with_context(|| format!("{name} is not an ELF binary"))?;
+        let Some(section) = file.section_by_name(".stockade") else {
+            return Ok(None);
+        };
+        let stamp = section.data().ok().and_then(Stamp::parse);
+        stamp
+            .map(Some)
+            .with_context(|| format!("the stamp in {name} is damaged"))
+    }
+
+    fn parse(bytes: &[u8]) -> Option<Stamp> {
+        let mut stamp = Stamp::default();
+        for line in str::from_utf8(bytes).ok()?.split_once('\0')?.0.lines() {
+            match line.split_once('=')? {
+                ("toolchain", value) => stamp.toolchain = value.into(),
+                ("violation", value) => stamp.violation = value.into(),
+                ("ffi", value) => stamp.ffi = value.into(),
+                ("region-size", value) => stamp.region_size = value.parse().ok()?,
+                ("stack-size", value) => stamp.stack_size = value.parse().ok()?,
+                ("trusted", value) => stamp.trusted.push(value.into()),
+                ("accept", value) => stamp.accept.push(value.into()),
+                // A newer toolchain may say more.
+                _ => {}
+            }
+        }
+        (stamp.region_size > 0 && !stamp.violation.is_empty()).then_some(stamp)
+    }
+
+    pub fn enforces(&self) -> bool {
+        self.violation == "abort"
+    }
+
+    pub fn rows(&self) -> [(&'static str, String); 7] {
+        let list = |names: &[String]| match names {
+            [] => "none".into(),
+            _ => names.join(", "),
+        };
+        let stack = match self.stack_size {
+            0 => "as large as each thread's own".into(),
+            bytes => size(bytes),
+        };
+        [
+            ("toolchain", self.toolchain.clone()),
+            ("on a violation", self.violation.clone()),
+            ("foreign code without keys", self.ffi.clone()),
+            ("accepted libraries", list(&self.accept)),
+            ("trusted crates", list(&self.trusted)),
+            ("unsafe region", size(self.region_size)),
+            ("unsafe stack", stack),
+        ]
+    }
+}
+
+fn size(bytes: u64) -> String {
+    let units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
+    let unit = (bytes.trailing_zeros() as usize / 10).min(units.len() - 1);
+    format!("{} {}", bytes >> (10 * unit), units[unit])
+}
+
+pub fn inspect(binary: &Path, as_json: bool) -> Result<Outcome> {
+    let stamp = Stamp::read(binary)?;
+    let passed = stamp.as_ref().is_some_and(Stamp::enforces);
+    let name = binary.display();
+    let text = match &stamp {
+        _ if as_json => format!(
+            "{:#}\n",
+            json!({"format_version": FORMAT_VERSION, "isolated": stamp.is_some(), "policy": stamp})
+        ),
+        None => format!("{name} is not isolated\n"),
+        Some(stamp) => {
+            let state = if passed {
+                "isolated"
+            } else {
+                "in audit mode, which stops nothing"
+            };
+            let rows = stamp
+                .rows()
+                .map(|(key, value)| format!("  {key:27}{value}\n"));
+            format!("{name} is {state}\n{}", rows.concat())
+        }
+    };
+    Ok(Outcome { text, passed })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeated_keys_add_up_and_new_ones_are_skipped() {
+        let text = b"region-size=4096\nviolation=audit\ntrusted=a\nlater=1\ntrusted=b\n\0";
+        let stamp = Stamp::parse(text).unwrap();
+        assert_eq!(stamp.trusted, ["a", "b"]);
+        assert_eq!(size(stamp.region_size), "4 KiB");
+        assert!(!stamp.enforces());
+    }
+
+    #[test]
+    fn a_damaged_stamp_is_no_stamp() {
+        let damaged: [&[u8]; 4] = [
+            b"\0",
+            b"region-size=1\nviolation=abort\n",
+            b"region-size=x\n\0",
+            b"\xff\0",
+        ];
+        assert_eq!(damaged.map(Stamp::parse), [None, None, None, None]);
+    }
+}

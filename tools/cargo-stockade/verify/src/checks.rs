@@ -1,0 +1,112 @@
+//! Decides whether every path to a write passes a check that covers it.
+
+use std::collections::HashSet;
+
+use crate::effects::{Extent, Write};
+use crate::ir::{Function, Id, Kind, Module};
+use crate::rules::pointer;
+
+/// `value` as another value plus a constant, with wrapping arithmetic.
+fn exactly(module: &Module, mut value: Id) -> (Id, i64) {
+    let mut offset = 0_i64;
+    for _ in 0..module.values.len() {
+        match *module.kind(value) {
+            Kind::Offset {
+                base,
+                bytes,
+                is_exact: true,
+            } => {
+                (value, offset) = (base, offset.wrapping_add(bytes));
+            }
+            Kind::Cast(same) => value = same,
+            _ => break,
+        }
+    }
+    (value, offset)
+}
+
+fn covers(module: &Module, instruction: Id, write: &Write) -> bool {
+    let Some(check) = module.call(instruction) else {
+        return false;
+    };
+    let (address, length) = match (
+        module.callee_name(check),
+        &check.arguments[..],
+        write.extent,
+    ) {
+        ("__stockade_check_free", &[block, _], Extent::Block) => {
+            return exactly(module, block) == exactly(module, write.to);
+        }
+        ("stockade.check", &[address, length, _], _) => (address, length),
+        _ => return false,
+    };
+    let ((checked, start), (written, offset)) =
+        (exactly(module, address), exactly(module, write.to));
+    let skipped = offset.wrapping_sub(start) as u64;
+    match write.extent {
+        Extent::Bytes(bytes) => {
+            let ends = skipped.checked_add(bytes).zip(module.integer(length));
+            checked == written && ends.is_some_and(|(needed, given)| needed <= given as u64)
+        }
+        Extent::Counted(count) => {
+            let is_count =
+                length == count || matches!(*module.kind(length), Kind::Widened(it) if it == count);
+            checked == written && skipped == 0 && is_count
+        }
+        Extent::Unknown => pointer(module, address).node == pointer(module, write.to).node,
+        Extent::Block => false,
+    }
+}
+
+/// Whether the edge between two blocks is taken only if the write's pointer is null.
+fn implies_null(
+    module: &Module,
+    function: &Function,
+    from: usize,
+    to: usize,
+    write: &Write,
+) -> bool {
+    let Some((condition, targets)) = function.blocks[from].branch else {
+        return false;
+    };
+    let &Kind::NullTest { pointer, is_null } = module.kind(condition) else {
+        return false;
+    };
+    exactly(module, pointer) == exactly(module, write.to) && targets[usize::from(is_null)] != to
+}
+
+/// The write is instruction number `index` of block number `block`.
+///
+/// A check from an earlier turn of a loop cannot satisfy this: the first turn has a path from the
+/// entry on which the pointer's new value was never checked.
+pub fn is_checked(
+    module: &Module,
+    function: &Function,
+    block: usize,
+    index: usize,
+    write: &Write,
+) -> bool {
+    let mut seen = HashSet::new();
+    let mut pending = vec![(block, index)];
+    while let Some((block, end)) = pending.pop() {
+        let before = &function.blocks[block].instructions[..end];
+        if before
+            .iter()
+            .rev()
+            .any(|&instruction| covers(module, instruction, write))
+        {
+            continue;
+        }
+        if block == 0 {
+            return false;
+        }
+        for &from in &function.blocks[block].predecessors {
+            let is_harmless =
+                write.may_be_null && implies_null(module, function, from, block, write);
+            if !is_harmless && seen.insert(from) {
+                pending.push((from, function.blocks[from].instructions.len()));
+            }
+        }
+    }
+    true
+}

@@ -1,0 +1,231 @@
+//! Looks for a write through an untrusted pointer that has no check, and for a foreign call that
+//! has no gate. It believes rustc's marks and none of the passes' annotations.
+//! docs/cargo-stockade.md says what a clean result does and does not show.
+
+mod checks;
+mod effects;
+mod flow;
+mod ir;
+mod read;
+mod rules;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt;
+
+use effects::Extent;
+use ir::{Call, Function, Id, Kind, Module};
+use rules::Node;
+
+#[derive(Default)]
+pub struct Verdict {
+    pub checked_writes: usize,
+    pub gated_calls: usize,
+    /// What the verifier met and cannot judge, and how often.
+    pub undecided: BTreeMap<String, usize>,
+    pub objections: BTreeSet<String>,
+}
+
+/// Takes a whole program as bitcode or text.
+pub fn verify(bytes: &[u8]) -> Result<Verdict, String> {
+    let module = &read::parse(bytes)?;
+    if module.policy.is_empty() {
+        return Err("the module has no policy, so it is no isolated program".into());
+    }
+    let live = module.live_functions();
+    let untrusted = flow::untrusted(module, &live);
+    let mut judge = Judge {
+        module,
+        untrusted,
+        verdict: Verdict::default(),
+    };
+    for function in live.iter().map(|&number| &module.functions[number]) {
+        for (block, body) in function.blocks.iter().enumerate() {
+            for (index, &id) in body.instructions.iter().enumerate() {
+                judge.instruction(&Site {
+                    function,
+                    block,
+                    index,
+                    id,
+                });
+            }
+        }
+    }
+    Ok(judge.verdict)
+}
+
+struct Site<'a> {
+    function: &'a Function,
+    block: usize,
+    index: usize,
+    id: Id,
+}
+
+struct Judge<'a> {
+    module: &'a Module,
+    untrusted: HashSet<Node>,
+    verdict: Verdict,
+}
+
+impl Judge<'_> {
+    fn object(&mut self, site: &Site<'_>, what: String) {
+        let at = self.module.values[site.id]
+            .position
+            .as_deref()
+            .unwrap_or("an unknown line");
+        let function = rustc_demangle::demangle(&site.function.name);
+        self.verdict
+            .objections
+            .insert(format!("{what}\n  --> {at}, in {function:#}"));
+    }
+
+    fn leave_undecided(&mut self, what: String) {
+        *self.verdict.undecided.entry(what).or_default() += 1;
+    }
+
+    fn instruction(&mut self, site: &Site<'_>) {
+        let module = self.module;
+        let call = module.call(site.id);
+        let write = effects::write_of(module, site.id);
+        // Every pointer that an untrusted crate gives to libc is untrusted.
+        let caller = call.and_then(|call| call.foreign_caller.as_ref());
+        let is_untrusted_call = caller.is_some_and(|name| !module.trusts(name));
+        if let Some(write) = &write
+            && !matches!(write.extent, Extent::Bytes(0))
+            && !matches!(module.kind(write.to), Kind::Constant)
+            && (is_untrusted_call
+                || self
+                    .untrusted
+                    .contains(&rules::pointer(module, write.to).node))
+        {
+            self.write(site, write);
+        }
+        if let Some(call) = call {
+            self.call(site, call, write.is_some());
+        }
+    }
+
+    fn write(&mut self, site: &Site<'_>, write: &effects::Write) {
+        let callee = self
+            .module
+            .call(site.id)
+            .map_or("", |call| self.module.callee_name(call));
+        if !checks::is_checked(self.module, site.function, site.block, site.index, write) {
+            let what = match write.extent {
+                Extent::Block => "a free".into(),
+                Extent::Bytes(bytes) if callee.is_empty() => format!("a {bytes}-byte write"),
+                _ => format!("a write by `{callee}`"),
+            };
+            self.object(
+                site,
+                format!("no check covers {what} through an untrusted pointer"),
+            );
+        } else if let Extent::Unknown = write.extent {
+            self.leave_undecided(format!("the length of the check before `{callee}`"));
+        } else {
+            self.verdict.checked_writes += 1;
+        }
+    }
+
+    fn call(&mut self, site: &Site<'_>, call: &Call, has_known_write: bool) {
+        let module = self.module;
+        let Some(callee) = module.callee(call).map(|number| &module.functions[number]) else {
+            return self.indirect_call(site, call);
+        };
+        let name = &callee.name;
+        if self.is_gate(callee) {
+            self.verdict.gated_calls += 1;
+            return;
+        }
+        let Some(caller) = &call.foreign_caller else {
+            return;
+        };
+        if name.starts_with("stockade.gate.") {
+            self.object(site, format!("the stub `{name}` does not enter the gate"));
+        }
+        if !callee.blocks.is_empty() || name.starts_with("llvm.") || name.starts_with("__stockade_")
+        {
+            return;
+        }
+        if !effects::is_in_libc(name) {
+            self.object(
+                site,
+                format!("the foreign function `{name}` is called without a gate"),
+            );
+        } else if !has_known_write && !module.trusts(caller) {
+            self.leave_undecided(format!("what libc's `{name}` writes"));
+        }
+    }
+
+    fn is_gate(&self, function: &Function) -> bool {
+        let first = function
+            .instructions()
+            .next()
+            .and_then(|id| self.module.call(id));
+        first.is_some_and(|call| match self.module.kind(call.callee) {
+            Kind::Assembly(text) => text.trim_end().ends_with("jmp __stockade_gate"),
+            _ => false,
+        })
+    }
+
+    /// A marked callee needs no gate if it can only be Rust, which takes an alias analysis to show.
+    fn indirect_call(&mut self, site: &Site<'_>, call: &Call) {
+        let module = self.module;
+        let mut seen = HashSet::new();
+        let mut pending = vec![(call.callee, false)];
+        let (mut is_marked, mut is_foreign) = (false, false);
+        while let Some((value, behind_mark)) = pending.pop() {
+            if !seen.insert((value, behind_mark)) {
+                continue;
+            }
+            match module.kind(value) {
+                Kind::Merge(incoming) => {
+                    pending.extend(incoming.iter().map(|&it| (it, behind_mark)))
+                }
+                &Kind::Cast(same) => pending.push((same, behind_mark)),
+                &Kind::Function(it) => {
+                    is_foreign |= behind_mark && module.functions[it].blocks.is_empty()
+                }
+                Kind::Call(source) => {
+                    let name = module.callee_name(source);
+                    let marks = name.starts_with("stockade.foreign.");
+                    is_marked |= marks;
+                    is_foreign |= behind_mark
+                        && name
+                            .trim_start_matches("stockade.gate.")
+                            .starts_with("dlsym");
+                    if marks || name.starts_with("stockade.untrusted.") {
+                        pending.push((source.arguments[0], behind_mark || marks));
+                    }
+                }
+                _ => {}
+            }
+        }
+        if is_foreign {
+            self.object(
+                site,
+                "a pointer to foreign code is called without a gate".into(),
+            );
+        } else if is_marked {
+            self.leave_undecided("whether an ungated C function pointer leads only to Rust".into());
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for objection in &self.objections {
+            writeln!(f, "error: {objection}")?;
+        }
+        for (what, count) in &self.undecided {
+            writeln!(f, "undecided: {what} ({count})")?;
+        }
+        writeln!(
+            f,
+            "writes checked: {}, calls gated: {}, undecided: {}, objections: {}",
+            self.checked_writes,
+            self.gated_calls,
+            self.undecided.values().sum::<usize>(),
+            self.objections.len()
+        )
+    }
+}
