@@ -1,0 +1,27 @@
+; RUN: %classify %s | FileCheck %s
+; A coroutine's variable is known by its name, whatever else shares its bytes.
+
+declare ptr @malloc(i64)
+declare ptr @stockade.untrusted.dep(ptr)
+
+declare ptr @stockade.saved.a_0_8(ptr)
+declare ptr @stockade.saved.b_0_8(ptr)
+
+; CHECK: %reached = call ptr @malloc(i64 8), !stockade.class
+; CHECK: %apart = call ptr @malloc(i64 8){{$}}
+; CHECK: store i8 1, ptr %back, align 1, !stockade.checked
+; CHECK: store i8 2, ptr %apart, align 1{{$}}
+define void @main() {
+  %reached = call ptr @malloc(i64 8)
+  %apart = call ptr @malloc(i64 8)
+  %state = alloca [8 x i8]
+  %one = call ptr @stockade.saved.a_0_8(ptr %state)
+  %another = call ptr @stockade.saved.b_0_8(ptr %state)
+  store ptr %reached, ptr %one
+  store ptr %apart, ptr %another
+  %back = load ptr, ptr %one
+  %marked = call ptr @stockade.untrusted.dep(ptr %back)
+  store i8 1, ptr %marked
+  store i8 2, ptr %apart
+  ret void
+}
