@@ -8,11 +8,14 @@
 #include "marks/Marks.h"
 #include "report/Report.h"
 #include "support/Annotations.h"
+#include "support/Frames.h"
 #include "support/Policy.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 #include <map>
@@ -63,12 +66,16 @@ static void enforceDemands(const model::Model &Modelled, const flow::Verdict &Ve
 }
 
 static void warnOfAssembly(Module &M, const model::Model &Modelled) {
-  std::map<StringRef, std::set<std::string>> ByCrate;
-  for (CallBase *Call : Modelled.WritingAssembly)
-    ByCrate[Call->getFunction()->getFnAttribute(model::CrateAttr).getValueAsString()].insert(positionOf(*Call));
-  for (const auto &[Crate, Positions] : ByCrate)
+  // Cargo compiles each dependency in its own folder.
+  std::map<StringRef, std::set<std::string>> ByFolder;
+  for (CallBase *Call : Modelled.WritingAssembly) {
+    const DILocation *Frame = userFrame(*Call);
+    ByFolder[Frame ? Frame->getDirectory() : ""].insert(positionOf(*Call));
+  }
+  for (const auto &[Folder, Positions] : ByFolder)
     warn(M.getContext(), "inline assembly that may write memory is not confined: " + *Positions.begin() +
-                             (Positions.size() > 1 ? formatv(" and {0} more in `{1}`", Positions.size() - 1, Crate).str() : ""));
+                             (Positions.size() > 1 ? formatv(" and {0} more", Positions.size() - 1).str() : "") +
+                             (Folder.empty() ? "" : " in " + sys::path::filename(Folder).str()));
 }
 
 PreservedAnalyses ClassifyPass::run(Module &M, ModuleAnalysisManager &Analyses) {

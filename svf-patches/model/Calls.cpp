@@ -197,7 +197,10 @@ void FunctionBuilder::translateAssembly(CallBase &Call) {
   bool IsEmpty = Text.empty() || (Text.starts_with("/*") && Text.find("*/") == Text.size() - 2) ||
                  (Text.starts_with("#") && !Text.contains('\n'));
   bool MayWrite = !Call.onlyReadsMemory() && !Call.onlyAccessesInaccessibleMemory();
-  if (!IsEmpty && MayWrite && Call.getFunction()->hasFnAttribute(CrateAttr)) {
+  // std's own assembly, such as `cpuid`, is of interest only when given a pointer.
+  bool IsOfInterest = userFrame(Call) == Call.getDebugLoc().get() ||
+                      any_of(Call.args(), [](Value *Passed) { return Passed->getType()->isPointerTy(); });
+  if (!IsEmpty && MayWrite && IsOfInterest) {
     Whole.Built.WritingAssembly.push_back(&Call);
     return handToForeignCode(Call);
   }

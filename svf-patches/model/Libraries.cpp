@@ -56,6 +56,8 @@ void FunctionBuilder::translateLibrary(CallBase &Call, const Function &Callee, b
   bool IsContained = Effects && Effects->SelfContained;
   if (Effects)
     translateWrites(Call, *Effects, IsTrusted);
+  if (!IsSysroot && is_contained<StringRef>({"dlsym", "dlvsym"}, Callee.getName()))
+    giveResult(Call, define({.Kind = Op::Unknown}));
   // The runtime's own entry points are as trusted as std's calls of libc.
   if (IsSysroot || Callee.getName().starts_with("__stockade_") ||
       (IsTrusted && (Effects || isInLibc(Callee.getName())))) {

@@ -72,7 +72,7 @@ struct Model {
   std::vector<llvm::CallBase *> ForeignCalls;
   /// Functions that foreign code may call, besides those that the solver finds.
   std::vector<llvm::Function *> Callbacks;
-  /// Inline assembly outside the sysroot that may write memory.
+  /// Inline assembly that may write memory.
   std::vector<llvm::CallBase *> WritingAssembly;
 };
 

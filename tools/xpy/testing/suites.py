@@ -16,6 +16,9 @@ from .checks import Check, Options, Tally, count_lit, count_summaries, perform
 #: What our toolchain compiled for the tests. Another build of it could reuse none of that.
 ISOLATED = BUILD / "tests/isolated"
 
+#: For tests that share a costly fixture, such as a boot of the guest.
+ONE_PROCESS = "-n0"
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -32,12 +35,11 @@ def _toolchains() -> dict[str, str]:
     return {"ISOLATING_TOOLCHAIN": str(TOOLCHAIN), "STOCK_TOOLCHAIN": str(released.stock().path)}
 
 
-def _pytest(folder: str, *, with_keys: bool = False) -> Callable[[Options], list[Check]]:
+def _pytest(folder: str, *flags: str, with_keys: bool = False) -> Callable[[Options], list[Check]]:
     def checks(options: Options) -> list[Check]:
         obtain(python_tools.product())
-        # Tests of protection keys share one process, so that one boot of the guest serves all.
-        workers = f"-n{0 if with_keys else len(os.sched_getaffinity(0))}"
-        command = [sys.executable, "-m", "pytest", workers, "-k", options.filter, folder]
+        workers = f"-n{len(os.sched_getaffinity(0))}"
+        command = [sys.executable, "-m", "pytest", workers, *flags, "-k", options.filter, folder]
         env = python_tools.environment() | _toolchains()
         if with_keys and cases.use_guest(options):
             env["USE_GUEST"] = "1"
@@ -106,15 +108,23 @@ SUITES = {
     "toolchain": Suite("cargo, rustup and stockade.toml", _pytest("tests/toolchain")),
     "foreign": Suite(
         "binary libraries behind gates",
-        _pytest("tests/foreign", with_keys=True),
+        _pytest("tests/foreign", ONE_PROCESS, with_keys=True),
         system=("foreign",),
     ),
     "c-builders": Suite(
         "C and C++ from the cc and cmake crates", _pytest("tests/c-crates/test_builders.py")
     ),
+    "tools": Suite("cargo stockade", _pytest("tests/tools", ONE_PROCESS)),
+    "one-crate": Suite("the quick part of `crates`", _pytest("tests/published", "-mquick")),
+    "crates": Suite(
+        "published crates' own tests, ripgrep and fd, against stock",
+        _pytest("tests/published", ONE_PROCESS),
+        long=True,
+    ),
     "c-libraries": Suite(
         "SQLite, zstd and zlib from source", _pytest("tests/c-crates/test_libraries.py"), long=True
     ),
+    "generated": Suite("seeded programs that pass pointers around", _pytest("tests/generated")),
     "builds": Suite(
         "profiles, flags, linkers and tools", _pytest("tests/builds"), long=True, system=("builds",)
     ),
