@@ -20,5 +20,7 @@ pub fn build_id() -> String {
 pub fn link_args() -> Vec<String> {
     let listed = fs::read_to_string(file("link-args")).unwrap_or_default();
     let runtime = file("runtime.o").display().to_string();
-    [runtime].into_iter().chain(listed.lines().map(String::from)).collect()
+    // GNU ld looks for the runtime's needs only in the libraries that follow it.
+    let rest = listed.lines().chain(["-lgcc_s", "-lc"]).map(String::from);
+    [runtime].into_iter().chain(rest).collect()
 }
