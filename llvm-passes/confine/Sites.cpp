@@ -1,5 +1,7 @@
 #include "confine/Sites.h"
 
+#include "support/Frames.h"
+
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -9,26 +11,9 @@ using namespace llvm;
 
 namespace stockade {
 
-static bool isInSysroot(const DILocation &Frame) {
-  StringRef File = Frame.getFilename();
-  StringRef Path = File.starts_with("/") ? File : Frame.getDirectory();
-  static constexpr StringLiteral Folders[] = {
-      // With rust-src installed, rustc names the local copy of the library.
-      "/lib/rustlib/src/rust/",
-      // The headers of C, C++ and clang.
-      "/usr/include/", "/include/c++/", "/lib/clang/"};
-  return Path.starts_with("/rustc/") || Path.starts_with("/rust/deps") ||
-         any_of(Folders,
-                [Path](StringRef Part) { return Path.contains(Part); });
-}
-
 static const DILocation *reportedFrame(const Instruction &I) {
-  const DILocation *Innermost = I.getDebugLoc().get();
-  for (const DILocation *Frame = Innermost; Frame;
-       Frame = Frame->getInlinedAt())
-    if (!isInSysroot(*Frame))
-      return Frame;
-  return Innermost;
+  const DILocation *Frame = userFrame(I);
+  return Frame ? Frame : I.getDebugLoc().get();
 }
 
 Constant *SiteTable::intern(Constant *Contents, StringRef Name) {
