@@ -28,7 +28,8 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _test(args: argparse.Namespace) -> int:
-    return suites.run(args.suites, Options(args.bless, args.guest, args.filter))
+    names = [*args.suites, *(["crates"] if args.crates else [])]
+    return suites.run(names, Options(args.bless, args.guest, args.filter))
 
 
 def _dist(_args: argparse.Namespace) -> int:
@@ -76,6 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     test.add_argument(
         "suites", nargs="*", metavar="SUITE", help="by default, all but the long ones"
     )
+    test.add_argument("--crates", action="store_true", help="the same as the suite `crates`")
     test.add_argument("--filter", default="", metavar="TEXT", help="only names that contain this")
     test.add_argument("--bless", action="store_true", help="rewrite expected output and formatting")
     test.add_argument("--guest", action="store_true", help="use QEMU even if the CPU has keys")

@@ -39,7 +39,12 @@ def verify(path: Path, sha256: str) -> None:
 def _archive(wanted: Pin) -> Path:
     folder = cache_dir() / "downloads" / wanted.sha256
     if not folder.exists():
-        fetch = {"debian": _from_debian, "conda-forge": _from_conda, "pypi": _from_pypi}
+        fetch = {
+            "cargo": _from_cargo,
+            "conda-forge": _from_conda,
+            "debian": _from_debian,
+            "pypi": _from_pypi,
+        }
         partial = files.fresh(folder.with_suffix(".partial"))
         fetch[wanted.registry](wanted, partial)
         verify(next(partial.iterdir()), wanted.sha256)
@@ -100,11 +105,21 @@ def _from_pypi(wanted: Pin, folder: Path) -> None:
     )
 
 
+def _from_cargo(wanted: Pin, folder: Path) -> None:
+    """Uses the cargo on PATH, which leaves what it downloads in its own cache."""
+    output("cargo", "info", f"{wanted.package}@{wanted.version}", cwd=folder)
+    home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    name = f"{wanted.package}-{wanted.version}.crate"
+    files.copy(next(home.glob(f"registry/cache/*/{name}")), folder / name)
+
+
 def _unpack(archive: Path, out: Path) -> None:
     if archive.suffix == ".deb":
         run("dpkg", "--extract", archive, out)
     elif archive.suffix == ".conda":
         output(_micromamba(), "package", "extract", archive, out)
+    elif archive.suffix == ".crate":
+        run("tar", "-xf", archive, "--strip-components=1", "--directory", out)
     else:
         with zipfile.ZipFile(archive) as wheel:
             wheel.extractall(out)

@@ -52,12 +52,26 @@ pub fn build_auxiliary_crates() -> Result<()> {
     Ok(())
 }
 
+fn verify(module: &Path) -> Result<()> {
+    let verifier = path_from_env(ISOLATING).join("lib/stockade/verify");
+    let verdict = Command::new(verifier).arg(module).output()?;
+    ensure!(
+        verdict.status.success(),
+        "the verifier objects: {verdict:?}"
+    );
+    Ok(fs::remove_file(module)?)
+}
+
 fn compile_and_run(toolchain: &str, test: &Path, flags: &[String]) -> Result<Output> {
     let program = output_folder(toolchain).join(test.with_extension(""));
     fs::create_dir_all(program.with_file_name(""))?;
     let mut command = rustc(toolchain, test);
     command.args(AUXILIARY_CRATES.map(|name| format!("--extern={name}")));
+    command.env("STOCKADE_REPORT", "1");
     compile(command.args(flags).arg("-o").arg(&program))?;
+    if toolchain == ISOLATING {
+        verify(&program.with_extension("stockade.bc"))?;
+    }
     Ok(Command::new("timeout")
         .arg(SECONDS)
         .arg(&program)

@@ -13,7 +13,8 @@ from pathlib import Path
 from ..config import ROOT
 from ..shell import Word, duration
 
-TIMEOUT_SECONDS = 45 * 60
+#: Ends a hang. The longest suite links some hundreds of programs.
+TIMEOUT_SECONDS = 6 * 3600
 
 
 @dataclass(frozen=True)

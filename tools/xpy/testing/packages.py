@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from .. import driver, files, released, runtime
+from .. import driver, files, released, runtime, system
 from ..config import ROOT
 from ..store import work_dir
 
@@ -30,4 +30,7 @@ def folders() -> list[Path]:
 def environment(package: Path) -> dict[str, str]:
     if package in SPECIAL:
         return SPECIAL[package]()
-    return released.environment() | {"CARGO_TARGET_DIR": str(work_dir("packages"))}
+    return released.environment() | {
+        "CARGO_TARGET_DIR": str(work_dir("packages")),
+        "LLVM_CONFIG": str(system.llvm_config()),
+    }
