@@ -233,7 +233,9 @@ fn credentials() {
         fn setgroups(count: usize, groups: *const u32) -> i32;
     }
     let busy = thread::spawn(|| while COUNT.swap(1, SeqCst) != 2 {});
-    while COUNT.load(SeqCst) == 0 {}
+    while COUNT.load(SeqCst) == 0 {
+        thread::yield_now();
+    }
     assert_eq!(setgid(getgid()), 0);
     let groups = black_box(vec![getgid()]);
     // SAFETY: the count is the vector's. Only root succeeds.

@@ -119,19 +119,11 @@ fn decoded(mut file: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn png(pixels: &[u8]) {
-    let mut file = Vec::new();
+    let mut file: Vec<u8> = Vec::new();
+    let sink = (&raw mut file).cast();
     // SAFETY: the buffer has the size that is passed.
-    assert_eq!(
-        unsafe {
-            encode(
-                pixels.as_ptr(),
-                SIDE as c_int,
-                write,
-                (&raw mut file).cast(),
-            )
-        },
-        0
-    );
+    let failed = unsafe { encode(pixels.as_ptr(), SIDE as c_int, write, sink) };
+    assert_eq!(failed, 0);
     let mut damaged = file.clone();
     damaged[file.len() / 2] ^= 0xff;
     assert_eq!(decoded(&damaged), None);
