@@ -33,7 +33,8 @@ static void registerName(PassBuilder &Builder, StringRef Name) {
 
 static void registerNames(PassBuilder &Builder) {
   registerName<ExpandMarksPass>(Builder, "stockade-expand-marks");
-  registerName<DropSafeMarksPass, FunctionPassManager>(Builder, "stockade-drop-safe-marks");
+  registerName<DropSafeMarksPass, FunctionPassManager>(
+      Builder, "stockade-drop-safe-marks");
   registerName<KeepAllocatorPass>(Builder, "stockade-keep-allocator");
   registerName<InlineSysrootPass>(Builder, "stockade-inline-sysroot");
   registerName<AllocatorPass>(Builder, "stockade-allocator");
@@ -76,19 +77,22 @@ static void registerPasses(PassBuilder &Builder) {
   registerCPipeline(Builder);
   Builder.registerPipelineStartEPCallback(startCrate);
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(startWholeProgram);
-  Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
-    Passes.addPass(DropSafeMarksPass());
-    Passes.addPass(PruneChecksPass());
-  });
-  Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
-    Passes.addPass(HoistChecksPass());
-  });
-  Builder.registerFullLinkTimeOptimizationLastEPCallback([](ModulePassManager &Passes, OptimizationLevel) {
-    if (!Options::get().isolates())
-      return;
-    Passes.addPass(LowerPass());
-    Passes.addPass(ReportPass());
-  });
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(DropSafeMarksPass());
+        Passes.addPass(PruneChecksPass());
+      });
+  Builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(HoistChecksPass());
+      });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        if (!Options::get().isolates())
+          return;
+        Passes.addPass(LowerPass());
+        Passes.addPass(ReportPass());
+      });
 }
 
 /// The bitcode in an rlib keeps its marks and line tables for the whole-program
@@ -96,7 +100,8 @@ static void registerPasses(PassBuilder &Builder) {
 extern "C" void stockade_before_machine_code(LLVMModuleRef Wrapped) {
   Module &M = *unwrap(Wrapped);
   if (Options::get().isolates() && !M.getNamedGlobal(PolicySymbol))
-    failBuild("these compiler options skip the whole-program step, so `" + Options::get().Program + "` cannot be isolated");
+    failBuild("these compiler options skip the whole-program step, so `" +
+              Options::get().Program + "` cannot be isolated");
   removeAllMarks(M);
   if (Options::get().DropDebugInfo)
     StripDebugInfo(M);

@@ -13,8 +13,10 @@ PreservedAnalyses KeepAllocatorPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M) {
     // rustc mangles these as items of a crate named `__rustc`.
     auto [Crate, Item] = F.getName().rsplit("___rust_");
-    if (F.isDeclaration() || !Crate.starts_with("_RNvCs") || !Crate.rtrim("0123456789").ends_with("7___rustc") ||
-        !is_contained<StringRef>({"alloc", "alloc_zeroed", "realloc", "dealloc"}, Item))
+    if (F.isDeclaration() || !Crate.starts_with("_RNvCs") ||
+        !Crate.rtrim("0123456789").ends_with("7___rustc") ||
+        !is_contained<StringRef>(
+            {"alloc", "alloc_zeroed", "realloc", "dealloc"}, Item))
       continue;
     F.addFnAttr(AllocatorAttr, Item);
     F.removeFnAttr(Attribute::AlwaysInline);
@@ -38,9 +40,13 @@ PreservedAnalyses AllocatorPass::run(Module &M, ModuleAnalysisManager &) {
         removeMark(cast<CallBase>(I));
     for (Instruction &I : instructions(Next)) {
       auto *Call = dyn_cast<CallBase>(&I);
-      auto *Callee = Call ? dyn_cast<Function>(Call->getCalledOperand()->stripPointerCastsAndAliases()) : nullptr;
+      auto *Callee =
+          Call ? dyn_cast<Function>(
+                     Call->getCalledOperand()->stripPointerCastsAndAliases())
+               : nullptr;
       // A panic leaves the allocator, and would bring half of std along.
-      if (!Callee || Callee->isDeclaration() || Callee->doesNotReturn() || Callee->hasFnAttribute(AllocatorAttr))
+      if (!Callee || Callee->isDeclaration() || Callee->doesNotReturn() ||
+          Callee->hasFnAttribute(AllocatorAttr))
         continue;
       Function *&Copy = Copies[Callee];
       if (!Copy) {

@@ -6,7 +6,6 @@
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
-
 using namespace llvm;
 using stockade::model::Site;
 
@@ -47,7 +46,8 @@ private:
       Made.Code->setComdat(nullptr);
     }
     for (const Site &Each : Modelled.Sites[Of.Function])
-      Made.Sites.push_back(Of.IsOriginal ? Each.At : cast<Instruction>(Map[Each.At]));
+      Made.Sites.push_back(Of.IsOriginal ? Each.At
+                                         : cast<Instruction>(Map[Each.At]));
     return Made;
   }
 
@@ -71,7 +71,9 @@ private:
     Function *Clone = Bodies[Variant].Code;
     if (As.Does == Site::Role::Handover) {
       Use &Handed = I.getOperandUse(As.Operand);
-      Handed.set(As.TableOffset ? withEntry(*cast<GlobalVariable>(Handed), *As.TableOffset, *Clone) : cast<Value>(Clone));
+      Handed.set(As.TableOffset ? withEntry(*cast<GlobalVariable>(Handed),
+                                            *As.TableOffset, *Clone)
+                                : cast<Value>(Clone));
       return;
     }
     auto &Call = cast<CallBase>(I);
@@ -83,7 +85,8 @@ private:
     Guarded.setCalledOperand(Clone);
   }
 
-  GlobalVariable *withEntry(GlobalVariable &Table, uint64_t Offset, Function &Entry) {
+  GlobalVariable *withEntry(GlobalVariable &Table, uint64_t Offset,
+                            Function &Entry) {
     GlobalVariable *&Copy = Tables[{&Table, Offset, &Entry}];
     if (!Copy) {
       auto *Entries = cast<ConstantStruct>(Table.getInitializer());
@@ -92,8 +95,10 @@ private:
         Changed.push_back(cast<Constant>(Each));
       if (std::optional<unsigned> Index = model::tableEntry(Table, Offset))
         Changed[*Index] = &Entry;
-      Copy = new GlobalVariable(*Table.getParent(), Table.getValueType(), true, GlobalValue::PrivateLinkage,
-                                ConstantStruct::get(Entries->getType(), Changed), Table.getName());
+      Copy = new GlobalVariable(
+          *Table.getParent(), Table.getValueType(), true,
+          GlobalValue::PrivateLinkage,
+          ConstantStruct::get(Entries->getType(), Changed), Table.getName());
       Copy->setAlignment(Table.getAlign());
     }
     return Copy;
@@ -102,7 +107,8 @@ private:
   const model::Model &Modelled;
   const flow::Verdict &Verdict;
   std::vector<Body> Bodies;
-  DenseMap<std::tuple<GlobalVariable *, uint64_t, Function *>, GlobalVariable *> Tables;
+  DenseMap<std::tuple<GlobalVariable *, uint64_t, Function *>, GlobalVariable *>
+      Tables;
 };
 
 } // namespace

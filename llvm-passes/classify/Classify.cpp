@@ -4,14 +4,12 @@
 #include "classify/Passes.h"
 #include "classify/Prepare.h"
 #include "classify/Solve.h"
-#include "flow/File.h" // DEBUG
 #include "marks/Marks.h"
 #include "report/Report.h"
 #include "support/Annotations.h"
 #include "support/Frames.h"
 #include "support/Policy.h"
 
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -27,33 +25,40 @@ namespace stockade {
 
 static void addStamp(Module &M, StringRef Stamp) {
   Constant *Text = ConstantDataArray::getString(M.getContext(), Stamp);
-  auto *Policy = new GlobalVariable(M, Text->getType(), true, GlobalValue::ExternalLinkage, Text, PolicySymbol);
+  auto *Policy =
+      new GlobalVariable(M, Text->getType(), true, GlobalValue::ExternalLinkage,
+                         Text, PolicySymbol);
   Policy->setSection(".stockade");
   Policy->setVisibility(GlobalValue::HiddenVisibility);
   appendToUsed(M, Policy);
 }
 
-static std::pair<model::Model, flow::Verdict> analyse(Module &M, const Options &Given, bool SummariseFormatting) {
+static std::pair<model::Model, flow::Verdict>
+analyse(Module &M, const Options &Given, bool SummariseFormatting) {
   model::Model Modelled = model::build(M, {SummariseFormatting, Given.Trusted});
   Modelled.Program.Name = Given.Program;
   Modelled.Program.Budget = Given.Budget;
-  if (const char *Dump = getenv("STOCKADE_DUMP")) { flow::save(Modelled.Program, std::string(Dump) + ".flow"); std::error_code E; raw_fd_ostream O(std::string(Dump) + ".ll", E); M.print(O, nullptr); O.flush(); if (getenv("STOCKADE_STOP")) std::_Exit(1); } // DEBUG
   flow::Verdict Verdict = solve(Modelled.Program, Given.Solver);
   // The summary holds only while formatters stay in safe hands.
-  if (is_contained({flow::Cause::Written, flow::Cause::Foreign}, Verdict.Globals[model::AnyFormatter].Why))
+  if (is_contained({flow::Cause::Written, flow::Cause::Foreign},
+                   Verdict.Globals[model::AnyFormatter].Why))
     return analyse(M, Given, false);
   return {std::move(Modelled), std::move(Verdict)};
 }
 
-static void enforceDemands(const model::Model &Modelled, const flow::Verdict &Verdict, const Options &Given) {
+static void enforceDemands(const model::Model &Modelled,
+                           const flow::Verdict &Verdict, const Options &Given) {
   if (!Verdict.Breaches.empty()) {
     const flow::Breach &First = Verdict.Breaches.front();
-    // Name the user's line, not the method of `Protected` that was inlined there.
+    // Name the user's line, not the method of `Protected` that was inlined
+    // there.
     Instruction &Demand = *instructionAt(Modelled, First.Demand);
-    if (const DILocation *Method = Demand.getDebugLoc(); Method && Method->getInlinedAt())
+    if (const DILocation *Method = Demand.getDebugLoc();
+        Method && Method->getInlinedAt())
       Demand.setDebugLoc(Method->getInlinedAt());
-    failBuild("a `Protected` value would be in unsafe memory\n  --> " + positionOf(Demand) +
-              ": it is protected here\n" + StringRef(explain(Modelled, First.Object)).rtrim());
+    failBuild("a `Protected` value would be in unsafe memory\n  --> " +
+              positionOf(Demand) + ": it is protected here\n" +
+              StringRef(explain(Modelled, First.Object)).rtrim());
   }
   uint64_t Sites = 0, Safe = 0;
   for (const flow::Placement &Each : Verdict.Placements) {
@@ -61,7 +66,8 @@ static void enforceDemands(const model::Model &Modelled, const flow::Verdict &Ve
     Safe += Each.IsHeap && Each.Because.Why == flow::Cause::None;
   }
   if (Safe * 100 < Given.MinSafePercent * Sites)
-    failBuild(formatv("{0}% of the heap allocation sites of `{1}` are safe, and stockade.toml asks for {2}%",
+    failBuild(formatv("{0}% of the heap allocation sites of `{1}` are safe, "
+                      "and stockade.toml asks for {2}%",
                       Safe * 100 / Sites, Given.Program, Given.MinSafePercent));
 }
 
@@ -73,31 +79,27 @@ static void warnOfAssembly(Module &M, const model::Model &Modelled) {
     ByFolder[Frame ? Frame->getDirectory() : ""].insert(positionOf(*Call));
   }
   for (const auto &[Folder, Positions] : ByFolder)
-    warn(M.getContext(), "inline assembly that may write memory is not confined: " + *Positions.begin() +
-                             (Positions.size() > 1 ? formatv(" and {0} more", Positions.size() - 1).str() : "") +
-                             (Folder.empty() ? "" : " in " + sys::path::filename(Folder).str()));
+    warn(
+        M.getContext(),
+        "inline assembly that may write memory is not confined: " +
+            *Positions.begin() +
+            (Positions.size() > 1
+                 ? formatv(" and {0} more", Positions.size() - 1).str()
+                 : "") +
+            (Folder.empty() ? "" : " in " + sys::path::filename(Folder).str()));
 }
 
-PreservedAnalyses ClassifyPass::run(Module &M, ModuleAnalysisManager &Analyses) {
+PreservedAnalyses ClassifyPass::run(Module &M,
+                                    ModuleAnalysisManager &Analyses) {
   const Options &Given = Options::get();
   prepare(M, Analyses, Given.Trusted);
   auto [Modelled, Verdict] = analyse(M, Given, true);
-  if (const char *Dump = getenv("STOCKADE_DUMP")) { // DEBUG
-    std::error_code E; // DEBUG
-    raw_fd_ostream P(std::string(Dump) + ".txt", E); // DEBUG
-    size_t H = 0, SH = 0; for (auto &Each : Verdict.Placements) { H += Each.IsHeap; SH += Each.IsHeap && Each.Because.Why == flow::Cause::None; if (Each.Because.Why != flow::Cause::None) P << (Each.IsHeap ? "heap " : "slot ") << Modelled.Program.Functions[Each.Allocation.Function].Name << "\n" << explain(Modelled, Each); } // DEBUG
-    for (auto [G, R] : zip(Modelled.Globals, Verdict.Globals)) if (R.Why != flow::Cause::None && (!G || !G->isConstant())) P << "global " << (G ? G->getName() : "pseudo") << (&R - Verdict.Globals.data()) << "\n" << explain(Modelled, {{}, false, R}); // DEBUG
-    size_t Clones = count_if(Verdict.Variants, [](auto &V) { return !V.IsOriginal; }); // DEBUG
-    errs() << "steps " << Verdict.Steps << " heap safe " << SH << "/" << H << " functions " << Modelled.Functions.size() << " clones " << Clones << " instrs " << M.getInstructionCount() << "\n"; // DEBUG
-  } // DEBUG
   enforceDemands(Modelled, Verdict, Given);
   warnOfAssembly(M, Modelled);
   applyVerdict(Modelled, Verdict);
-  if (getenv("STOCKADE_DUMP")) { size_t A = 0, SA = 0, W = 0, C = 0; for (Function &F : M) for (Instruction &I : instructions(F)) { if (isa<AllocaInst>(I)) { ++A; SA += classOf(I) == MemoryClass::Safe; } if (isa<StoreInst>(I)) { ++W; C += isChecked(I); } } errs() << "slots safe " << SA << "/" << A << " stores checked " << C << "/" << W << " instrs " << M.getInstructionCount() << "\n"; } // DEBUG
   addStamp(M, Given.Stamp);
   reportClassification(M, Analyses, Modelled, Verdict);
   removeAllMarks(M);
-  if (getenv("STOCKADE_QUIT")) std::_Exit(1); // DEBUG
   return PreservedAnalyses::none();
 }
 

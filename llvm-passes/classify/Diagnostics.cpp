@@ -23,50 +23,65 @@ void warn(LLVMContext &Context, const Twine &Message) {
 }
 
 std::string positionOf(const Instruction &I) {
-  if (const DILocation *Frame = userFrame(I) ? userFrame(I) : I.getDebugLoc().get())
-    return formatv("{0}:{1}:{2}", Frame->getFilename(), Frame->getLine(), Frame->getColumn());
+  if (const DILocation *Frame =
+          userFrame(I) ? userFrame(I) : I.getDebugLoc().get())
+    return formatv("{0}:{1}:{2}", Frame->getFilename(), Frame->getLine(),
+                   Frame->getColumn());
   // A stack slot has no position of its own.
   for (const User *Using : I.users())
     if (const auto *Later = cast<Instruction>(Using); Later->getDebugLoc())
       return positionOf(*Later);
   const DISubprogram *Around = I.getFunction()->getSubprogram();
-  return Around ? formatv("{0}:{1}", Around->getFilename(), Around->getLine()).str() : I.getFunction()->getName().str();
+  return Around ? formatv("{0}:{1}", Around->getFilename(), Around->getLine())
+                      .str()
+                : I.getFunction()->getName().str();
 }
 
 Instruction *instructionAt(const model::Model &In, flow::Point Where) {
-  return Where.Where == flow::NoSite ? nullptr : In.Sites[Where.Function][Where.Where].At;
+  return Where.Where == flow::NoSite ? nullptr
+                                     : In.Sites[Where.Function][Where.Where].At;
 }
 
 std::string explain(const model::Model &In, const flow::Placement &Object) {
   std::string Text;
   auto Line = [&](flow::Point Where, StringRef What) {
     const Instruction *At = instructionAt(In, Where);
-    Text += formatv("  {0} {1}\n", At ? "--> " + positionOf(*At) + ":" : "=", What);
+    Text +=
+        formatv("  {0} {1}\n", At ? "--> " + positionOf(*At) + ":" : "=", What);
   };
   flow::Point Made = Object.Allocation;
   for (flow::Point Caller : Object.Because.Context)
-    if (const Instruction *At = instructionAt(In, Made); At && !isa<AllocaInst>(At) && !userFrame(*At))
+    if (const Instruction *At = instructionAt(In, Made);
+        At && !isa<AllocaInst>(At) && !userFrame(*At))
       Made = Caller;
   if (instructionAt(In, Made))
     Line(Made, "the object is allocated here");
 
-  std::string Within = "`" + demangle(In.Program.Functions[Object.Because.Use.Function].Name) + "`";
+  const std::string &Blamed =
+      In.Program.Functions[Object.Because.Use.Function].Name;
+  std::string Within = Blamed.empty() ? "" : ", in `" + demangle(Blamed) + "`";
   switch (Object.Because.Why) {
   case flow::Cause::Written:
-    Line(Object.Because.Origin, "an unsafe operation makes a pointer to it untrusted");
+    Line(Object.Because.Origin,
+         "an unsafe operation makes a pointer to it untrusted");
     Line(Object.Because.Use, "it may be written or freed through that pointer");
     break;
   case flow::Cause::Foreign:
     Line(Object.Because.Use, "foreign code can reach it");
     break;
   case flow::Cause::Exposed:
-    Line(Object.Because.Use, "its address becomes an integer that may be turned back into a pointer");
+    Line(Object.Because.Use, "its address becomes an integer that may be "
+                             "turned back into a pointer");
     break;
   case flow::Cause::Crowded:
-    Line({}, "the analysis could not keep it apart from the many other objects that reach " + Within);
+    Line({}, "the analysis could not keep it apart from the many other objects "
+             "that one pointer reaches" +
+                 Within);
     break;
   case flow::Cause::Merged:
-    Line({}, "it is stored among objects that the analysis could not keep apart, by " + Within);
+    Line({},
+         "it is stored among objects that the analysis could not keep apart" +
+             Within);
     break;
   case flow::Cause::None:
     break;

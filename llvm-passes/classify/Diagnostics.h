@@ -11,8 +11,8 @@ namespace stockade {
 [[noreturn]] void failBuild(const llvm::Twine &Message);
 void warn(llvm::LLVMContext &Context, const llvm::Twine &Message);
 
-/// `file:line:column` of the innermost frame outside the sysroot, or else of the
-/// innermost frame.
+/// `file:line:column` of the innermost frame outside the sysroot, or else of
+/// the innermost frame.
 std::string positionOf(const llvm::Instruction &I);
 /// Null if the point names no instruction.
 llvm::Instruction *instructionAt(const model::Model &In, flow::Point Where);

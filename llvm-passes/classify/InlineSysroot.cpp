@@ -26,17 +26,22 @@ PreservedAnalyses NoteUnoptimisedPass::run(Module &M, ModuleAnalysisManager &) {
 }
 
 static bool isWorthInlining(const Function &Callee, const Function &Caller) {
-  auto Features = [](const Function &F) { return F.getFnAttribute("target-features"); };
-  return !Callee.hasFnAttribute(model::CrateAttr) && !Callee.hasFnAttribute(Attribute::NoInline) &&
+  auto Features = [](const Function &F) {
+    return F.getFnAttribute("target-features");
+  };
+  return !Callee.hasFnAttribute(model::CrateAttr) &&
+         !Callee.hasFnAttribute(Attribute::NoInline) &&
          !Callee.doesNotReturn() && Features(Callee) == Features(Caller) &&
          Callee.getInstructionCount() <= LargestInlined;
 }
 
-PreservedAnalyses InlineSysrootPass::run(Module &M, ModuleAnalysisManager &Analyses) {
+PreservedAnalyses InlineSysrootPass::run(Module &M,
+                                         ModuleAnalysisManager &Analyses) {
   if (none_of(M, [](Function &F) { return F.hasFnAttribute(UnoptimisedAttr); }))
     return PreservedAnalyses::all();
   removeDeadCode(M, Analyses);
-  auto &PerFunction = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  auto &PerFunction =
+      Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   FunctionPassManager Tidy;
   Tidy.addPass(SROAPass(SROAOptions::PreserveCFG));
   Tidy.addPass(EarlyCSEPass());
@@ -48,7 +53,8 @@ PreservedAnalyses InlineSysrootPass::run(Module &M, ModuleAnalysisManager &Analy
   CallGraph Calls(M);
   for (auto Cycle = scc_begin(&Calls); !Cycle.isAtEnd(); ++Cycle)
     for (CallGraphNode *Member : *Cycle)
-      if (Function *F = Member->getFunction(); F && !F->isDeclaration() && F->hasFnAttribute(UnoptimisedAttr))
+      if (Function *F = Member->getFunction();
+          F && !F->isDeclaration() && F->hasFnAttribute(UnoptimisedAttr))
         CalleesFirst.push_back(F);
 
   SmallPtrSet<Function *, 32> Done;
@@ -56,7 +62,8 @@ PreservedAnalyses InlineSysrootPass::run(Module &M, ModuleAnalysisManager &Analy
     SmallVector<CallBase *> Chosen;
     for (Instruction &I : instructions(F))
       if (auto *Call = dyn_cast<CallBase>(&I);
-          Call && Done.contains(Call->getCalledFunction()) && isWorthInlining(*Call->getCalledFunction(), *F))
+          Call && Done.contains(Call->getCalledFunction()) &&
+          isWorthInlining(*Call->getCalledFunction(), *F))
         Chosen.push_back(Call);
     for (CallBase *Call : Chosen) {
       InlineFunctionInfo Unused;

@@ -11,13 +11,15 @@ namespace stockade {
 /// allocator and keeps them from being inlined, so that every allocation is
 /// still a call of one of them when the program is analysed.
 struct KeepAllocatorPass : llvm::PassInfoMixin<KeepAllocatorPass> {
-  static llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &);
   static bool isRequired() { return true; }
 };
 
 /// Tags the functions of a crate that is compiled without optimisation.
 struct NoteUnoptimisedPass : llvm::PassInfoMixin<NoteUnoptimisedPass> {
-  static llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &);
   static bool isRequired() { return true; }
 };
 
@@ -25,21 +27,24 @@ struct NoteUnoptimisedPass : llvm::PassInfoMixin<NoteUnoptimisedPass> {
 /// functions, of which one operation on a vector calls dozens. The user's own
 /// functions keep their frames.
 struct InlineSysrootPass : llvm::PassInfoMixin<InlineSysrootPass> {
-  static llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses);
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
   static bool isRequired() { return true; }
 };
 
 /// `stockade-allocator`: gives the global allocator, which is trusted, copies
 /// of its functions that have no marks.
 struct AllocatorPass : llvm::PassInfoMixin<AllocatorPass> {
-  static llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &);
   static bool isRequired() { return true; }
 };
 
 /// `stockade-classify`: solves the pointer flow, clones functions, leaves the
 /// annotations of docs/internals.md and removes the marks.
 struct ClassifyPass : llvm::PassInfoMixin<ClassifyPass> {
-  static llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses);
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
   static bool isRequired() { return true; }
 };
 

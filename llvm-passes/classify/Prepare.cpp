@@ -25,7 +25,8 @@ void removeDeadCode(Module &M, ModuleAnalysisManager &Analyses) {
     F->setLinkage(Linkage);
 }
 
-/// A `byval` parameter lies in the caller's frame and cannot move, but a copy can.
+/// A `byval` parameter lies in the caller's frame and cannot move, but a copy
+/// can.
 static void copyByValueParameters(Function &F) {
   IRBuilder<> Builder(&*F.getEntryBlock().getFirstInsertionPt());
   for (Argument &Parameter : F.args()) {
@@ -33,9 +34,12 @@ static void copyByValueParameters(Function &F) {
       continue;
     Type *Passed = Parameter.getParamByValType();
     AllocaInst *Copy = Builder.CreateAlloca(Passed);
-    Copy->setAlignment(std::max(Copy->getAlign(), Parameter.getParamAlign().valueOrOne()));
+    Copy->setAlignment(
+        std::max(Copy->getAlign(), Parameter.getParamAlign().valueOrOne()));
     Parameter.replaceAllUsesWith(Copy);
-    Builder.CreateMemCpy(Copy, Copy->getAlign(), &Parameter, Parameter.getParamAlign(), F.getDataLayout().getTypeAllocSize(Passed));
+    Builder.CreateMemCpy(Copy, Copy->getAlign(), &Parameter,
+                         Parameter.getParamAlign(),
+                         F.getDataLayout().getTypeAllocSize(Passed));
   }
 }
 
@@ -44,13 +48,15 @@ static void copyByValueParameters(Function &F) {
 static void revealForeignCallees(Function &F) {
   for (Instruction &I : instructions(F)) {
     auto *Call = dyn_cast<CallBase>(&I);
-    std::optional<Mark> What = Call ? markOf(*Call->getCalledOperand()) : std::nullopt;
+    std::optional<Mark> What =
+        Call ? markOf(*Call->getCalledOperand()) : std::nullopt;
     if (!What || What->Kind != MarkKind::Foreign)
       continue;
     Value *Callee = cast<CallBase>(Call->getCalledOperand())->getArgOperand(0);
     if (isa<Function>(Callee->stripPointerCastsAndAliases())) {
       Call->setCalledOperand(Callee);
-      Call->addFnAttr(Attribute::get(F.getContext(), model::CallerAttr, What->Crate));
+      Call->addFnAttr(
+          Attribute::get(F.getContext(), model::CallerAttr, What->Crate));
     }
   }
 }
@@ -60,30 +66,38 @@ static void revealForeignCallees(Function &F) {
 static void unrollSwaps(Function &Swap) {
   constexpr uint64_t Largest = 1024;
   StringRef Name = Swap.getName();
-  if (Swap.hasFnAttribute(model::CrateAttr) || Swap.arg_size() != 3 || !Name.contains("4core3ptr25swap_nonoverlapping_bytes") ||
+  if (Swap.hasFnAttribute(model::CrateAttr) || Swap.arg_size() != 3 ||
+      !Name.contains("4core3ptr25swap_nonoverlapping_bytes") ||
       Name.contains("swap_nonoverlapping_short"))
     return;
-  uint64_t Unit = Name.contains("swap_nonoverlapping_chunks") ? flow::WordSize : 1;
+  uint64_t Unit =
+      Name.contains("swap_nonoverlapping_chunks") ? flow::WordSize : 1;
   for (User *Using : make_early_inc_range(Swap.users())) {
     auto *Call = dyn_cast<CallInst>(Using);
-    auto *Count = Call && Call->getCalledFunction() == &Swap ? dyn_cast<ConstantInt>(Call->getArgOperand(2)) : nullptr;
+    auto *Count = Call && Call->getCalledFunction() == &Swap
+                      ? dyn_cast<ConstantInt>(Call->getArgOperand(2))
+                      : nullptr;
     if (!Count || Count->uge(Largest / Unit))
       continue;
     uint64_t Size = Count->getZExtValue() * Unit;
     IRBuilder<> Builder(&*Call->getFunction()->getEntryBlock().begin());
-    Value *Spare = Builder.CreateAlloca(ArrayType::get(Builder.getInt8Ty(), Size));
+    Value *Spare =
+        Builder.CreateAlloca(ArrayType::get(Builder.getInt8Ty(), Size));
     Builder.SetInsertPoint(Call);
-    std::array Ring{Spare, Call->getArgOperand(0), Call->getArgOperand(1), Spare};
+    std::array Ring{Spare, Call->getArgOperand(0), Call->getArgOperand(1),
+                    Spare};
     for (auto [To, From] : zip(Ring, drop_begin(Ring)))
       Builder.CreateMemCpy(To, Align(), From, Align(), Size);
     Call->eraseFromParent();
   }
 }
 
-void prepare(Module &M, ModuleAnalysisManager &Analyses, ArrayRef<std::string> Trusted) {
+void prepare(Module &M, ModuleAnalysisManager &Analyses,
+             ArrayRef<std::string> Trusted) {
   removeDeadCode(M, Analyses);
   removeMarks(M, [&](const CallBase &, Mark What) {
-    bool IsAboutTrust = What.Kind == MarkKind::Untrusted || What.Kind == MarkKind::Contents;
+    bool IsAboutTrust =
+        What.Kind == MarkKind::Untrusted || What.Kind == MarkKind::Contents;
     return IsAboutTrust && is_contained(Trusted, What.Crate);
   });
   for (Function &F : M) {

@@ -12,7 +12,8 @@ namespace stockade {
 void removeDeadCode(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses);
 
 /// Also removes the marks of the \p Trusted crates.
-void prepare(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses, llvm::ArrayRef<std::string> Trusted);
+void prepare(llvm::Module &M, llvm::ModuleAnalysisManager &Analyses,
+             llvm::ArrayRef<std::string> Trusted);
 
 } // namespace stockade
 

@@ -14,73 +14,95 @@ struct Bounds {
   int64_t Before, Room;
 
   bool contain(int64_t Offset, uint64_t Size) const {
-    return Offset >= -Before && Offset <= Room && Size <= static_cast<uint64_t>(Room - Offset);
+    return Offset >= -Before && Offset <= Room &&
+           Size <= static_cast<uint64_t>(Room - Offset);
   }
 };
 
 } // namespace
 
-static std::optional<Bounds> boundsOf(Value *Pointer, const DataLayout &Layout) {
+static std::optional<Bounds> boundsOf(Value *Pointer,
+                                      const DataLayout &Layout) {
   APInt Offset(64, 0);
-  Value *Base = Pointer->stripAndAccumulateConstantOffsets(Layout, Offset, true);
+  Value *Base =
+      Pointer->stripAndAccumulateConstantOffsets(Layout, Offset, true);
   std::optional<TypeSize> Size;
   if (auto *Slot = dyn_cast<AllocaInst>(Base))
     Size = Slot->getAllocationSize(Layout);
-  else if (auto *Static = dyn_cast<GlobalVariable>(Base); Static && Static->hasExactDefinition() && !Static->isConstant())
+  else if (auto *Static = dyn_cast<GlobalVariable>(Base);
+           Static && Static->hasExactDefinition() && !Static->isConstant())
     Size = Layout.getTypeAllocSize(Static->getValueType());
   if (!Size || Offset.ugt(Size->getFixedValue()))
     return std::nullopt;
-  return Bounds{Base, Offset.getSExtValue(), static_cast<int64_t>(Size->getFixedValue()) - Offset.getSExtValue()};
+  return Bounds{Base, Offset.getSExtValue(),
+                static_cast<int64_t>(Size->getFixedValue()) -
+                    Offset.getSExtValue()};
 }
 
 /// Whether all that is done with \p Pointer is to read, compare, and write
 /// within \p Within. \p Offset is from the marked pointer, if it is constant.
 static bool isHarmless(Value &Pointer, std::optional<int64_t> Offset,
-                       const std::optional<Bounds> &Within, const Function *Marker) {
+                       const std::optional<Bounds> &Within,
+                       const Function *Marker) {
   const DataLayout &Layout = Marker->getDataLayout();
-  auto Fits = [&](uint64_t Size) { return Offset && Within && Within->contain(*Offset, Size); };
+  auto Fits = [&](uint64_t Size) {
+    return Offset && Within && Within->contain(*Offset, Size);
+  };
   return all_of(Pointer.uses(), [&](Use &U) {
     User *Using = U.getUser();
-    if (isa<LoadInst, ICmpInst, AssumeInst>(Using) || isMark(*Using, MarkKind::Contents))
+    if (isa<LoadInst, ICmpInst, AssumeInst>(Using) ||
+        isMark(*Using, MarkKind::Contents))
       return true;
-    // The same crate marks the pointer again, and that mark is judged by itself.
-    if (auto *Call = dyn_cast<CallBase>(Using); Call && Call->getCalledOperand() == Marker)
+    // The same crate marks the pointer again, and that mark is judged by
+    // itself.
+    if (auto *Call = dyn_cast<CallBase>(Using);
+        Call && Call->getCalledOperand() == Marker)
       return true;
     if (auto *Store = dyn_cast<StoreInst>(Using))
       return U.getOperandNo() == StoreInst::getPointerOperandIndex() &&
              Fits(Layout.getTypeStoreSize(Store->getAccessType()));
     if (auto *Block = dyn_cast<MemIntrinsic>(Using)) {
       auto *Length = dyn_cast<ConstantInt>(Block->getLength());
-      return &U != &Block->getRawDestUse() || (Length && Fits(Length->getZExtValue()));
+      return &U != &Block->getRawDestUse() ||
+             (Length && Fits(Length->getZExtValue()));
     }
     auto *Step = dyn_cast<GetElementPtrInst>(Using);
     if (!Step || Step == &Pointer)
       return false;
     APInt Moved(64, Offset.value_or(0), true);
     bool IsKnown = Offset && Step->accumulateConstantOffset(Layout, Moved);
-    return isHarmless(*Step, IsKnown ? std::optional(Moved.getSExtValue()) : std::nullopt, Within, Marker);
+    return isHarmless(
+        *Step, IsKnown ? std::optional(Moved.getSExtValue()) : std::nullopt,
+        Within, Marker);
   });
 }
 
 /// An unchecked write after the end of a local's life must not land on another
 /// local that has taken over its bytes.
-static void keepAliveThroughout(Value &Variable, SmallVectorImpl<WeakVH> &Dead) {
+static void keepAliveThroughout(Value &Variable,
+                                SmallVectorImpl<WeakVH> &Dead) {
   for (User *Using : Variable.users())
     if (isa<LifetimeIntrinsic>(Using))
       Dead.emplace_back(Using);
 }
 
-static bool dropContents(CallBase &Call, StringRef Crate, const std::optional<Bounds> &Within) {
+static bool dropContents(CallBase &Call, StringRef Crate,
+                         const std::optional<Bounds> &Within) {
   SmallVector<MarkedPosition> Positions = positionsOf(Call);
-  auto IsInside = [&](MarkedPosition At) { return Within->contain(static_cast<int64_t>(At.Offset), 8); };
-  if (!Within || !isa<AllocaInst>(Within->Variable) || !fitsInPlace(Positions) || !all_of(Positions, IsInside))
+  auto IsInside = [&](MarkedPosition At) {
+    return Within->contain(static_cast<int64_t>(At.Offset), 8);
+  };
+  if (!Within || !isa<AllocaInst>(Within->Variable) ||
+      !fitsInPlace(Positions) || !all_of(Positions, IsInside))
     return false;
   IRBuilder<> Builder(&Call);
-  markInPlace(Builder, {MarkKind::Untrusted, Crate}, Call.getArgOperand(0), Positions);
+  markInPlace(Builder, {MarkKind::Untrusted, Crate}, Call.getArgOperand(0),
+              Positions);
   return true;
 }
 
-PreservedAnalyses DropSafeMarksPass::run(Function &F, FunctionAnalysisManager &) {
+PreservedAnalyses DropSafeMarksPass::run(Function &F,
+                                         FunctionAnalysisManager &) {
   const DataLayout &Layout = F.getDataLayout();
   SmallVector<WeakVH> Dead;
   bool Changed = false;
@@ -96,7 +118,8 @@ PreservedAnalyses DropSafeMarksPass::run(Function &F, FunctionAnalysisManager &)
     } else if (What->Kind == MarkKind::Untrusted && !Drops) {
       std::optional<Bounds> Within = boundsOf(Marked, Layout);
       Drops = isHarmless(Call, 0, std::nullopt, Call.getCalledFunction());
-      if (!Drops && Within && isHarmless(Call, 0, Within, Call.getCalledFunction())) {
+      if (!Drops && Within &&
+          isHarmless(Call, 0, Within, Call.getCalledFunction())) {
         Drops = true;
         keepAliveThroughout(*Within->Variable, Dead);
       }
@@ -108,7 +131,8 @@ PreservedAnalyses DropSafeMarksPass::run(Function &F, FunctionAnalysisManager &)
   for (Value *Marker : Dead)
     if (Marker)
       cast<Instruction>(Marker)->eraseFromParent();
-  return Changed ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();
+  return Changed ? PreservedAnalyses::allInSet<CFGAnalyses>()
+                 : PreservedAnalyses::all();
 }
 
 } // namespace stockade

@@ -17,8 +17,10 @@ static void expand(CallBase &Call, Mark What) {
   // A second name is that of a coroutine's variable, which holds the pointers.
   auto [Crate, Variable] = What.Crate.split('.');
   if (What.Kind == MarkKind::Contents)
-    Operands[0] = Variable.empty() ? cast<Value>(Builder.CreateLoad(Builder.getPtrTy(), Operands[0]))
-                                   : createMark(Builder, {MarkKind::Saved, Variable}, Null);
+    Operands[0] =
+        Variable.empty()
+            ? cast<Value>(Builder.CreateLoad(Builder.getPtrTy(), Operands[0]))
+            : createMark(Builder, {MarkKind::Saved, Variable}, Null);
 
   if (What.Kind == MarkKind::Recast)
     createMark(Builder, What, Null);
@@ -38,7 +40,8 @@ static bool mayBoundIndex(Value *Assumed) {
   const APInt *Bound = nullptr;
   if (match(Assumed, m_ICmp(m_Value(), m_APInt(Bound))))
     return Bound->getActiveBits() <= BitsOfAnyAddress;
-  return !match(Assumed, m_ICmp(m_Value(), m_Zero())) && !isa<Constant>(Assumed);
+  return !match(Assumed, m_ICmp(m_Value(), m_Zero())) &&
+         !isa<Constant>(Assumed);
 }
 
 PreservedAnalyses ExpandMarksPass::run(Module &M, ModuleAnalysisManager &) {
@@ -49,7 +52,8 @@ PreservedAnalyses ExpandMarksPass::run(Module &M, ModuleAnalysisManager &) {
           cast<AssumeInst>(Call)->eraseFromParent();
 
     StringRef Name = Callee.getName();
-    std::optional<Mark> What = Name.consume_front("stockade.mark.") ? parseMark(Name) : std::nullopt;
+    std::optional<Mark> What =
+        Name.consume_front("stockade.mark.") ? parseMark(Name) : std::nullopt;
     if (!What)
       continue;
     for (User *Call : make_early_inc_range(Callee.users()))

@@ -7,16 +7,21 @@ using namespace llvm;
 namespace stockade {
 
 static constexpr std::array<StringLiteral, 8> KindNames = {
-    "untrusted", "contents", "foreign", "address", "from_address", "saved", "shared", "recast"};
+    "untrusted",    "contents", "foreign", "address",
+    "from_address", "saved",    "shared",  "recast"};
 static constexpr size_t MostMarkedInPlace = 8;
 
 std::optional<Mark> markOf(const Function &Callee) {
   StringRef Name = Callee.getName();
-  return Callee.isDeclaration() && Name.consume_front("stockade.") ? parseMark(Name) : std::nullopt;
+  return Callee.isDeclaration() && Name.consume_front("stockade.")
+             ? parseMark(Name)
+             : std::nullopt;
 }
 
 std::string nameOf(Mark What) {
-  return ("stockade." + KindNames[static_cast<size_t>(What.Kind)] + "." + What.Crate).str();
+  return ("stockade." + KindNames[static_cast<size_t>(What.Kind)] + "." +
+          What.Crate)
+      .str();
 }
 
 std::optional<Mark> parseMark(StringRef Name) {
@@ -38,7 +43,8 @@ bool isMark(const Value &Call, MarkKind Kind) {
   return Found && Found->Kind == Kind;
 }
 
-CallInst *createMark(IRBuilder<> &Builder, Mark What, ArrayRef<Value *> Operands) {
+CallInst *createMark(IRBuilder<> &Builder, Mark What,
+                     ArrayRef<Value *> Operands) {
   Module &M = *Builder.GetInsertBlock()->getModule();
   bool IsContents = What.Kind == MarkKind::Contents;
   bool IsRecast = What.Kind == MarkKind::Recast;
@@ -46,16 +52,20 @@ CallInst *createMark(IRBuilder<> &Builder, Mark What, ArrayRef<Value *> Operands
   std::string Name = nameOf(What);
   Function *Callee = M.getFunction(Name);
   if (!Callee) {
-    auto *Signature = FunctionType::get(IsContents || IsRecast ? Builder.getVoidTy() : Marked, Marked, IsContents);
+    auto *Signature =
+        FunctionType::get(IsContents || IsRecast ? Builder.getVoidTy() : Marked,
+                          Marked, IsContents);
     Callee = Function::Create(Signature, GlobalValue::ExternalLinkage, Name, M);
-    for (auto Kind : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync,
-                      Attribute::NoFree, Attribute::NoCallback})
+    for (auto Kind :
+         {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync,
+          Attribute::NoFree, Attribute::NoCallback})
       Callee->addFnAttr(Kind);
     // A mark goes away, so it must not count against inlining its function.
     Callee->addFnAttr("call-inline-cost", "0");
     if (IsContents) {
       Callee->setMemoryEffects(MemoryEffects::argMemOnly());
-      Callee->addParamAttr(0, Attribute::getWithCaptureInfo(M.getContext(), CaptureInfo::none()));
+      Callee->addParamAttr(0, Attribute::getWithCaptureInfo(
+                                  M.getContext(), CaptureInfo::none()));
     } else if (IsRecast) {
       Callee->setOnlyAccessesInaccessibleMemory();
     } else {
@@ -76,7 +86,8 @@ SmallVector<MarkedPosition> positionsOf(const CallBase &Call) {
   SmallVector<MarkedPosition> Positions;
   for (unsigned Index = 1; Index + 1 < Call.arg_size(); Index += 2) {
     std::optional Offset = Number(Index), Stride = Number(Index + 1);
-    Positions.push_back(Offset && Stride ? MarkedPosition{*Offset, *Stride} : MarkedPosition{0, 1});
+    Positions.push_back(Offset && Stride ? MarkedPosition{*Offset, *Stride}
+                                         : MarkedPosition{0, 1});
   }
   return Positions;
 }
@@ -86,11 +97,14 @@ bool fitsInPlace(ArrayRef<MarkedPosition> Positions) {
          none_of(Positions, [](MarkedPosition At) { return At.Stride; });
 }
 
-void markInPlace(IRBuilder<> &Builder, Mark What, Value *Base, ArrayRef<MarkedPosition> Positions) {
-  Type *Word = What.Kind == MarkKind::Address ? cast<Type>(Builder.getInt64Ty()) : Builder.getPtrTy();
+void markInPlace(IRBuilder<> &Builder, Mark What, Value *Base,
+                 ArrayRef<MarkedPosition> Positions) {
+  Type *Word = What.Kind == MarkKind::Address ? cast<Type>(Builder.getInt64Ty())
+                                              : Builder.getPtrTy();
   for (MarkedPosition At : Positions) {
     Value *Field = Builder.CreatePtrAdd(Base, Builder.getInt64(At.Offset));
-    Value *Marked = createMark(Builder, What, Builder.CreateAlignedLoad(Word, Field, Align()));
+    Value *Marked = createMark(Builder, What,
+                               Builder.CreateAlignedLoad(Word, Field, Align()));
     Builder.CreateAlignedStore(Marked, Field, Align());
   }
 }

@@ -31,14 +31,18 @@ template <typename T> void walk(T &Item, auto &Transfer) {
 
 template <typename T> bool save(T &Item, const std::string &Path) {
   std::ofstream File(Path, std::ios::binary);
-  auto Write = [&](char *Bytes, std::streamsize Size) { File.write(Bytes, Size); };
+  auto Write = [&](char *Bytes, std::streamsize Size) {
+    File.write(Bytes, Size);
+  };
   detail::walk(Item, Write);
   return File.flush().good();
 }
 
 template <typename T> bool load(T &Item, const std::string &Path) {
   std::ifstream File(Path, std::ios::binary);
-  auto Read = [&](char *Bytes, std::streamsize Size) { File.read(Bytes, Size); };
+  auto Read = [&](char *Bytes, std::streamsize Size) {
+    File.read(Bytes, Size);
+  };
   detail::walk(Item, Read);
   return File.good();
 }

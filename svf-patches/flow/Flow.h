@@ -78,8 +78,8 @@ struct Statement {
   std::vector<Value> Results = {};
 
   void fields(auto &&Visit) {
-    Visit(Kind, Target, Source, Offset, Stride, MayLeave, Size, Index, Where, How, IsOwn,
-          Arguments, Results);
+    Visit(Kind, Target, Source, Offset, Stride, MayLeave, Size, Index, Where,
+          How, IsOwn, Arguments, Results);
   }
 };
 
@@ -186,7 +186,9 @@ struct Variant {
   std::vector<Site> Affected;
   std::vector<Redirect> Redirects;
 
-  void fields(auto &&Visit) { Visit(Function, IsOriginal, Affected, Redirects); }
+  void fields(auto &&Visit) {
+    Visit(Function, IsOriginal, Affected, Redirects);
+  }
 };
 
 /// An object that a Protect demands to be safe, and that is not.

@@ -26,7 +26,8 @@ struct Address {
 
   explicit operator bool() const { return Base != flow::NoValue; }
   Address moved(int64_t By, uint64_t Step = 0) const {
-    return {Base, static_cast<int64_t>(static_cast<uint64_t>(Offset) + By), std::gcd(Stride, Step), MayLeave};
+    return {Base, static_cast<int64_t>(static_cast<uint64_t>(Offset) + By),
+            std::gcd(Stride, Step), MayLeave};
   }
   /// As moved(), by arithmetic that need not stay within the object.
   Address wrapped(int64_t By) const {
@@ -61,7 +62,9 @@ public:
   ProgramBuilder(llvm::Module &M, const Settings &How) : M(M), How(How) {}
   Model build();
 
-  uint32_t functionNumber(const llvm::Function &F) const { return FunctionNumbers.lookup(&F); }
+  uint32_t functionNumber(const llvm::Function &F) const {
+    return FunctionNumbers.lookup(&F);
+  }
   /// Nothing for a constant from which no function or variable can be reached.
   std::optional<uint32_t> globalNumber(llvm::GlobalVariable &Variable);
   /// The object that stands for a marked field, unless it is to stay a part of
@@ -96,7 +99,8 @@ public:
   void use(flow::Op Kind, Address Used, flow::Site Where = flow::NoSite);
 
   // Values.cpp
-  Address trace(llvm::Value *V, unsigned Part = 0, Purpose For = Purpose::Moving);
+  Address trace(llvm::Value *V, unsigned Part = 0,
+                Purpose For = Purpose::Moving);
 
 private:
   // Values.cpp
@@ -120,7 +124,9 @@ private:
 
   // Instructions.cpp
   flow::Site site(Site New);
-  flow::Site note(llvm::Instruction &At) { return site({&At, Site::Role::Note}); }
+  flow::Site note(llvm::Instruction &At) {
+    return site({&At, Site::Role::Note});
+  }
   void translate(llvm::Instruction &I);
   void storeValue(llvm::Value *Pointer, llvm::Value *Stored);
 
@@ -131,15 +137,19 @@ private:
   void translateCall(llvm::CallBase &Call);
   void translateIntrinsic(llvm::IntrinsicInst &Call);
   void translateAssembly(llvm::CallBase &Call);
-  void translateOrdinaryCall(llvm::CallBase &Call, const llvm::Function *Callee, bool MayBeForeign);
+  void translateOrdinaryCall(llvm::CallBase &Call, const llvm::Function *Callee,
+                             bool MayBeForeign);
   Address argument(llvm::CallBase &Call, unsigned Index, Purpose For);
   void giveResult(llvm::CallBase &Call, Address Result);
   void handToForeignCode(llvm::CallBase &Call);
 
   // Libraries.cpp
-  void translateAllocation(llvm::CallBase &Call, AllocationKind Kind, bool IsTrusted);
-  void translateLibrary(llvm::CallBase &Call, const llvm::Function &Callee, bool IsTrusted, bool IsSysroot);
-  void translateWrites(llvm::CallBase &Call, const LibcFunction &Effects, bool IsTrusted);
+  void translateAllocation(llvm::CallBase &Call, AllocationKind Kind,
+                           bool IsTrusted);
+  void translateLibrary(llvm::CallBase &Call, const llvm::Function &Callee,
+                        bool IsTrusted, bool IsSysroot);
+  void translateWrites(llvm::CallBase &Call, const LibcFunction &Effects,
+                       bool IsTrusted);
   void translateKeptPointers(llvm::CallBase &Call, llvm::StringRef Name);
   void callBack(Address Callee, llvm::ArrayRef<Address> Arguments);
   void forceUnsafe(Address Object, llvm::Instruction &Because);
@@ -147,9 +157,11 @@ private:
   // Formatting.cpp
   void summariseFormatting(llvm::Function &F);
   void summariseText(llvm::CallBase &Call);
-  void summariseFormattingCall(llvm::CallBase &Call, const llvm::Function &Callee);
+  void summariseFormattingCall(llvm::CallBase &Call,
+                               const llvm::Function &Callee);
   void summariseSink(llvm::CallBase &Call);
-  void callOnBehalf(llvm::Use &Handed, std::optional<uint64_t> TableOffset, llvm::ArrayRef<Address> Arguments);
+  void callOnBehalf(llvm::Use &Handed, std::optional<uint64_t> TableOffset,
+                    llvm::ArrayRef<Address> Arguments);
 
   // Integers.cpp
   static bool addressEscapes(llvm::Value &Integer);

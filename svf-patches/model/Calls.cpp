@@ -25,8 +25,11 @@ Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
   std::optional<Mark> What = markOf(Call);
   if (!What) {
     if (createsBlock(Call))
-      return define({.Kind = Op::Heap, .Where = site({&Call, Site::Role::Object})});
-    return extentOf(Call.getType(), Part).second >= flow::WordSize ? Address{newValue()} : Address{};
+      return define(
+          {.Kind = Op::Heap, .Where = site({&Call, Site::Role::Object})});
+    return extentOf(Call.getType(), Part).second >= flow::WordSize
+               ? Address{newValue()}
+               : Address{};
   }
   Value *Marked = Call.getArgOperand(0);
   Address Same = trace(Marked, 0, Purpose::Addressing);
@@ -43,8 +46,10 @@ Address FunctionBuilder::traceField(Address Container, Mark Field) {
   std::optional<uint32_t> Number = Whole.fieldNumber(Field);
   if (!Number)
     return Container;
-  Code.Body.push_back({.Kind = Op::StandIn, .Source = Container.Base, .Index = *Number});
-  return define({.Kind = Op::Field, .Source = Container.Base, .Index = *Number});
+  Code.Body.push_back(
+      {.Kind = Op::StandIn, .Source = Container.Base, .Index = *Number});
+  return define(
+      {.Kind = Op::Field, .Source = Container.Base, .Index = *Number});
 }
 
 Address FunctionBuilder::traceIntrinsic(IntrinsicInst &Call, Purpose For) {
@@ -69,10 +74,12 @@ Address FunctionBuilder::traceIntrinsic(IntrinsicInst &Call, Purpose For) {
 }
 
 Address FunctionBuilder::argument(CallBase &Call, unsigned Index, Purpose For) {
-  if (auto Known = Summarised.find(&Call.getArgOperandUse(Index)); Known != Summarised.end())
+  if (auto Known = Summarised.find(&Call.getArgOperandUse(Index));
+      Known != Summarised.end())
     return Known->second;
   Value *Passed = Call.getArgOperand(Index);
-  bool IsWide = Passed->getType()->isSized() && Layout.getTypeStoreSize(Passed->getType()) >= flow::WordSize;
+  bool IsWide = Passed->getType()->isSized() &&
+                Layout.getTypeStoreSize(Passed->getType()) >= flow::WordSize;
   return IsWide ? traceAll(Passed, For) : Address{};
 }
 
@@ -88,7 +95,8 @@ static std::optional<StringRef> foreignCaller(const CallBase &Call) {
   SmallVector<const Value *> Callees;
   getUnderlyingObjects(Call.getCalledOperand(), Callees);
   for (const Value *Callee : Callees)
-    if (std::optional<Mark> What = markOf(*Callee); What && What->Kind == MarkKind::Foreign)
+    if (std::optional<Mark> What = markOf(*Callee);
+        What && What->Kind == MarkKind::Foreign)
       return What->Crate;
   return std::nullopt;
 }
@@ -104,7 +112,9 @@ void FunctionBuilder::translateCall(CallBase &Call) {
     if (What->Kind == MarkKind::Contents) {
       Address Nowhere = untrust({}, note(Call));
       for (auto [Offset, Stride] : positionsOf(Call))
-        store(trace(Call.getArgOperand(0)).moved(static_cast<int64_t>(Offset), Stride), flow::WordSize, Nowhere);
+        store(trace(Call.getArgOperand(0))
+                  .moved(static_cast<int64_t>(Offset), Stride),
+              flow::WordSize, Nowhere);
     }
     return;
   }
@@ -127,11 +137,16 @@ void FunctionBuilder::translateCall(CallBase &Call) {
 static bool isInWorkspace(const Instruction &I) {
   static const std::string Root = std::filesystem::current_path();
   const DILocation *Frame = userFrame(I);
-  return Frame && Frame->getDirectory() == Root && !Frame->getFilename().starts_with("/");
+  return Frame && Frame->getDirectory() == Root &&
+         !Frame->getFilename().starts_with("/");
 }
 
-void FunctionBuilder::translateOrdinaryCall(CallBase &Call, const Function *Callee, bool MayBeForeign) {
-  flow::Statement S{.Kind = Callee ? Op::Call : Op::Dispatch, .Where = site({&Call, Site::Role::Call}), .IsOwn = isInWorkspace(Call)};
+void FunctionBuilder::translateOrdinaryCall(CallBase &Call,
+                                            const Function *Callee,
+                                            bool MayBeForeign) {
+  flow::Statement S{.Kind = Callee ? Op::Call : Op::Dispatch,
+                    .Where = site({&Call, Site::Role::Call}),
+                    .IsOwn = isInWorkspace(Call)};
   for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
     S.Arguments.push_back(exact(argument(Call, Index, Purpose::Moving)));
   for (unsigned Part = 0; Part < partCount(Call.getType()); ++Part)
@@ -148,7 +163,8 @@ void FunctionBuilder::translateOrdinaryCall(CallBase &Call, const Function *Call
     if (MayBeForeign) {
       S.How = flow::Dispatch::Foreign;
       // With no function in sight, the pointer came from somewhere unseen.
-      S.Source = S.Source == flow::NoValue ? define({.Kind = Op::Unknown}).Base : S.Source;
+      S.Source = S.Source == flow::NoValue ? define({.Kind = Op::Unknown}).Base
+                                           : S.Source;
     } else if (std::optional<int64_t> Offset = vtableOffset(Call)) {
       S.How = flow::Dispatch::Virtual;
       S.Offset = *Offset;
@@ -162,13 +178,15 @@ std::optional<int64_t> vtableOffset(const CallBase &Call) {
   if (!Entry || !Entry->hasMetadata(LLVMContext::MD_invariant_load))
     return std::nullopt;
   int64_t Offset = 0;
-  GetPointerBaseWithConstantOffset(Entry->getPointerOperand(), Offset, Call.getDataLayout());
+  GetPointerBaseWithConstantOffset(Entry->getPointerOperand(), Offset,
+                                   Call.getDataLayout());
   return Offset;
 }
 
 void FunctionBuilder::translateIntrinsic(IntrinsicInst &Call) {
   if (auto *Copy = dyn_cast<AnyMemTransferInst>(&Call))
-    return copyBlock(Copy->getRawDest(), Copy->getRawSource(), Copy->getLength());
+    return copyBlock(Copy->getRawDest(), Copy->getRawSource(),
+                     Copy->getLength());
   for (const Write &Each : writesOf(Call)) {
     Address Target = trace(Each.Pointer->get()).anywhere();
     if (isa<VAStartInst, VACopyInst>(Call))
@@ -193,18 +211,27 @@ void FunctionBuilder::handToForeignCode(CallBase &Call) {
 
 void FunctionBuilder::translateAssembly(CallBase &Call) {
   // `black_box` and compiler fences have no instructions, or only a comment.
-  StringRef Text = StringRef(cast<InlineAsm>(Call.getCalledOperand())->getAsmString()).trim();
-  bool IsEmpty = Text.empty() || (Text.starts_with("/*") && Text.find("*/") == Text.size() - 2) ||
-                 (Text.starts_with("#") && !Text.contains('\n'));
-  bool MayWrite = !Call.onlyReadsMemory() && !Call.onlyAccessesInaccessibleMemory();
-  // std's own assembly, such as `cpuid`, is of interest only when given a pointer.
+  StringRef Text =
+      StringRef(cast<InlineAsm>(Call.getCalledOperand())->getAsmString())
+          .trim();
+  bool IsEmpty =
+      Text.empty() ||
+      (Text.starts_with("/*") && Text.find("*/") == Text.size() - 2) ||
+      (Text.starts_with("#") && !Text.contains('\n'));
+  bool MayWrite =
+      !Call.onlyReadsMemory() && !Call.onlyAccessesInaccessibleMemory();
+  // std's own assembly, such as `cpuid`, is of interest only when given a
+  // pointer.
   bool IsOfInterest = userFrame(Call) == Call.getDebugLoc().get() ||
-                      any_of(Call.args(), [](Value *Passed) { return Passed->getType()->isPointerTy(); });
+                      any_of(Call.args(), [](Value *Passed) {
+                        return Passed->getType()->isPointerTy();
+                      });
   if (!IsEmpty && MayWrite && IsOfInterest) {
     Whole.Built.WritingAssembly.push_back(&Call);
     return handToForeignCode(Call);
   }
-  for (unsigned Index = 0; Index < Call.arg_size() && !Call.getType()->isVoidTy(); ++Index) {
+  for (unsigned Index = 0;
+       Index < Call.arg_size() && !Call.getType()->isVoidTy(); ++Index) {
     Address Passed = argument(Call, Index, Purpose::Addressing);
     giveResult(Call, IsEmpty ? Passed : Passed.anywhere());
     if (!IsEmpty && Call.mayReadFromMemory())

@@ -18,43 +18,56 @@ namespace stockade::model {
 
 /// A vtable starts with the destructor, the size and the alignment.
 static constexpr uint64_t FirstMethod = 3 * flow::WordSize;
-static constexpr uint64_t WriteStr = FirstMethod, WriteChar = FirstMethod + flow::WordSize;
+static constexpr uint64_t WriteStr = FirstMethod,
+                          WriteChar = FirstMethod + flow::WordSize;
 
 static bool isSysrootFmt(const Function &F) {
   return !F.hasFnAttribute(CrateAttr) && F.getName().contains("3fmt");
 }
 
 static bool isFormatter(const Function *F) {
-  if (!F || F->isDeclaration() || F->arg_size() != 2 || !F->getReturnType()->isIntegerTy(1))
+  if (!F || F->isDeclaration() || F->arg_size() != 2 ||
+      !F->getReturnType()->isIntegerTy(1))
     return false;
   // The released std was compiled without the attribute.
   return F->hasFnAttribute(FormatterAttr) ||
-         (isSysrootFmt(*F) && F->getArg(0)->getType()->isPointerTy() && F->getArg(1)->getType()->isPointerTy());
+         (isSysrootFmt(*F) && F->getArg(0)->getType()->isPointerTy() &&
+          F->getArg(1)->getType()->isPointerTy());
 }
 
 static GlobalVariable *asVtable(Value *V) {
   auto *Table = dyn_cast<GlobalVariable>(V);
-  return Table && Table->isConstant() && Table->hasInitializer() && isa<ConstantStruct>(Table->getInitializer()) ? Table : nullptr;
+  return Table && Table->isConstant() && Table->hasInitializer() &&
+                 isa<ConstantStruct>(Table->getInitializer())
+             ? Table
+             : nullptr;
 }
 
-std::optional<unsigned> tableEntry(const GlobalVariable &Table, uint64_t Offset) {
-  const StructLayout *Entries = Table.getDataLayout().getStructLayout(cast<StructType>(Table.getValueType()));
+std::optional<unsigned> tableEntry(const GlobalVariable &Table,
+                                   uint64_t Offset) {
+  const StructLayout *Entries = Table.getDataLayout().getStructLayout(
+      cast<StructType>(Table.getValueType()));
   if (Offset >= Entries->getSizeInBytes())
     return std::nullopt;
   unsigned Index = Entries->getElementContainingOffset(Offset);
-  return Entries->getElementOffset(Index) == Offset ? std::optional(Index) : std::nullopt;
+  return Entries->getElementOffset(Index) == Offset ? std::optional(Index)
+                                                    : std::nullopt;
 }
 
 static const Function *method(Value *V, uint64_t Offset) {
   GlobalVariable *Table = asVtable(V);
-  std::optional<unsigned> Index = Table ? tableEntry(*Table, Offset) : std::nullopt;
-  return Index ? asFunction(Table->getInitializer()->getOperand(*Index)) : nullptr;
+  std::optional<unsigned> Index =
+      Table ? tableEntry(*Table, Offset) : std::nullopt;
+  return Index ? asFunction(Table->getInitializer()->getOperand(*Index))
+               : nullptr;
 }
 
 /// Whether \p V is the vtable of a `dyn Debug` or the like.
 static bool isFormatterTable(Value *V) {
   return isFormatter(method(V, FirstMethod)) &&
-         cast<GlobalVariable>(V)->getDataLayout().getTypeAllocSize(cast<GlobalVariable>(V)->getValueType()) == FirstMethod + flow::WordSize;
+         cast<GlobalVariable>(V)->getDataLayout().getTypeAllocSize(
+             cast<GlobalVariable>(V)->getValueType()) ==
+             FirstMethod + flow::WordSize;
 }
 
 namespace {
@@ -83,37 +96,54 @@ static ArgumentArray findPairs(AllocaInst &Array) {
       else if (Field || isa<LoadInst, MemIntrinsic>(Using))
         return {};
       else if (!isa<LifetimeIntrinsic>(Using))
-        OnlyFmtSeesIt &= Call && Call->getCalledFunction() && isSysrootFmt(*Call->getCalledFunction());
+        OnlyFmtSeesIt &= Call && Call->getCalledFunction() &&
+                         isSysrootFmt(*Call->getCalledFunction());
     }
   }
 
   ArgumentArray Found;
   for (auto [Method, Offset] : Stores) {
     Value *Held = Method->getValueOperand();
-    // A `Box<dyn Debug>` looks the same, but something else would get to drop it.
-    if (Offset % 16 != 8 || !(isFormatter(asFunction(Held)) || (OnlyFmtSeesIt && isFormatterTable(Held))))
+    // A `Box<dyn Debug>` looks the same, but something else would get to drop
+    // it.
+    if (Offset % 16 != 8 || !(isFormatter(asFunction(Held)) ||
+                              (OnlyFmtSeesIt && isFormatterTable(Held))))
       continue;
-    auto IsAt = [&](int64_t Wanted) { return [=](auto &Other) { return Other.second == Wanted; }; };
-    if (count_if(Stores, IsAt(Offset)) == 1 && count_if(Stores, IsAt(Offset - 8)) == 1)
-      Found.Pairs.emplace_back(find_if(Stores, IsAt(Offset - 8))->first, Method);
+    auto IsAt = [&](int64_t Wanted) {
+      return [=](auto &Other) { return Other.second == Wanted; };
+    };
+    if (count_if(Stores, IsAt(Offset)) == 1 &&
+        count_if(Stores, IsAt(Offset - 8)) == 1)
+      Found.Pairs.emplace_back(find_if(Stores, IsAt(Offset - 8))->first,
+                               Method);
   }
   auto HoldsPointer = [](auto &Each) {
     Value *Held = Each.first->getValueOperand();
     return !isa<ConstantData>(Held) && !Held->getType()->isIntegerTy(16);
   };
-  Found.HasOtherPointers = static_cast<size_t>(count_if(Stores, HoldsPointer)) != 2 * Found.Pairs.size();
+  Found.HasOtherPointers =
+      static_cast<size_t>(count_if(Stores, HoldsPointer)) !=
+      2 * Found.Pairs.size();
   return Found;
 }
 
 bool storesFormattedValue(StoreInst &Store) {
-  auto *Array = dyn_cast<AllocaInst>(getUnderlyingObject(Store.getPointerOperand()));
-  return Array && any_of(findPairs(*Array).Pairs, [&](auto Pair) { return Pair.first == &Store; });
+  auto *Array =
+      dyn_cast<AllocaInst>(getUnderlyingObject(Store.getPointerOperand()));
+  return Array && any_of(findPairs(*Array).Pairs,
+                         [&](auto Pair) { return Pair.first == &Store; });
 }
 
-void FunctionBuilder::callOnBehalf(Use &Handed, std::optional<uint64_t> TableOffset, ArrayRef<Address> Arguments) {
-  const Function *Callee = TableOffset ? method(Handed, *TableOffset) : asFunction(Handed);
-  flow::Statement S{.Kind = Op::Call, .Index = Whole.functionNumber(*Callee),
-                    .Where = site({cast<Instruction>(Handed.getUser()), Site::Role::Handover, Handed.getOperandNo(), TableOffset})};
+void FunctionBuilder::callOnBehalf(Use &Handed,
+                                   std::optional<uint64_t> TableOffset,
+                                   ArrayRef<Address> Arguments) {
+  const Function *Callee =
+      TableOffset ? method(Handed, *TableOffset) : asFunction(Handed);
+  flow::Statement S{
+      .Kind = Op::Call,
+      .Index = Whole.functionNumber(*Callee),
+      .Where = site({cast<Instruction>(Handed.getUser()), Site::Role::Handover,
+                     Handed.getOperandNo(), TableOffset})};
   for (Address Each : Arguments)
     S.Arguments.push_back(exact(Each));
   S.Arguments.resize(Callee->arg_size(), flow::NoValue);
@@ -132,8 +162,9 @@ void FunctionBuilder::summariseFormatting(Function &F) {
   }
   for (auto [Formatted, Method] : Pairs) {
     Use &Handed = Method->getOperandUse(0);
-    callOnBehalf(Handed, asVtable(Handed) ? std::optional(FirstMethod) : std::nullopt,
-                 {trace(Formatted->getValueOperand()), pseudoGlobal(AnyFormatter)});
+    callOnBehalf(
+        Handed, asVtable(Handed) ? std::optional(FirstMethod) : std::nullopt,
+        {trace(Formatted->getValueOperand()), pseudoGlobal(AnyFormatter)});
     Summarised[&Formatted->getOperandUse(0)] = {};
   }
 
@@ -148,16 +179,20 @@ void FunctionBuilder::summariseFormatting(Function &F) {
   }
 }
 
-void FunctionBuilder::summariseFormattingCall(CallBase &Call, const Function &Callee) {
+void FunctionBuilder::summariseFormattingCall(CallBase &Call,
+                                              const Function &Callee) {
   StringRef Name = Callee.getName();
-  if (Callee.hasFnAttribute(CrateAttr) || !Name.contains("4core") || !(isSysrootFmt(Callee) || Callee.doesNotReturn()))
+  if (Callee.hasFnAttribute(CrateAttr) || !Name.contains("4core") ||
+      !(isSysrootFmt(Callee) || Callee.doesNotReturn()))
     return;
   if (Name.ends_with("_4core3fmt5write") && Call.arg_size() == 4)
     return summariseSink(Call);
   for (unsigned Index = 1; Index < Call.arg_size(); ++Index) {
     Value *Formatted = Call.getArgOperand(Index - 1);
-    if (Formatted->getType()->isPointerTy() && isFormatterTable(Call.getArgOperand(Index))) {
-      callOnBehalf(Call.getArgOperandUse(Index), FirstMethod, {trace(Formatted), pseudoGlobal(AnyFormatter)});
+    if (Formatted->getType()->isPointerTy() &&
+        isFormatterTable(Call.getArgOperand(Index))) {
+      callOnBehalf(Call.getArgOperandUse(Index), FirstMethod,
+                   {trace(Formatted), pseudoGlobal(AnyFormatter)});
       Summarised[&Call.getArgOperandUse(Index - 1)] = {};
     }
   }
@@ -166,21 +201,31 @@ void FunctionBuilder::summariseFormattingCall(CallBase &Call, const Function &Ca
 /// A call of `core::fmt::write(sink, vtable, template, arguments)`.
 void FunctionBuilder::summariseSink(CallBase &Call) {
   Use &Table = Call.getArgOperandUse(1);
-  Address Sink = trace(Call.getArgOperand(0)), Text = pseudoGlobal(FormattedText);
+  Address Sink = trace(Call.getArgOperand(0)),
+          Text = pseudoGlobal(FormattedText);
   if (method(Table, WriteStr) && method(Table, WriteChar)) {
     callOnBehalf(Table, WriteStr, {Sink, Text});
     callOnBehalf(Table, WriteChar, {Sink});
   } else {
     Type *Pointer = Table->getType(), *Flag = Call.getType();
     LLVMContext &Context = Call.getContext();
-    auto Dispatch = [&](uint64_t Offset, ArrayRef<Type *> Parameters, std::vector<flow::Value> Arguments) {
-      Address Method = load(trace(Table).moved(static_cast<int64_t>(Offset)), flow::WordSize);
-      Code.Body.push_back({.Kind = Op::Dispatch, .Source = Method.Base, .Offset = static_cast<int64_t>(Offset),
-                           .Index = Whole.signatureNumber(FunctionType::get(Flag, Parameters, false)),
-                           .How = flow::Dispatch::Implied, .Arguments = std::move(Arguments), .Results = {flow::NoValue}});
+    auto Dispatch = [&](uint64_t Offset, ArrayRef<Type *> Parameters,
+                        std::vector<flow::Value> Arguments) {
+      Address Method = load(trace(Table).moved(static_cast<int64_t>(Offset)),
+                            flow::WordSize);
+      Code.Body.push_back({.Kind = Op::Dispatch,
+                           .Source = Method.Base,
+                           .Offset = static_cast<int64_t>(Offset),
+                           .Index = Whole.signatureNumber(
+                               FunctionType::get(Flag, Parameters, false)),
+                           .How = flow::Dispatch::Implied,
+                           .Arguments = std::move(Arguments),
+                           .Results = {flow::NoValue}});
     };
-    Dispatch(WriteStr, {Pointer, Pointer, Type::getInt64Ty(Context)}, {exact(Sink), Text.Base, flow::NoValue});
-    Dispatch(WriteChar, {Pointer, Type::getInt32Ty(Context)}, {exact(Sink), flow::NoValue});
+    Dispatch(WriteStr, {Pointer, Pointer, Type::getInt64Ty(Context)},
+             {exact(Sink), Text.Base, flow::NoValue});
+    Dispatch(WriteChar, {Pointer, Type::getInt32Ty(Context)},
+             {exact(Sink), flow::NoValue});
     Summarised[&Table] = {};
   }
   Summarised[&Call.getArgOperandUse(0)] = pseudoGlobal(AnyFormatter);
@@ -189,14 +234,17 @@ void FunctionBuilder::summariseSink(CallBase &Call) {
 /// A call through a pointer that may be one of `fmt::Write::write_str`.
 void FunctionBuilder::summariseText(CallBase &Call) {
   if (Call.arg_size() != 3 || !Call.getType()->isIntegerTy(1) ||
-      !Call.getArgOperand(1)->getType()->isPointerTy() || !Call.getArgOperand(2)->getType()->isIntegerTy(64))
+      !Call.getArgOperand(1)->getType()->isPointerTy() ||
+      !Call.getArgOperand(2)->getType()->isIntegerTy(64))
     return;
   std::optional<int64_t> Offset = vtableOffset(Call);
   if (Offset && *Offset != WriteStr)
     return;
   if (Address Text = trace(Call.getArgOperand(1)))
-    Code.Body.push_back({.Kind = Op::StandIn, .Source = Text.Base, .Index = FormattedText});
-  if (Offset && Call.onlyReadsMemory(1) && Call.getParamAlign(1).valueOrOne() == 1)
+    Code.Body.push_back(
+        {.Kind = Op::StandIn, .Source = Text.Base, .Index = FormattedText});
+  if (Offset && Call.onlyReadsMemory(1) &&
+      Call.getParamAlign(1).valueOrOne() == 1)
     Summarised[&Call.getArgOperandUse(1)] = pseudoGlobal(FormattedText);
 }
 

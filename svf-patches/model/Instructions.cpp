@@ -24,15 +24,22 @@ void FunctionBuilder::use(Op Kind, Address Used, flow::Site Where) {
 
 void FunctionBuilder::store(Address At, uint64_t Size, Address Stored) {
   if (At && Stored)
-    Code.Body.push_back({.Kind = Op::Store, .Target = exact(Stored), .Source = At.Base, .Offset = At.Offset, .Stride = At.Stride, .Size = Size});
+    Code.Body.push_back({.Kind = Op::Store,
+                         .Target = exact(Stored),
+                         .Source = At.Base,
+                         .Offset = At.Offset,
+                         .Stride = At.Stride,
+                         .Size = Size});
 }
 
 void FunctionBuilder::storeValue(Value *Pointer, Value *Stored) {
   // Unsafe code may copy pointers as numbers, a word or a byte at a time.
-  bool IsRawCopy = isa<LoadInst>(Stored) && isMark(*getUnderlyingObject(Pointer), MarkKind::Untrusted);
+  bool IsRawCopy = isa<LoadInst>(Stored) &&
+                   isMark(*getUnderlyingObject(Pointer), MarkKind::Untrusted);
   for (unsigned Part = 0; Part < partCount(Stored->getType()); ++Part) {
     auto [Offset, Size] = extentOf(Stored->getType(), Part);
-    if (Address Held = trace(Stored, Part, IsRawCopy ? Purpose::Addressing : Purpose::Moving))
+    if (Address Held = trace(Stored, Part,
+                             IsRawCopy ? Purpose::Addressing : Purpose::Moving))
       store(trace(Pointer).moved(Offset), Size, Held);
   }
 }
@@ -63,7 +70,8 @@ void FunctionBuilder::translate(Instruction &I) {
     translateCall(*Call);
   } else if (isa<ReturnInst>(I)) {
     for (unsigned Part = 0; Part < Code.Results; ++Part)
-      include(static_cast<flow::Value>(Code.Parameters + Part), trace(I.getOperand(0), Part));
+      include(static_cast<flow::Value>(Code.Parameters + Part),
+              trace(I.getOperand(0), Part));
   }
 }
 

@@ -17,44 +17,57 @@ namespace stockade::model {
 static constexpr size_t MostValuesSearched = 500;
 
 static bool isAddress(const Value *Integer) {
-  return isa<PtrToIntOperator, PtrToAddrOperator>(Integer) || isMark(*Integer, MarkKind::Address);
+  return isa<PtrToIntOperator, PtrToAddrOperator>(Integer) ||
+         isMark(*Integer, MarkKind::Address);
 }
 
 bool isDistance(const Operator &Difference) {
-  return Difference.getOpcode() == Instruction::Sub && isAddress(Difference.getOperand(1));
+  return Difference.getOpcode() == Instruction::Sub &&
+         isAddress(Difference.getOperand(1));
 }
 
-static bool isAnchored(Value *Integer, SmallPtrSetImpl<Value *> &Seen) {
-  if (isAddress(Integer) || isa<Constant>(Integer) || !Seen.insert(Integer).second)
+/// Whether \p Integer is an address plus or minus something. A loop's own
+/// values count as such while they are being judged.
+static bool isAnchored(Value *Integer, DenseMap<Value *, bool> &Judged) {
+  if (isAddress(Integer) || isa<Constant>(Integer))
     return true;
   auto *Operation = dyn_cast<Instruction>(Integer);
-  if (!Operation || Seen.size() > MostValuesSearched)
+  if (!Operation || Judged.size() > MostValuesSearched)
     return false;
-  auto Anchored = [&](Value *Operand) { return isAnchored(Operand, Seen); };
+  if (auto [Known, IsNew] = Judged.try_emplace(Integer, true); !IsNew)
+    return Known->second;
+  auto Anchored = [&](Value *Operand) { return isAnchored(Operand, Judged); };
   auto Anchors = [&](unsigned Index) {
-    SmallPtrSet<Value *, 8> Own(Seen.begin(), Seen.end());
-    return !isa<Constant>(Operation->getOperand(Index)) && isAnchored(Operation->getOperand(Index), Own);
+    Value *Operand = Operation->getOperand(Index);
+    return !isa<Constant>(Operand) && Anchored(Operand);
   };
+  bool Result = false;
   switch (Operation->getOpcode()) {
   case Instruction::PHI:
   case Instruction::Select:
-    return all_of(drop_begin(Operation->operand_values(), isa<SelectInst>(Operation)), Anchored);
+    Result = all_of(
+        drop_begin(Operation->operand_values(), isa<SelectInst>(Operation)),
+        Anchored);
+    break;
   case Instruction::Add:
   case Instruction::Or:
   case Instruction::And:
-    return Anchors(0) || Anchors(1);
+    Result = Anchors(0) || Anchors(1);
+    break;
   case Instruction::Sub:
-    return !isDistance(*cast<Operator>(Operation)) && Anchors(0);
+    Result = !isDistance(*cast<Operator>(Operation)) && Anchors(0);
+    break;
   default:
-    return false;
+    break;
   }
+  return Judged[Integer] = Result;
 }
 
 bool FunctionBuilder::hasKnownOrigin(Value *Pointer) {
-  auto *Cast = dyn_cast<Operator>(Pointer);
-  SmallPtrSet<Value *, 8> Seen;
+  auto *Cast = dyn_cast<IntToPtrInst>(Pointer);
+  DenseMap<Value *, bool> Judged;
   return isa<Constant>(Pointer) ||
-         (Cast && Cast->getOpcode() == Instruction::IntToPtr && isAnchored(Cast->getOperand(0), Seen));
+         (Cast && isAnchored(Cast->getOperand(0), Judged));
 }
 
 namespace {
@@ -65,7 +78,9 @@ public:
   bool escapes(Value &Integer) {
     Pending.push_back(&Integer);
     while (!Pending.empty())
-      if (any_of(Pending.pop_back_val()->uses(), [&](Use &U) { return escapesBy(U); }) || Seen.size() > MostValuesSearched)
+      if (any_of(Pending.pop_back_val()->uses(),
+                 [&](Use &U) { return escapesBy(U); }) ||
+          Seen.size() > MostValuesSearched)
         return true;
     return false;
   }
@@ -80,17 +95,23 @@ private:
   bool escapesBy(Use &U) {
     auto *Using = cast<Instruction>(U.getUser());
     const APInt *Mask = nullptr;
-    if (isa<ICmpInst, SwitchInst, GetElementPtrInst>(Using) || Using->getOpcode() == Instruction::URem ||
-        (match(Using, m_And(m_Value(), m_APInt(Mask))) && Mask->getActiveBits() <= 16))
+    if (isa<ICmpInst, SwitchInst, GetElementPtrInst>(Using) ||
+        Using->getOpcode() == Instruction::URem ||
+        (match(Using, m_And(m_Value(), m_APInt(Mask))) &&
+         Mask->getActiveBits() <= 16))
       return false;
     // Subtracting an address leaves a distance or a negated address, not one.
-    if (Using->getOpcode() == Instruction::Sub && (U.getOperandNo() == 1 || isDistance(*cast<Operator>(Using)) || Seen.contains(Using->getOperand(1))))
+    if (Using->getOpcode() == Instruction::Sub &&
+        (U.getOperandNo() == 1 || isDistance(*cast<Operator>(Using)) ||
+         Seen.contains(Using->getOperand(1))))
       return false;
     if (isa<IntToPtrInst>(Using)) {
-      SmallPtrSet<Value *, 8> Visited;
-      return !isAnchored(U.get(), Visited);
+      DenseMap<Value *, bool> Judged;
+      return !isAnchored(U.get(), Judged);
     }
-    if (isa<BinaryOperator, CastInst, PHINode, SelectInst, FreezeInst, ExtractValueInst>(Using) || markOf(*Using) ||
+    if (isa<BinaryOperator, CastInst, PHINode, SelectInst, FreezeInst,
+            ExtractValueInst>(Using) ||
+        markOf(*Using) ||
         (isa<IntrinsicInst>(Using) && !Using->mayWriteToMemory()))
       return follow(Using);
     if (auto *Store = dyn_cast<StoreInst>(Using)) {
@@ -99,7 +120,8 @@ private:
     }
     auto *Call = dyn_cast<CallBase>(Using);
     Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-    if (!Callee || Callee->isDeclaration() || U.getOperandNo() >= Callee->arg_size())
+    if (!Callee || Callee->isDeclaration() ||
+        U.getOperandNo() >= Callee->arg_size())
       return true;
     return follow(Callee->getArg(U.getOperandNo()));
   }
@@ -109,11 +131,14 @@ private:
       if (isa<LoadInst>(Using))
         return follow(Using);
       if (auto *Store = dyn_cast<StoreInst>(Using))
-        return Store->getValueOperand() == &Slot && !storesFormattedValue(*Store);
+        return Store->getValueOperand() == &Slot &&
+               !storesFormattedValue(*Store);
       // `black_box` is assembly without instructions.
       auto *Call = dyn_cast<CallBase>(Using);
-      auto *Assembly = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-      return !isa<LifetimeIntrinsic>(Using) && !(Assembly && Assembly->getAsmString().empty());
+      auto *Assembly =
+          Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+      return !isa<LifetimeIntrinsic>(Using) &&
+             !(Assembly && Assembly->getAsmString().empty());
     });
   }
 
@@ -123,6 +148,8 @@ private:
 
 } // namespace
 
-bool FunctionBuilder::addressEscapes(Value &Integer) { return EscapeSearch().escapes(Integer); }
+bool FunctionBuilder::addressEscapes(Value &Integer) {
+  return EscapeSearch().escapes(Integer);
+}
 
 } // namespace stockade::model

@@ -14,7 +14,8 @@ namespace stockade::model {
 
 bool createsBlock(const CallBase &Call) {
   AllocationKind Kind = allocationKind(Call);
-  return createsObject(Kind) && Kind != AllocationKind::AllocateInto && Kind != AllocationKind::Map;
+  return createsObject(Kind) && Kind != AllocationKind::AllocateInto &&
+         Kind != AllocationKind::Map;
 }
 
 void FunctionBuilder::forceUnsafe(Address Object, Instruction &Because) {
@@ -22,13 +23,15 @@ void FunctionBuilder::forceUnsafe(Address Object, Instruction &Because) {
   use(Op::Write, untrust(Object, Where), Where);
 }
 
-void FunctionBuilder::translateAllocation(CallBase &Call, AllocationKind Kind, bool IsTrusted) {
+void FunctionBuilder::translateAllocation(CallBase &Call, AllocationKind Kind,
+                                          bool IsTrusted) {
   using enum AllocationKind;
   Address Block;
   if (createsBlock(Call))
     Block = trace(&Call);
   else if (createsObject(Kind) || Kind == Reallocate)
-    Block = define({.Kind = Op::Heap, .Where = site({&Call, Site::Role::Object})});
+    Block =
+        define({.Kind = Op::Heap, .Where = site({&Call, Site::Role::Object})});
   if (Block && !IsTrusted)
     forceUnsafe(Block, Call);
   if (createsBlock(Call))
@@ -43,7 +46,8 @@ void FunctionBuilder::translateAllocation(CallBase &Call, AllocationKind Kind, b
   if (Kind == Map || resizesObject(Kind))
     giveResult(Call, unite({Block, First}));
   if (!isa<ConstantPointerNull>(Call.getArgOperand(0)))
-    use(Op::Write, IsTrusted ? First : untrust(First, note(Call)), site({&Call, Site::Role::Write}));
+    use(Op::Write, IsTrusted ? First : untrust(First, note(Call)),
+        site({&Call, Site::Role::Write}));
 }
 
 static bool isInLibc(StringRef Name) {
@@ -51,12 +55,14 @@ static bool isInLibc(StringRef Name) {
   return dlsym(Libc, Name.str().c_str()) != nullptr;
 }
 
-void FunctionBuilder::translateLibrary(CallBase &Call, const Function &Callee, bool IsTrusted, bool IsSysroot) {
+void FunctionBuilder::translateLibrary(CallBase &Call, const Function &Callee,
+                                       bool IsTrusted, bool IsSysroot) {
   const LibcFunction *Effects = lookupLibc(Call);
   bool IsContained = Effects && Effects->SelfContained;
   if (Effects)
     translateWrites(Call, *Effects, IsTrusted);
-  if (!IsSysroot && is_contained<StringRef>({"dlsym", "dlvsym"}, Callee.getName()))
+  if (!IsSysroot &&
+      is_contained<StringRef>({"dlsym", "dlvsym"}, Callee.getName()))
     giveResult(Call, define({.Kind = Op::Unknown}));
   // The runtime's own entry points are as trusted as std's calls of libc.
   if (IsSysroot || Callee.getName().starts_with("__stockade_") ||
@@ -66,43 +72,58 @@ void FunctionBuilder::translateLibrary(CallBase &Call, const Function &Callee, b
   } else if (!IsContained) {
     Whole.Built.ForeignCalls.push_back(&Call);
     handToForeignCode(Call);
-  } else if (auto Sent = StringSwitch<std::optional<unsigned>>(Callee.getName())
-                             .Cases({"write", "pwrite", "pwrite64", "send", "sendto"}, 1)
-                             .Case("epoll_ctl", 3)
-                             .Default(std::nullopt);
+  } else if (auto Sent =
+                 StringSwitch<std::optional<unsigned>>(Callee.getName())
+                     .Cases({"write", "pwrite", "pwrite64", "send", "sendto"},
+                            1)
+                     .Case("epoll_ctl", 3)
+                     .Default(std::nullopt);
              Sent && *Sent < Call.arg_size()) {
     // The kernel may hand these bytes back, pointers included.
-    use(Op::Escape, load(argument(Call, *Sent, Purpose::Addressing).anywhere(), flow::WordSize), note(Call));
+    use(Op::Escape,
+        load(argument(Call, *Sent, Purpose::Addressing).anywhere(),
+             flow::WordSize),
+        note(Call));
   }
 }
 
-void FunctionBuilder::translateWrites(CallBase &Call, const LibcFunction &Effects, bool IsTrusted) {
+void FunctionBuilder::translateWrites(CallBase &Call,
+                                      const LibcFunction &Effects,
+                                      bool IsTrusted) {
   auto Argument = [&](std::optional<unsigned> Index) {
-    return Index && *Index < Call.arg_size() ? argument(Call, *Index, Purpose::Addressing) : Address{};
+    return Index && *Index < Call.arg_size()
+               ? argument(Call, *Index, Purpose::Addressing)
+               : Address{};
   };
   giveResult(Call, Argument(Effects.ResultInto).anywhere());
   for (const LibcWrite &Each : Effects.Writes) {
     if (Each.Arg >= Call.arg_size())
       continue;
     Address Target = Argument(Each.Arg);
-    store(Target.anywhere(), flow::WordSize, Argument(Effects.StoresPointerInto).anywhere());
+    store(Target.anywhere(), flow::WordSize,
+          Argument(Effects.StoresPointerInto).anywhere());
     if (Address Source = Argument(Effects.CopiesFrom); Source && Target)
-      Code.Body.push_back({.Kind = Op::Move, .Target = exact(Target), .Source = exact(Source)});
+      Code.Body.push_back(
+          {.Kind = Op::Move, .Target = exact(Target), .Source = exact(Source)});
 
     if (Each.isIndirect()) {
       Address Buffers = load(Target.anywhere(), flow::WordSize);
       Target = Each.Size == LibcWrite::Extent::Iovec
                    ? Buffers
-                   : unite({Target, Buffers, load(Buffers.anywhere(), flow::WordSize)});
+                   : unite({Target, Buffers,
+                            load(Buffers.anywhere(), flow::WordSize)});
     }
-    use(Op::Write, IsTrusted ? Target : untrust(Target, note(Call)), site({&Call, Site::Role::ArgumentWrite, Each.Arg}));
+    use(Op::Write, IsTrusted ? Target : untrust(Target, note(Call)),
+        site({&Call, Site::Role::ArgumentWrite, Each.Arg}));
   }
 }
 
 void FunctionBuilder::callBack(Address Callee, ArrayRef<Address> Arguments) {
   if (!Callee)
     return;
-  flow::Statement S{.Kind = Op::Dispatch, .Source = Callee.Base, .How = flow::Dispatch::Callback};
+  flow::Statement S{.Kind = Op::Dispatch,
+                    .Source = Callee.Base,
+                    .How = flow::Dispatch::Callback};
   for (Address Each : Arguments)
     S.Arguments.push_back(exact(Each));
   Code.Body.push_back(std::move(S));
@@ -112,9 +133,13 @@ void FunctionBuilder::callBack(Address Callee, ArrayRef<Address> Arguments) {
 void FunctionBuilder::translateKeptPointers(CallBase &Call, StringRef Name) {
   SmallVector<Address> Arguments;
   for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
-    Arguments.push_back(Call.getArgOperand(Index)->getType()->isPointerTy() ? trace(Call.getArgOperand(Index)) : Address{});
+    Arguments.push_back(Call.getArgOperand(Index)->getType()->isPointerTy()
+                            ? trace(Call.getArgOperand(Index))
+                            : Address{});
   Arguments.resize(std::max<size_t>(Arguments.size(), 4));
-  auto Kept = [&](PseudoGlobal In) { return load(pseudoGlobal(In), flow::WordSize); };
+  auto Kept = [&](PseudoGlobal In) {
+    return load(pseudoGlobal(In), flow::WordSize);
+  };
 
   if (Name == "_Unwind_RaiseException")
     return store(pseudoGlobal(Exceptions), flow::WordSize, Arguments[0]);
@@ -137,7 +162,8 @@ void FunctionBuilder::translateKeptPointers(CallBase &Call, StringRef Name) {
     return forceUnsafe(load(Arguments[0], flow::WordSize), Call);
 
   for (Use &Passed : Call.args()) {
-    if (isa<Function, llvm::Argument, LoadInst>(Passed) && !Call.getParamDereferenceableBytes(Passed.getOperandNo())) {
+    if (isa<Function, llvm::Argument, LoadInst>(Passed) &&
+        !Call.getParamDereferenceableBytes(Passed.getOperandNo())) {
       SmallVector<Address> Others(Arguments);
       callBack(std::exchange(Others[Passed.getOperandNo()], {}), Others);
     }

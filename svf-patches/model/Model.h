@@ -77,7 +77,8 @@ struct Model {
 };
 
 /// The index in the initialiser of a vtable of the entry at \p Offset.
-std::optional<unsigned> tableEntry(const llvm::GlobalVariable &Table, uint64_t Offset);
+std::optional<unsigned> tableEntry(const llvm::GlobalVariable &Table,
+                                   uint64_t Offset);
 
 /// Does not change \p M.
 Model build(llvm::Module &M, const Settings &How);

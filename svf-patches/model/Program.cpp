@@ -10,7 +10,9 @@ using namespace llvm;
 
 namespace stockade::model {
 
-Model build(Module &M, const Settings &How) { return ProgramBuilder(M, How).build(); }
+Model build(Module &M, const Settings &How) {
+  return ProgramBuilder(M, How).build();
+}
 
 /// Knowing the value in an `Arc` by its type confuses all those of one type. It
 /// pays in a program too large for the pointers to them to be followed exactly.
@@ -48,12 +50,18 @@ void ProgramBuilder::declare(Function &F) {
   Code.HasCAbi = F.hasFnAttribute(CAbiAttr) && F.hasFnAttribute(CrateAttr);
   Code.IsFailure = F.doesNotReturn() && F.hasFnAttribute(Attribute::Cold);
   Code.IsAddressTaken = !Code.IsForeign && F.hasAddressTaken();
-  Code.IsEntry = !Code.IsForeign && (!F.hasLocalLinkage() || any_of(F.users(), [](User *Using) {
-    // The unwinder, the allocator and an alias all call it out of our sight.
-    auto *Call = dyn_cast<CallBase>(Using);
-    return isa<Function, GlobalAlias>(Using) || (Call && Call->getFunction()->hasFnAttribute(InAllocatorAttr));
-  }));
-  bool IsExported = F.hasFnAttribute(CAbiAttr) ? !F.hasLocalLinkage() || Code.IsAddressTaken : F.getName() == "main";
+  Code.IsEntry =
+      !Code.IsForeign &&
+      (!F.hasLocalLinkage() || any_of(F.users(), [](User *Using) {
+        // The unwinder, the allocator and an alias all call it out of our
+        // sight.
+        auto *Call = dyn_cast<CallBase>(Using);
+        return isa<Function, GlobalAlias>(Using) ||
+               (Call && Call->getFunction()->hasFnAttribute(InAllocatorAttr));
+      }));
+  bool IsExported = F.hasFnAttribute(CAbiAttr)
+                        ? !F.hasLocalLinkage() || Code.IsAddressTaken
+                        : F.getName() == "main";
   if (IsExported && !Code.IsForeign)
     Built.Callbacks.push_back(&F);
   FunctionNumbers[&F] = Built.Functions.size();
@@ -62,16 +70,19 @@ void ProgramBuilder::declare(Function &F) {
 }
 
 uint32_t ProgramBuilder::signatureNumber(FunctionType *Signature) {
-  return SignatureNumbers.try_emplace(Signature, SignatureNumbers.size()).first->second;
+  return SignatureNumbers.try_emplace(Signature, SignatureNumbers.size())
+      .first->second;
 }
 
 std::optional<uint32_t> ProgramBuilder::fieldNumber(Mark Field) {
   uint64_t Size = 0;
   if (Field.Kind == MarkKind::Saved)
     Field.Crate.rsplit('_').second.getAsInteger(10, Size);
-  else if (!SeparatesShared || M.getFunction(nameOf({MarkKind::Recast, Field.Crate})))
+  else if (!SeparatesShared ||
+           M.getFunction(nameOf({MarkKind::Recast, Field.Crate})))
     return std::nullopt;
-  auto [Entry, IsNew] = FieldNumbers.try_emplace(Field.Crate, Built.Globals.size());
+  auto [Entry, IsNew] =
+      FieldNumbers.try_emplace(Field.Crate, Built.Globals.size());
   if (IsNew) {
     Built.Globals.push_back(nullptr);
     Built.Program.Globals.push_back({Size, false});
@@ -85,18 +96,25 @@ bool ProgramBuilder::isInert(const Constant &C) {
   if (auto [Known, IsNew] = Inert.try_emplace(&C, false); !IsNew)
     return Known->second;
   const auto *Variable = dyn_cast<GlobalVariable>(&C);
-  bool IsLeaf = isa<Function, GlobalIFunc>(C) || (Variable && !(Variable->isConstant() && Variable->hasInitializer()));
-  bool Result = !IsLeaf && all_of(C.operand_values(), [&](const Value *Part) { return isInert(*cast<Constant>(Part)); });
+  bool IsLeaf =
+      isa<Function, GlobalIFunc>(C) ||
+      (Variable && !(Variable->isConstant() && Variable->hasInitializer()));
+  bool Result = !IsLeaf && all_of(C.operand_values(), [&](const Value *Part) {
+    return isInert(*cast<Constant>(Part));
+  });
   return Inert[&C] = Result;
 }
 
 std::optional<uint32_t> ProgramBuilder::globalNumber(GlobalVariable &Variable) {
   if (isInert(Variable))
     return std::nullopt;
-  auto [Entry, IsNew] = GlobalNumbers.try_emplace(&Variable, Built.Globals.size());
+  auto [Entry, IsNew] =
+      GlobalNumbers.try_emplace(&Variable, Built.Globals.size());
   if (IsNew) {
     Built.Globals.push_back(&Variable);
-    Built.Program.Globals.push_back({M.getDataLayout().getTypeAllocSize(Variable.getValueType()), Variable.isConstant()});
+    Built.Program.Globals.push_back(
+        {M.getDataLayout().getTypeAllocSize(Variable.getValueType()),
+         Variable.isConstant()});
   }
   return Entry->second;
 }
@@ -107,41 +125,52 @@ static void forEachLeaf(Constant &C, int64_t Offset, const DataLayout &Layout,
     return Visit(C, Offset);
   auto *Record = dyn_cast<StructType>(C.getType());
   for (Use &Part : C.operands()) {
-    uint64_t Within = Record ? Layout.getStructLayout(Record)->getElementOffset(Part.getOperandNo())
-                             : Layout.getTypeAllocSize(Part->getType()) * Part.getOperandNo();
-    forEachLeaf(*cast<Constant>(Part), Offset + static_cast<int64_t>(Within), Layout, Visit);
+    uint64_t Within =
+        Record ? Layout.getStructLayout(Record)->getElementOffset(
+                     Part.getOperandNo())
+               : Layout.getTypeAllocSize(Part->getType()) * Part.getOperandNo();
+    forEachLeaf(*cast<Constant>(Part), Offset + static_cast<int64_t>(Within),
+                Layout, Visit);
   }
 }
 
 static bool isRunByLoader(const GlobalVariable &Variable) {
-  return any_of(std::array{".init_array", ".preinit_array", ".fini_array", ".ctors", ".dtors"},
-                [&](StringRef Name) { return Variable.getSection().starts_with(Name); });
+  return any_of(
+      std::array{".init_array", ".preinit_array", ".fini_array", ".ctors",
+                 ".dtors"},
+      [&](StringRef Name) { return Variable.getSection().starts_with(Name); });
 }
 
 void ProgramBuilder::initialiseGlobals() {
   FunctionBuilder Initialiser(*this, 0);
   for (GlobalVariable &Variable : M.globals()) {
-    if (!Variable.hasInitializer() || Variable.getName().starts_with("llvm.") || isInert(Variable))
+    if (!Variable.hasInitializer() || Variable.getName().starts_with("llvm.") ||
+        isInert(Variable))
       continue;
     Address Start = Initialiser.trace(&Variable);
-    forEachLeaf(*Variable.getInitializer(), 0, M.getDataLayout(), [&](Constant &Leaf, int64_t Offset) {
-      Initialiser.store(Start.moved(Offset), flow::WordSize, Initialiser.trace(&Leaf));
-      if (const Function *Held = asFunction(&Leaf)) {
-        flow::Function &Code = Built.Program.Functions[functionNumber(*Held)];
-        if (!is_contained(Code.TableOffsets, Offset))
-          Code.TableOffsets.push_back(Offset);
-        if (isRunByLoader(Variable) && !Code.IsForeign) {
-          Code.IsEntry = true;
-          Built.Callbacks.push_back(Built.Functions[functionNumber(*Held)]);
-        }
-      }
-    });
+    forEachLeaf(*Variable.getInitializer(), 0, M.getDataLayout(),
+                [&](Constant &Leaf, int64_t Offset) {
+                  Initialiser.store(Start.moved(Offset), flow::WordSize,
+                                    Initialiser.trace(&Leaf));
+                  if (const Function *Held = asFunction(&Leaf)) {
+                    flow::Function &Code =
+                        Built.Program.Functions[functionNumber(*Held)];
+                    if (!is_contained(Code.TableOffsets, Offset))
+                      Code.TableOffsets.push_back(Offset);
+                    if (isRunByLoader(Variable) && !Code.IsForeign) {
+                      Code.IsEntry = true;
+                      Built.Callbacks.push_back(
+                          Built.Functions[functionNumber(*Held)]);
+                    }
+                  }
+                });
     // Other code finds these by their name or by their section's.
     if (!Variable.hasLocalLinkage() || Variable.hasSection())
       Initialiser.use(flow::Op::Escape, Start);
   }
   for (Function &F : M)
-    if (!F.isDeclaration() && !F.hasLocalLinkage() && F.hasFnAttribute(CrateAttr))
+    if (!F.isDeclaration() && !F.hasLocalLinkage() &&
+        F.hasFnAttribute(CrateAttr))
       Initialiser.use(flow::Op::Escape, Initialiser.trace(&F));
 }
 

@@ -23,11 +23,12 @@ static bool overlap(Position Left, Position Right) {
 void Memory::follow(Pointers Base, Graph::Watcher Visit) {
   if (Base.isMany())
     Sets.limit(Base.Id, Current);
-  forEach(Base, [this, Owner = Current, Visit = std::move(Visit)](Element Member) {
-    uint32_t Outer = std::exchange(Current, Owner);
-    Visit(Member);
-    Current = Outer;
-  });
+  forEach(Base,
+          [this, Owner = Current, Visit = std::move(Visit)](Element Member) {
+            uint32_t Outer = std::exchange(Current, Owner);
+            Visit(Member);
+            Current = Outer;
+          });
 }
 
 std::vector<Position> Memory::wordsOf(Element Base, Position At,
@@ -38,10 +39,12 @@ std::vector<Position> Memory::wordsOf(Element Base, Position At,
     return {EveryWord};
   std::vector<Position> Words;
   int64_t Misalignment = Start.Offset & (Word - 1);
-  for (int64_t Done = -Misalignment; Done < static_cast<int64_t>(Size); Done += Word) {
+  for (int64_t Done = -Misalignment; Done < static_cast<int64_t>(Size);
+       Done += Word) {
     Position Next = Start + Position{Done, 0};
     // No correct run goes out of bounds: the pointer is there by imprecision.
-    if (In.Size && !Next.Stride && static_cast<uint64_t>(Next.Offset) >= In.Size)
+    if (In.Size && !Next.Stride &&
+        static_cast<uint64_t>(Next.Offset) >= In.Size)
       continue;
     if (!In.Size && In.Cells.size() >= MostCells && !In.Cells.contains(Next))
       return {EveryWord};
@@ -85,7 +88,9 @@ void Memory::read(Element Base, Position At, uint64_t Size, Node To) {
 
 void Memory::write(Element Base, Position At, uint64_t Size, Pointers Stored) {
   if (isBlob(Base))
-    return flow(Stored, drain(Base == Blob ? Merger{flow::Cause::Merged, {Current, flow::NoSite}} : mergerOf(objectOf(Base))));
+    return flow(Stored, drain(Base == Blob ? Merger{flow::Cause::Merged,
+                                                    {Current, flow::NoSite}}
+                                           : mergerOf(objectOf(Base))));
   if (!isFollowable(Base))
     return;
   Object &In = Objects[objectOf(Base)];
@@ -124,7 +129,9 @@ void Memory::store(Pointers Base, Position At, uint64_t Size, Pointers Stored) {
   auto [From, IsNew] = nodeFor({flow::Op::Store, Base, At, Size});
   flow(Stored, From);
   if (IsNew)
-    follow(Base, [=, this](Element Member) { write(Member, At, Size, Pointers::many(From)); });
+    follow(Base, [=, this](Element Member) {
+      write(Member, At, Size, Pointers::many(From));
+    });
 }
 
 void Memory::move(Pointers To, Pointers From, uint64_t Size) {
@@ -136,13 +143,16 @@ void Memory::move(Pointers To, Pointers From, uint64_t Size) {
   if (Size == 0 && (To.isMany() || From.isMany())) {
     auto [Bytes, IsNew] = nodeFor({flow::Op::Move, From, EveryWord, 0});
     if (IsNew)
-      forEach(From, [=, this](Element Member) { read(Member, EveryWord, Word, Bytes); });
+      forEach(From, [=, this](Element Member) {
+        read(Member, EveryWord, Word, Bytes);
+      });
     return store(To, EveryWord, Word, Pointers::many(Bytes));
   }
   // Going through a buffer keeps the cost linear in the two sets.
   Element Middle = From.isOne() ? From.Id
-                   : To.isOne() ? To.Id
-                                : addressOf(addObject(ObjectKind::Variable, Size));
+                   : To.isOne()
+                       ? To.Id
+                       : addressOf(addObject(ObjectKind::Variable, Size));
   if (From.isMany())
     follow(From, [=, this](Element Member) { transfer(Middle, Member, Size); });
   if (To.isMany() || From.isOne())
@@ -154,11 +164,14 @@ void Memory::transfer(Element To, Element From, uint64_t Size) {
     return;
   if (isBlob(From)) {
     Pending.push_back({{{}, To, Size}, EveryWord, BlobContents});
-  } else if (isFollowable(From) && Locations[From].At.Stride && Locations[From].At.Stride <= Word) {
-    Pending.push_back({{{}, To, Size}, EveryWord, cell(objectOf(From), EveryWord).Read});
+  } else if (isFollowable(From) && Locations[From].At.Stride &&
+             Locations[From].At.Stride <= Word) {
+    Pending.push_back(
+        {{{}, To, Size}, EveryWord, cell(objectOf(From), EveryWord).Read});
   } else if (isFollowable(From)) {
     Object &Source = Objects[objectOf(From)];
-    const Transfer &Order = Source.Transfers.emplace_back(Transfer{Locations[From].At, To, Size});
+    const Transfer &Order =
+        Source.Transfers.emplace_back(Transfer{Locations[From].At, To, Size});
     for (const auto &[At, Held] : Source.Cells)
       if (Held.IsWritten)
         Pending.push_back({Order, At, Held.Written});
@@ -179,7 +192,8 @@ void Memory::carryOut(const Shipment &Next) {
   const auto &[Order, At, Held] = Next;
   auto Size = static_cast<int64_t>(Order.Size ? Order.Size : INT32_MAX);
   auto CopyWord = [&](int64_t Offset) {
-    int64_t Start = std::max<int64_t>(Offset, 0), End = std::min(Offset + Word, Size);
+    int64_t Start = std::max<int64_t>(Offset, 0),
+            End = std::min(Offset + Word, Size);
     if (Start < End)
       write(Order.To, {Start, 0}, End - Start, Pointers::many(Held));
   };

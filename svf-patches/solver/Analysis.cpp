@@ -24,7 +24,8 @@ static uint64_t statementAllowance(const Program &Whole) {
   uint64_t Statements = 0;
   for (const Function &Each : Whole.Functions)
     Statements += Each.Body.size();
-  return std::min(Whole.Budget / StepsPerStatement, Growth * Statements + ForAnyProgram);
+  return std::min(Whole.Budget / StepsPerStatement,
+                  Growth * Statements + ForAnyProgram);
 }
 
 class Analysis::Interpreter {
@@ -33,9 +34,11 @@ public:
       : Whole(Whole), Heap(Whole.Heap), Id(Id), Self(Whole.Instances[Id]),
         Code(Whole.Program.Functions[Self.Function]), Values(Code.Values) {
     for (size_t Index = 0; Index < Code.Parameters; ++Index)
-      Values[Index] = Index < Ends.Arguments.size() ? Ends.Arguments[Index] : Pointers{};
+      Values[Index] =
+          Index < Ends.Arguments.size() ? Ends.Arguments[Index] : Pointers{};
     for (size_t Index = 0; Index < Code.Results; ++Index)
-      Values[Code.Parameters + Index] = Index < Ends.Results.size() ? Ends.Results[Index] : Pointers{};
+      Values[Code.Parameters + Index] =
+          Index < Ends.Results.size() ? Ends.Results[Index] : Pointers{};
   }
 
   void run() {
@@ -139,7 +142,8 @@ private:
         Whole.StoodFor[S.Index] = Heap.graph().addNode();
       return Heap.flow(get(S.Source), Whole.StoodFor[S.Index]);
     case Op::Call:
-      return Whole.call(Id, S, S.Index, ports(S), Whole.mayClone(Id, S, S.Index));
+      return Whole.call(Id, S, S.Index, ports(S),
+                        Whole.mayClone(Id, S, S.Index));
     case Op::Dispatch:
       return Whole.dispatch(Id, S, get(S.Source), ports(S));
     default:
@@ -157,7 +161,10 @@ private:
 
 Analysis::Analysis(const flow::Program &Program)
     : Program(Program),
-      Heap({.FunctionMerged = [this](ObjectId Id) { onFunctionMerged(Id - functionObject(0)); },
+      Heap({.FunctionMerged =
+                [this](ObjectId Id) {
+                  onFunctionMerged(Id - functionObject(0));
+                },
             .Limit = [this](uint32_t Function) { return setLimit(Function); },
             .Progress = [this](uint64_t Steps) { onProgress(Steps); }}),
       Shared(Program.Functions.size()),
@@ -165,7 +172,9 @@ Analysis::Analysis(const flow::Program &Program)
       DispatchAllowance(statementAllowance(Program) / 4),
       NextReport(StepsPerReport) {
   for (const Global &Each : Program.Globals)
-    Heap.addObject(Each.IsConstant ? ObjectKind::Constant : ObjectKind::Variable, Each.Size);
+    Heap.addObject(Each.IsConstant ? ObjectKind::Constant
+                                   : ObjectKind::Variable,
+                   Each.Size);
   for (size_t Count = Program.Functions.size(); Count; --Count)
     Heap.addObject(ObjectKind::Function, 0);
 }
@@ -205,7 +214,6 @@ void Analysis::settle() {
 }
 
 void Analysis::interpret(InstanceId Id, const Ports &Ends) {
-  Instances[Id].Args = Ends.Arguments; // DEBUG
   Interpreter(*this, Id, Ends).run();
 }
 
@@ -221,8 +229,11 @@ void Analysis::onProgress(uint64_t Steps) {
   if (Steps >= Program.Budget)
     DispatchAllowance = 0;
   if (Steps >= NextReport) {
-    std::fprintf(stderr, "stockade: analysing `%s`: %lu million steps, of a budget of %lu million\n",
-                 Program.Name.c_str(), Steps / 1'000'000, Program.Budget / 1'000'000);
+    std::fprintf(stderr,
+                 "stockade: analysing `%s`: %lu million steps, of a budget of "
+                 "%lu million\n",
+                 Program.Name.c_str(), Steps / 1'000'000,
+                 Program.Budget / 1'000'000);
     NextReport += StepsPerReport;
   }
 }

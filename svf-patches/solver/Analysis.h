@@ -40,7 +40,6 @@ struct Instance {
   std::vector<Allocation> Allocations = {};
   std::vector<Use> Writes = {}, Marks = {}, Demands = {};
   std::vector<Call> Calls = {};
-  std::vector<Pointers> Args = {}; // DEBUG
   std::vector<flow::Site> ForeignCalls = {};
 };
 
@@ -57,7 +56,8 @@ public:
   std::set<uint32_t> Callbacks;
   /// For each global that stands for other objects, those objects.
   std::map<ObjectId, Node> StoodFor;
-  /// Foreign code, or a pointer made from an unknown integer, may write the blob.
+  /// Foreign code, or a pointer made from an unknown integer, may write the
+  /// blob.
   bool HasForeignWrites = false;
 
 private:
@@ -84,9 +84,12 @@ private:
   InstanceId share(uint32_t Function);
   void interpret(InstanceId Id, const Ports &Ends);
   /// Whether the plan would copy \p Callee for the call \p S.
-  bool mayClone(InstanceId Caller, const flow::Statement &S, uint32_t Callee) const;
-  void call(InstanceId Caller, const flow::Statement &S, uint32_t Callee, const Ports &Ends, bool Clones);
-  void dispatch(InstanceId Caller, const flow::Statement &S, Pointers Callee, const Ports &Ends);
+  bool mayClone(InstanceId Caller, const flow::Statement &S,
+                uint32_t Callee) const;
+  void call(InstanceId Caller, const flow::Statement &S, uint32_t Callee,
+            const Ports &Ends, bool Clones);
+  void dispatch(InstanceId Caller, const flow::Statement &S, Pointers Callee,
+                const Ports &Ends);
   void callForeign(InstanceId Caller, flow::Site Where, const Ports &Ends);
   void callBack(uint32_t Function, const Ports &Ends);
   void callThroughBlob(const flow::Statement &S, const Ports &Ends);

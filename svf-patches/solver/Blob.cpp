@@ -21,10 +21,12 @@ bool Memory::isFollowable(Element Member) const {
   return Member > Blob && kindOf(objectOf(Member)) != ObjectKind::Function;
 }
 
-bool Memory::isOverfull(const std::vector<Element> &Members, unsigned Limit) const {
+bool Memory::isOverfull(const std::vector<Element> &Members,
+                        unsigned Limit) const {
   std::vector<ObjectId> Distinct;
   for (Element Member : Members)
-    if (Member > Blob && representative(Member) == Member && kindOf(objectOf(Member)) == ObjectKind::Variable)
+    if (Member > Blob && representative(Member) == Member &&
+        kindOf(objectOf(Member)) == ObjectKind::Variable)
       Distinct.push_back(objectOf(Member));
   std::ranges::sort(Distinct);
   return Distinct.size() > LocationsPerObject * Limit ||
@@ -37,10 +39,12 @@ void Memory::merge(Pointers Leaving, flow::Cause Why, flow::Point Where) {
 }
 
 Node Memory::drain(Merger Because) {
-  auto [Entry, IsNew] = Drains.try_emplace({Because.Why, Because.Where.Function, Because.Where.Where});
+  auto [Entry, IsNew] = Drains.try_emplace(
+      {Because.Why, Because.Where.Function, Because.Where.Where});
   if (IsNew) {
     Entry->second = Sets.addNode();
-    Sets.watch(Entry->second, [=, this](Element Member) { mergeOne(Member, Because); });
+    Sets.watch(Entry->second,
+               [=, this](Element Member) { mergeOne(Member, Because); });
   }
   return Entry->second;
 }

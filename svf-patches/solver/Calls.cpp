@@ -21,9 +21,12 @@ Analysis::Ports Analysis::freshPorts(size_t Arguments, size_t Results) {
 }
 
 void Analysis::join(const Ports &Call, const Ports &Callee) {
-  for (size_t Index = 0; Index < std::min(Call.Arguments.size(), Callee.Arguments.size()); ++Index)
+  for (size_t Index = 0;
+       Index < std::min(Call.Arguments.size(), Callee.Arguments.size());
+       ++Index)
     Heap.flow(Call.Arguments[Index], Callee.Arguments[Index].Id);
-  for (size_t Index = 0; Index < std::min(Call.Results.size(), Callee.Results.size()); ++Index)
+  for (size_t Index = 0;
+       Index < std::min(Call.Results.size(), Callee.Results.size()); ++Index)
     if (Call.Results[Index].isMany())
       Heap.flow(Callee.Results[Index], Call.Results[Index].Id);
 }
@@ -34,23 +37,30 @@ InstanceId Analysis::share(uint32_t Id) {
   InstanceId New = Instances.size();
   Shared[Id] = New;
   Instances.push_back({Id});
-  SharedPorts[New] = freshPorts(Program.Functions[Id].Parameters, Program.Functions[Id].Results);
+  SharedPorts[New] = freshPorts(Program.Functions[Id].Parameters,
+                                Program.Functions[Id].Results);
   Uninterpreted.push_back(New);
   return New;
 }
 
-bool Analysis::mayClone(InstanceId Caller, const Statement &S, uint32_t Callee) const {
-  return Plan.clones(Instances[Caller].Function, Callee, S.IsOwn || Instances[Caller].IsOwn);
+bool Analysis::mayClone(InstanceId Caller, const Statement &S,
+                        uint32_t Callee) const {
+  return Plan.clones(Instances[Caller].Function, Callee,
+                     S.IsOwn || Instances[Caller].IsOwn);
 }
 
-void Analysis::call(InstanceId Caller, const Statement &S, uint32_t Callee, const Ports &Ends, bool Clones) {
+void Analysis::call(InstanceId Caller, const Statement &S, uint32_t Callee,
+                    const Ports &Ends, bool Clones) {
   InstanceId Id = Clones ? Instances.size() : share(Callee);
   Instance &From = Instances[Caller];
   if (Clones || S.Kind == Op::Call)
     From.Calls.push_back({S.Where, Id});
   if (!Clones)
     return join(Ends, SharedPorts[Id]);
-  Instances.push_back({Callee, {{Caller, S.Where}}, From.Dispatches + (S.Kind == Op::Dispatch), From.IsOwn || S.IsOwn});
+  Instances.push_back({Callee,
+                       {{Caller, S.Where}},
+                       From.Dispatches + (S.Kind == Op::Dispatch),
+                       From.IsOwn || S.IsOwn});
   interpret(Id, Ends);
 }
 
@@ -70,7 +80,8 @@ void Analysis::dispatch(InstanceId Caller, const Statement &S, Pointers Callee,
     const Function &Code = Program.Functions[Id];
     if (S.How == Dispatch::Callback)
       return callBack(Id, Ends);
-    if (Code.IsForeign && S.How != Dispatch::Virtual && S.How != Dispatch::Implied)
+    if (Code.IsForeign && S.How != Dispatch::Virtual &&
+        S.How != Dispatch::Implied)
       return callForeign(Caller, S.Where, Ends);
     // Any other mismatch is left to pass: programs do cast function pointers.
     if (Code.Parameters != S.Arguments.size() && S.How != Dispatch::Foreign)
@@ -142,7 +153,8 @@ void Analysis::onFunctionMerged(uint32_t Id) {
     return;
   MergedBySignature.emplace(Code.Signature, Id);
   for (auto Entry = Exchanges.lower_bound({Code.Signature, std::nullopt});
-       Entry != Exchanges.end() && Entry->first.first == Code.Signature; ++Entry)
+       Entry != Exchanges.end() && Entry->first.first == Code.Signature;
+       ++Entry)
     offer(Id, Entry->first, Entry->second);
 
   if (Code.HasCAbi) {

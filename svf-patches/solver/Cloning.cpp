@@ -15,7 +15,8 @@ static constexpr uint64_t LargestThreshold = 4096;
 static constexpr uint64_t SmallThreshold = 54;
 
 CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
-    : Program(Program), Order(calleesFirst(Program)), IsRecursive(Order.size()) {
+    : Program(Program), Order(calleesFirst(Program)),
+      IsRecursive(Order.size()) {
   std::vector<bool> IsDone(Order.size());
   for (uint32_t Id : Order) {
     for (const Statement &S : Program.Functions[Id].Body)
@@ -30,11 +31,11 @@ CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
   Others.Threshold = Own.Threshold = LargestThreshold;
   while (measure() > Statements && Own.Threshold) {
     // Dependencies give way first, until only what vectors need is left.
-    bool OthersYield = Others.Threshold > SmallThreshold || Others.Threshold >= Own.Threshold;
+    bool OthersYield =
+        Others.Threshold > SmallThreshold || Others.Threshold >= Own.Threshold;
     uint64_t &Lowered = OthersYield ? Others.Threshold : Own.Threshold;
     Lowered = Lowered * 3 / 4;
   }
-  if (getenv("SDBG")) { fprintf(stderr, "threshold %lu %lu total %lu\n", Others.Threshold, Own.Threshold, measure()); } // DEBUG
 }
 
 void CloningPlan::findOrdinaryCode() {
@@ -42,9 +43,11 @@ void CloningPlan::findOrdinaryCode() {
   auto Named = [&](const Statement &S) -> std::optional<size_t> {
     if (S.Kind == Op::Global)
       return Order.size() + S.Index;
-    return S.Kind == Op::Call || S.Kind == Op::Function ? std::optional(S.Index) : std::nullopt;
+    return S.Kind == Op::Call || S.Kind == Op::Function ? std::optional(S.Index)
+                                                        : std::nullopt;
   };
-  std::vector<std::vector<size_t>> Mentions(Order.size() + Program.Globals.size());
+  std::vector<std::vector<size_t>> Mentions(Order.size() +
+                                            Program.Globals.size());
   for (uint32_t Id = 1; Id < Order.size(); ++Id)
     for (const Statement &S : Program.Functions[Id].Body)
       if (std::optional<size_t> Other = Named(S))
@@ -53,17 +56,21 @@ void CloningPlan::findOrdinaryCode() {
   for (const Statement &S : Program.Functions.front().Body) {
     if (std::optional<size_t> Item = Named(S))
       Initial[S.Target] = *Item;
-    else if (S.Kind == Op::Store && Initial.contains(S.Source) && Initial.contains(S.Target))
+    else if (S.Kind == Op::Store && Initial.contains(S.Source) &&
+             Initial.contains(S.Target))
       Mentions[Initial[S.Source]].push_back(Initial[S.Target]);
   }
 
   IsOrdinary.resize(Mentions.size());
   std::vector<size_t> Pending;
-  std::ranges::copy_if(Order, std::back_inserter(Pending), [&](uint32_t Id) { return Program.Functions[Id].IsEntry; });
+  std::ranges::copy_if(Order, std::back_inserter(Pending), [&](uint32_t Id) {
+    return Program.Functions[Id].IsEntry;
+  });
   while (!Pending.empty()) {
     size_t Next = Pending.back();
     Pending.pop_back();
-    if (IsOrdinary[Next] || (Next < Order.size() && Program.Functions[Next].IsFailure))
+    if (IsOrdinary[Next] ||
+        (Next < Order.size() && Program.Functions[Next].IsFailure))
       continue;
     IsOrdinary[Next] = true;
     std::ranges::copy(Mentions[Next], std::back_inserter(Pending));
@@ -71,8 +78,11 @@ void CloningPlan::findOrdinaryCode() {
 }
 
 bool CloningPlan::clones(uint32_t Caller, uint32_t Callee, bool IsOwn) const {
-  uint64_t Largest = std::min(Tiers[IsOwn].Threshold, IsOrdinary[Caller] ? LargestThreshold : SmallThreshold);
-  return !IsRecursive[Callee] && !Program.Functions[Callee].IsFailure && size(Callee, IsOwn) <= Largest;
+  uint64_t Largest =
+      std::min(Tiers[IsOwn].Threshold,
+               IsOrdinary[Caller] ? LargestThreshold : SmallThreshold);
+  return !IsRecursive[Callee] && !Program.Functions[Callee].IsFailure &&
+         size(Callee, IsOwn) <= Largest;
 }
 
 uint64_t CloningPlan::measure() {

@@ -22,7 +22,9 @@ public:
   /// \p IsOwn says that the call is made by, or on behalf of, the user's code.
   bool clones(uint32_t Caller, uint32_t Callee, bool IsOwn) const;
   bool isOrdinary(uint32_t Function) const { return IsOrdinary[Function]; }
-  uint64_t size(uint32_t Function, bool IsOwn) const { return Tiers[IsOwn].Sizes[Function]; }
+  uint64_t size(uint32_t Function, bool IsOwn) const {
+    return Tiers[IsOwn].Sizes[Function];
+  }
 
 private:
   void findOrdinaryCode();

@@ -88,7 +88,8 @@ public:
       Unaware.push_back(Watched);
     }
     Audience &Joined = *Audiences.front();
-    const Watcher &Added = *Joined.Watchers.emplace_back(std::make_unique<Watcher>(std::move(Notify)));
+    const Watcher &Added = *Joined.Watchers.emplace_back(
+        std::make_unique<Watcher>(std::move(Notify)));
     for (Element Member : representatives(Joined.Told)) {
       ++Steps;
       Added(Member);
@@ -120,7 +121,6 @@ public:
       }
       Callbacks.Progress(Steps);
     }
-    if (getenv("SDBG") && Steps > Shown * 1.2) { Shown = Steps; fprintf(stderr, "steps %lu nodes %lu edges %lu t %.2f\n", Steps, Nodes.size(), Edges.size(), clock() / 1e6); } // DEBUG
   }
 
   void processNode(NodeID Id) override {
@@ -144,7 +144,6 @@ public:
   }
 
   uint64_t Steps = 0;
-  uint64_t Shown = 0; // DEBUG
 
 private:
   static constexpr uint64_t StepsPerNodeSearched = 8;

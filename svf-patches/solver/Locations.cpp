@@ -28,11 +28,16 @@ Memory::Memory(Hooks Given)
       Sets({.Representative =
                 [this](Element Member) { return representative(Member); },
             .Limit = Callbacks.Limit,
-.Overflow = [this](auto &Members, unsigned Limit) { return isOverfull(Members, Limit); },
+            .Overflow =
+                [this](auto &Members, unsigned Limit) {
+                  return isOverfull(Members, Limit);
+                },
             .Spill =
                 [this](Element Member, uint32_t Owner) {
-                  if (isFollowable(Member) && kindOf(objectOf(Member)) == ObjectKind::Variable)
-                    mergeOne(Member, {flow::Cause::Crowded, {Owner, flow::NoSite}});
+                  if (isFollowable(Member) &&
+                      kindOf(objectOf(Member)) == ObjectKind::Variable)
+                    mergeOne(Member,
+                             {flow::Cause::Crowded, {Owner, flow::NoSite}});
                 },
             .Progress = Callbacks.Progress}),
       Locations(Blob + 1), BlobContents(Sets.addNode()) {
@@ -67,7 +72,9 @@ std::vector<Element> Memory::members(Pointers Of) {
 Element Memory::representative(Element Member) const {
   if (isBlob(Member))
     return Blob;
-  return Member == Untrusted ? Member : Objects[objectOf(Member)].Anywhere.value_or(Member);
+  return Member == Untrusted
+             ? Member
+             : Objects[objectOf(Member)].Anywhere.value_or(Member);
 }
 
 Element Memory::locate(ObjectId In, Position At) {
@@ -90,7 +97,8 @@ bool Memory::isConfused(ObjectId Id, uint64_t NewStride) {
          In.Locations.size() >= MostLocations + In.Size / flow::WordSize;
 }
 
-std::optional<Element> Memory::shifted(Element From, const flow::Statement &Step) {
+std::optional<Element> Memory::shifted(Element From,
+                                       const flow::Statement &Step) {
   if (isBlob(From))
     return Blob;
   if (!isFollowable(From))
@@ -98,7 +106,8 @@ std::optional<Element> Memory::shifted(Element From, const flow::Statement &Step
   ObjectId In = objectOf(From);
   Position To = Locations[From].At + Position{Step.Offset, Step.Stride};
   // No correct run takes this step: the pointer is here by imprecision.
-  if (uint64_t Size = Objects[In].Size; Size && !Step.MayLeave && !To.Stride && static_cast<uint64_t>(To.Offset) > Size)
+  if (uint64_t Size = Objects[In].Size; Size && !Step.MayLeave && !To.Stride &&
+                                        static_cast<uint64_t>(To.Offset) > Size)
     return std::nullopt;
   if (To.Stride % flow::WordSize != 0)
     return locate(In, To);

@@ -7,7 +7,6 @@
 #include "flow/Flow.h"
 #include "solver/Graph.h"
 
-#include <algorithm> // DEBUG
 #include <deque>
 #include <map>
 #include <optional>
@@ -99,7 +98,6 @@ public:
   /// The nodes that hold what is stored in the object.
   std::vector<Node> contentsOf(ObjectId Id) const;
 
-  void stats(std::function<std::string(ObjectId)> Name) { std::vector<std::pair<size_t, ObjectId>> V; size_t L = 0, C = 0, T = 0, M = 0; for (ObjectId I = 0; I < Objects.size(); ++I) { auto &O = Objects[I]; V.push_back({O.Locations.size() + O.Cells.size(), I}); L += O.Locations.size(); C += O.Cells.size(); T += O.Transfers.size(); M += O.Merged.Why != flow::Cause::None; } std::sort(V.rbegin(), V.rend()); fprintf(stderr, "objects %lu merged %lu locs %lu cells %lu transfers %lu\n", Objects.size(), M, L, C, T); for (int I = 0; I < 14; ++I) { auto &O = Objects[V[I].second]; fprintf(stderr, "size %lu locs %lu cells %lu prog %lu tr %lu m %d %.120s\n  ", O.Size, O.Locations.size(), O.Cells.size(), O.Progressions.size(), O.Transfers.size(), (int)O.Merged.Why, Name(V[I].second).c_str()); int K = 0; for (auto &[P, E] : O.Locations) if (K++ % (O.Locations.size() / 14 + 1) == 0) fprintf(stderr, "%ld/%lu ", P.Offset, P.Stride); fprintf(stderr, "\n"); } } // DEBUG
 private:
   struct Location {
     ObjectId In = 0;

@@ -34,7 +34,8 @@ void Placing::judgeWrites() {
         ObjectId Object = Heap.objectOf(Target);
         IsBlobWritten |= Heap.mergerOf(Object).Why != Cause::None;
         if (!isUnsafe(Object))
-          Reasons[Object] = {Cause::Written, {}, {Writer.Function, Write.Where}, {}};
+          Reasons[Object] = {
+              Cause::Written, {}, {Writer.Function, Write.Where}, {}};
       }
     }
   }
@@ -57,7 +58,8 @@ void Placing::findOrigins() {
           continue;
         Reason &Because = Reasons[Solved.Heap.objectOf(Target)];
         bool IsBetter = Because.Origin.Where == NoSite ||
-                        (Marker.Function == Because.Use.Function && Because.Origin.Function != Because.Use.Function);
+                        (Marker.Function == Because.Use.Function &&
+                         Because.Origin.Function != Because.Use.Function);
         if (Because.Why == Cause::Written && IsBetter)
           Because.Origin = {Marker.Function, Mark.Where};
       }
@@ -70,10 +72,15 @@ void Placing::judgeStandIns() {
     for (const auto &[StandIn, Real] : Solved.StoodFor) {
       // What is only ever read has to move for foreign code's sake alone.
       bool IsReadOnly = Solved.Heap.kindOf(StandIn) == ObjectKind::Constant;
-      if (IsReadOnly ? Reasons[StandIn].Why != Cause::Foreign : !isUnsafe(StandIn))
+      if (IsReadOnly ? Reasons[StandIn].Why != Cause::Foreign
+                     : !isUnsafe(StandIn))
         continue;
       for (Element Target : Solved.Heap.graph().members(Real)) {
-        bool IsMerged = Target == Blob || (Target > Blob && Solved.Heap.mergerOf(Solved.Heap.objectOf(Target)).Why != Cause::None);
+        bool IsMerged =
+            Target == Blob ||
+            (Target > Blob &&
+             Solved.Heap.mergerOf(Solved.Heap.objectOf(Target)).Why !=
+                 Cause::None);
         if (IsMerged && !std::exchange(IsBlobWritten, true)) {
           judgeMerged();
           Changed = true;
@@ -103,34 +110,49 @@ Placement Placing::placement(ObjectId Id) const {
   return Result;
 }
 
-void Placing::findBreaches(Point Demand, Pointers Protected, Verdict &Into) {
+std::optional<Placement> Placing::findBreach(Pointers Protected) {
   Memory &Heap = Solved.Heap;
-  std::vector<Element> Pending = Heap.members(Protected);
-  std::set<ObjectId> Seen;
-  while (!Pending.empty()) {
-    Element Next = Pending.back();
+  // A field is where its container is, but the container's other fields are no
+  // part of it.
+  enum class Role : uint8_t { Value, Container };
+  std::set<std::pair<Element, Role>> Seen;
+  std::vector<std::pair<Element, Role>> Pending;
+  auto Add = [&](Pointers Set, Role As) {
+    for (Element Member : Heap.members(Set))
+      if (Seen.emplace(Member, As).second)
+        Pending.emplace_back(Member, As);
+  };
+  for (Add(Protected, Role::Value); !Pending.empty();) {
+    auto [Next, As] = Pending.back();
     Pending.pop_back();
     if (Next == Blob && IsBlobWritten)
-      return Into.Breaches.push_back({Demand, {{}, false, {Cause::Merged, {}, {}, {}}}});
-    if (Next <= Blob || Heap.kindOf(Heap.objectOf(Next)) != ObjectKind::Variable)
+      return Placement{{}, false, {Cause::Merged, {}, {}, {}}};
+    if (Next <= Blob ||
+        Heap.kindOf(Heap.objectOf(Next)) != ObjectKind::Variable)
       continue;
     ObjectId Id = Heap.objectOf(Next);
     if (isUnsafe(Id))
-      return Into.Breaches.push_back({Demand, placement(Id)});
-    if (Seen.insert(Id).second)
+      return placement(Id);
+    if (auto Field = Solved.StoodFor.find(Id); Field != Solved.StoodFor.end())
+      Add(Pointers::many(Field->second), Role::Container);
+    if (As == Role::Value)
       for (Node Held : Heap.contentsOf(Id))
-        std::ranges::copy(Heap.graph().members(Held), std::back_inserter(Pending));
+        Add(Pointers::many(Held), Role::Value);
   }
+  return std::nullopt;
 }
 
 void Placing::describe(Verdict &Into) {
-  Into.Globals.assign(Reasons.begin(), Reasons.begin() + static_cast<ptrdiff_t>(Solved.Program.Globals.size()));
+  Into.Globals.assign(
+      Reasons.begin(),
+      Reasons.begin() + static_cast<ptrdiff_t>(Solved.Program.Globals.size()));
   for (const auto &[Id, Where] : Allocated)
     if (Where.second.IsHeap || isUnsafe(Id))
       Into.Placements.push_back(placement(Id));
   for (const Instance &Each : Solved.Instances)
     for (const Instance::Use &Demand : Each.Demands)
-      findBreaches({Each.Function, Demand.Where}, Demand.Through, Into);
+      if (std::optional<Placement> Object = findBreach(Demand.Through))
+        Into.Breaches.push_back({{Each.Function, Demand.Where}, *Object});
 }
 
 } // namespace stockade::solver

@@ -11,9 +11,13 @@ class Placing {
 public:
   explicit Placing(Analysis &Solved);
 
-  bool isUnsafe(ObjectId Id) const { return Reasons[Id].Why != flow::Cause::None; }
+  bool isUnsafe(ObjectId Id) const {
+    return Reasons[Id].Why != flow::Cause::None;
+  }
   /// The sites of the instance's writes that need a check.
-  const std::vector<flow::Site> &checks(InstanceId Id) const { return Checks[Id]; }
+  const std::vector<flow::Site> &checks(InstanceId Id) const {
+    return Checks[Id];
+  }
   void describe(flow::Verdict &Into);
 
 private:
@@ -21,7 +25,8 @@ private:
   void judgeMerged();
   void judgeStandIns();
   void findOrigins();
-  void findBreaches(flow::Point Demand, Pointers Protected, flow::Verdict &Into);
+  /// An unsafe object that is, holds, or can be reached from \p Protected.
+  std::optional<flow::Placement> findBreach(Pointers Protected);
   flow::Placement placement(ObjectId Id) const;
 
   Analysis &Solved;

@@ -26,17 +26,22 @@ public:
 
   Summary run() {
     std::fill_n(Bounds.begin(), Sliced.Parameters, Holds::Anything);
-    untilStable([&] { std::ranges::for_each(Sliced.Body, [&](auto &S) { raise(S); }); });
+    untilStable([&] {
+      std::ranges::for_each(Sliced.Body, [&](auto &S) { raise(S); });
+    });
     std::ranges::for_each(Sliced.Body, [&](auto &S) { forgetEmpty(S); });
     std::erase_if(Sliced.Body, [&](auto &S) { return isIdle(S); });
 
     std::fill_n(Used.begin() + Sliced.Parameters, Sliced.Results, true);
     untilStable([&] {
-      std::for_each(Sliced.Body.rbegin(), Sliced.Body.rend(), [&](auto &S) { markUses(S); });
+      std::for_each(Sliced.Body.rbegin(), Sliced.Body.rend(),
+                    [&](auto &S) { markUses(S); });
     });
     std::erase_if(Sliced.Body, [&](auto &S) { return !isNeeded(S); });
     for (Statement &S : Sliced.Body)
-      std::ranges::replace_if(S.Results, [&](Value V) { return V != NoValue && !Used[V]; }, NoValue);
+      std::ranges::replace_if(
+          S.Results, [&](Value V) { return V != NoValue && !Used[V]; },
+          NoValue);
     return {std::move(Bounds), std::move(Used)};
   }
 
@@ -48,7 +53,9 @@ private:
     } while (Changed);
   }
 
-  Holds bound(Value V) const { return V == NoValue ? Holds::Nothing : Bounds[V]; }
+  Holds bound(Value V) const {
+    return V == NoValue ? Holds::Nothing : Bounds[V];
+  }
 
   const Summary *callee(const Statement &S) const {
     return S.Kind == Op::Call && Done[S.Index] ? &*Done[S.Index] : nullptr;
@@ -75,7 +82,9 @@ private:
     case Op::Copy:
       return raise(S.Target, bound(S.Source));
     case Op::Load:
-      return raise(S.Target, bound(S.Source) == Holds::Nothing ? Holds::Nothing : Holds::Anything);
+      return raise(S.Target, bound(S.Source) == Holds::Nothing
+                                 ? Holds::Nothing
+                                 : Holds::Anything);
     case Op::Untrust:
     case Op::Unknown:
       return raise(S.Target, Holds::Anything);
@@ -83,7 +92,9 @@ private:
       for (size_t Index = 0; Index < S.Results.size(); ++Index) {
         const Summary *Callee = callee(S);
         raise(S.Results[Index],
-              Callee ? Callee->Bounds[Whole.Functions[S.Index].Parameters + Index] : Holds::Anything);
+              Callee
+                  ? Callee->Bounds[Whole.Functions[S.Index].Parameters + Index]
+                  : Holds::Anything);
       }
     }
   }

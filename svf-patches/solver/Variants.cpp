@@ -12,7 +12,8 @@ template <typename T> static std::vector<T> sortedSet(std::vector<T> Items) {
   return Items;
 }
 
-static std::vector<Site> affectedSites(const Analysis &Solved, const Placing &Placed, InstanceId Id) {
+static std::vector<Site> affectedSites(const Analysis &Solved,
+                                       const Placing &Placed, InstanceId Id) {
   const Instance &Self = Solved.Instances[Id];
   std::vector<Site> Sites = Placed.checks(Id);
   std::ranges::copy(Self.ForeignCalls, std::back_inserter(Sites));
@@ -33,7 +34,8 @@ static uint32_t partition(std::vector<uint32_t> &Groups, auto KeyOf) {
   return Numbers.size();
 }
 
-std::vector<Variant> findVariants(const Analysis &Solved, const Placing &Placed) {
+std::vector<Variant> findVariants(const Analysis &Solved,
+                                  const Placing &Placed) {
   const auto &Instances = Solved.Instances;
   std::vector<std::optional<InstanceId>> Original = Solved.Shared;
   for (InstanceId Id = 0; Id < Instances.size(); ++Id)
@@ -64,7 +66,8 @@ std::vector<Variant> findVariants(const Analysis &Solved, const Placing &Placed)
   std::vector<Variant> Variants;
   for (InstanceId Id = 0; Id < Instances.size(); ++Id)
     if (Groups[Id] == Variants.size())
-      Variants.push_back({Instances[Id].Function, IsOriginal(Id), affectedSites(Solved, Placed, Id), RedirectsOf(Id)});
+      Variants.push_back({Instances[Id].Function, IsOriginal(Id),
+                          affectedSites(Solved, Placed, Id), RedirectsOf(Id)});
   return Variants;
 }
 

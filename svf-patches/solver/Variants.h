@@ -8,7 +8,8 @@
 
 namespace stockade::solver {
 
-std::vector<flow::Variant> findVariants(const Analysis &Solved, const Placing &Placed);
+std::vector<flow::Variant> findVariants(const Analysis &Solved,
+                                        const Placing &Placed);
 
 } // namespace stockade::solver
 

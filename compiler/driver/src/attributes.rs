@@ -5,7 +5,10 @@ use rustc_span::sym;
 
 use crate::marks::is_sysroot;
 
-pub fn of_instance<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Vec<(&'static str, String)> {
+pub fn of_instance<'tcx>(
+    tcx: TyCtxt<'tcx>,
+    instance: Instance<'tcx>,
+) -> Vec<(&'static str, String)> {
     let def_id = instance.def_id();
     if tcx.is_foreign_item(def_id) {
         return Vec::new();
@@ -30,5 +33,7 @@ pub fn of_instance<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Vec<(&'
 }
 
 fn is_formatter<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> bool {
-    ty.peel_refs().ty_adt_def().is_some_and(|adt| tcx.is_diagnostic_item(sym::Formatter, adt.did()))
+    ty.peel_refs()
+        .ty_adt_def()
+        .is_some_and(|adt| tcx.is_diagnostic_item(sym::Formatter, adt.did()))
 }

@@ -26,7 +26,10 @@ pub fn configure(options: &[(&str, String)]) -> Result<(), Box<dyn std::error::E
         let configure = *library.get::<Configure>(b"stockade_set_option")?;
         let finish = *library.get::<Finish>(b"stockade_before_machine_code")?;
         for (key, value) in options {
-            configure(CString::new(*key)?.as_ptr(), CString::new(value.as_str())?.as_ptr());
+            configure(
+                CString::new(*key)?.as_ptr(),
+                CString::new(value.as_str())?.as_ptr(),
+            );
         }
         LOADED.get_or_init(|| (library, finish));
     }
@@ -38,7 +41,9 @@ pub fn configure(options: &[(&str, String)]) -> Result<(), Box<dyn std::error::E
 /// # Safety
 /// `module` must be an LLVM module that nothing else uses during the call.
 pub unsafe fn before_machine_code(module: *mut c_void) {
-    let (_, finish) = LOADED.get().expect("the plugin is configured before code generation");
+    let (_, finish) = LOADED
+        .get()
+        .expect("the plugin is configured before code generation");
     // SAFETY: the caller's promise is the function's only requirement.
     unsafe { finish(module) }
 }

@@ -28,20 +28,35 @@ pub fn exempt_profile(policy: &Policy, out_dir: Option<&Path>) -> Option<String>
     // Cargo does not name the profile, but it writes to `<profile>/deps` or `<profile>/examples`.
     let folder = out_dir?.parent()?.file_name()?.to_str()?;
     let profile = if folder == "debug" { "dev" } else { folder };
-    policy.unisolated_profiles.iter().find(|name| *name == profile).cloned()
+    policy
+        .unisolated_profiles
+        .iter()
+        .find(|name| *name == profile)
+        .cloned()
 }
 
 /// Tells cargo to link again when the policy changes.
 pub fn record_dependency(tcx: TyCtxt<'_>) {
     let file = folder().join(FILE_NAME);
     if file.exists() {
-        tcx.sess.file_depinfo.lock().insert(Symbol::intern(&file.to_string_lossy()));
+        tcx.sess
+            .file_depinfo
+            .lock()
+            .insert(Symbol::intern(&file.to_string_lossy()));
     }
-    let presence = env::var(PRESENCE_VARIABLE).ok().map(|value| Symbol::intern(&value));
-    tcx.sess.env_depinfo.lock().insert((Symbol::intern(PRESENCE_VARIABLE), presence));
+    let presence = env::var(PRESENCE_VARIABLE)
+        .ok()
+        .map(|value| Symbol::intern(&value));
+    tcx.sess
+        .env_depinfo
+        .lock()
+        .insert((Symbol::intern(PRESENCE_VARIABLE), presence));
     // An executable that has its report also serves a build that wants none.
     if env::var_os(REPORT_VARIABLE).is_none() {
-        tcx.sess.env_depinfo.lock().insert((Symbol::intern(REPORT_VARIABLE), None));
+        tcx.sess
+            .env_depinfo
+            .lock()
+            .insert((Symbol::intern(REPORT_VARIABLE), None));
     }
 }
 
@@ -69,6 +84,9 @@ pub fn check(tcx: TyCtxt<'_>, policy: &Policy) {
         && package.join(FILE_NAME).exists()
     {
         let file = package.join(FILE_NAME);
-        tcx.dcx().warn(format!("{} is ignored: put it beside the workspace's manifest", file.display()));
+        tcx.dcx().warn(format!(
+            "{} is ignored: put it beside the workspace's manifest",
+            file.display()
+        ));
     }
 }

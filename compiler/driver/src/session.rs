@@ -41,10 +41,13 @@ impl Callbacks for Stockade {
         opts.trimmed_def_paths = true;
         if opts.target_triple.tuple() != TARGET {
             let target = opts.target_triple.tuple();
-            early.early_fatal(format!("Stockade isolates programs for {TARGET} only, not {target}"));
+            early.early_fatal(format!(
+                "Stockade isolates programs for {TARGET} only, not {target}"
+            ));
         }
         if links_program(opts) {
-            let policy = policy::load().unwrap_or_else(|error| early.early_fatal(error.to_string()));
+            let policy =
+                policy::load().unwrap_or_else(|error| early.early_fatal(error.to_string()));
             self.product = match policy::exempt_profile(&policy, config.output_dir.as_deref()) {
                 Some(profile) => Product::Exempt(profile),
                 None => Product::Isolated(policy),
@@ -58,9 +61,13 @@ impl Callbacks for Stockade {
         }
         // The passes tell std's lines from the user's by their paths under `/rustc`.
         opts.unstable_opts.translate_remapped_path_to_local_path = false;
-        opts.unstable_opts.llvm_plugins.push(plugin::path().display().to_string());
+        opts.unstable_opts
+            .llvm_plugins
+            .push(plugin::path().display().to_string());
         // It would let an unchecked index vouch for a later, checked use of it.
-        opts.unstable_opts.mir_enable_passes.push(("SsaRangePropagation".into(), false));
+        opts.unstable_opts
+            .mir_enable_passes
+            .push(("SsaRangePropagation".into(), false));
         opts.cg.no_prepopulate_passes = false;
         opts.cg.embed_bitcode = true;
         // For a library this stops at the pipeline that precedes LTO.
@@ -99,7 +106,8 @@ impl Callbacks for Stockade {
             _ => warn_of_native_libraries(tcx),
         }
         if let Err(error) = plugin::configure(&options) {
-            tcx.dcx().fatal(format!("cannot load Stockade's passes: {error}"));
+            tcx.dcx()
+                .fatal(format!("cannot load Stockade's passes: {error}"));
         }
         Compilation::Continue
     }
@@ -109,7 +117,10 @@ fn links_program(opts: &Options) -> bool {
     let types = &opts.crate_types;
     let executable = opts.test || types.is_empty() || types.contains(&CrateType::Executable);
     // Cargo gives a binary of any name `CARGO_BIN_NAME`, and a build script none.
-    let build_script = opts.crate_name.as_ref().is_some_and(|name| name.starts_with("build_script_"))
+    let build_script = opts
+        .crate_name
+        .as_ref()
+        .is_some_and(|name| name.starts_with("build_script_"))
         && env::var_os("CARGO_BIN_NAME").is_none()
         && !opts.test;
     executable
@@ -123,7 +134,9 @@ fn check_isolable(tcx: TyCtxt<'_>) {
         tcx.dcx().fatal("Stockade needs an executable built alone, and any other crate type given with --crate-type");
     }
     let linkages = &tcx.dependency_formats(())[&CrateType::Executable];
-    let mut dynamic = linkages.iter_enumerated().filter(|(_, linkage)| **linkage == Linkage::Dynamic);
+    let mut dynamic = linkages
+        .iter_enumerated()
+        .filter(|(_, linkage)| **linkage == Linkage::Dynamic);
     if let Some((krate, _)) = dynamic.next_back() {
         let name = tcx.crate_name(krate);
         tcx.dcx().fatal(format!("cannot isolate a program that links the Rust dylib `{name}`: build that crate as an rlib"));
@@ -135,9 +148,14 @@ fn check_isolable(tcx: TyCtxt<'_>) {
 
 fn warn_of_native_libraries(tcx: TyCtxt<'_>) {
     for kind in tcx.crate_types() {
-        if matches!(kind, CrateType::Cdylib | CrateType::StaticLib | CrateType::Dylib) {
+        if matches!(
+            kind,
+            CrateType::Cdylib | CrateType::StaticLib | CrateType::Dylib
+        ) {
             let name = tcx.crate_name(LOCAL_CRATE);
-            tcx.dcx().warn(format!("the {kind} of `{name}` is not isolated: Stockade isolates executables only"));
+            tcx.dcx().warn(format!(
+                "the {kind} of `{name}` is not isolated: Stockade isolates executables only"
+            ));
         }
     }
 }
@@ -152,6 +170,11 @@ fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, Str
     ];
     options.extend(policy::report_path(tcx).map(|path| ("report", path)));
     options.extend(policy.budget.map(|steps| ("budget", steps.to_string())));
-    options.extend(policy.trusted.iter().map(|trusted| ("trusted", trusted.name.clone())));
+    options.extend(
+        policy
+            .trusted
+            .iter()
+            .map(|trusted| ("trusted", trusted.name.clone())),
+    );
     options
 }

@@ -72,7 +72,10 @@ impl Default for Policy {
 impl Policy {
     /// Reads the policy file in `folder`, if there is one.
     pub fn load(folder: &Path) -> Result<Option<Policy>, Error> {
-        let whole_file = |message| Error { line: None, message };
+        let whole_file = |message| Error {
+            line: None,
+            message,
+        };
         match fs::read(folder.join(FILE_NAME)) {
             Ok(bytes) => match String::from_utf8(bytes) {
                 Ok(text) => Policy::parse(&text).map(Some),
@@ -90,7 +93,11 @@ impl Policy {
     /// Fails on a trusted crate that is not among `known`, as a typo would go unnoticed.
     pub fn check_crate_names(&self, known: &[String]) -> Result<(), Error> {
         let known: Vec<String> = known.iter().map(|name| crate_name(name)).collect();
-        match self.trusted.iter().find(|trusted| !known.contains(&trusted.name)) {
+        match self
+            .trusted
+            .iter()
+            .find(|trusted| !known.contains(&trusted.name))
+        {
             Some(TrustedCrate { name, line }) => Err(Error {
                 line: Some(*line),
                 message: format!("no crate is named `{name}`{}", suggestion(name, &known)),
@@ -109,7 +116,10 @@ impl Policy {
             if self.audit { "audit" } else { "abort" },
         );
         let accepted = self.accept.iter().map(|library| ("accept", library));
-        let trusted = self.trusted.iter().map(|trusted| ("trusted", &trusted.name));
+        let trusted = self
+            .trusted
+            .iter()
+            .map(|trusted| ("trusted", &trusted.name));
         for (key, value) in accepted.chain(trusted) {
             writeln!(stamp, "{key}={value}").expect("writing to a string cannot fail");
         }
@@ -119,8 +129,12 @@ impl Policy {
 
 /// The package names in the text of a `Cargo.lock`.
 pub fn locked_packages(lock_file: &str) -> Vec<String> {
-    let names = lock_file.lines().filter_map(|line| line.strip_prefix("name = "));
-    names.map(|name| name.trim().trim_matches('"').to_owned()).collect()
+    let names = lock_file
+        .lines()
+        .filter_map(|line| line.strip_prefix("name = "));
+    names
+        .map(|name| name.trim().trim_matches('"').to_owned())
+        .collect()
 }
 
 fn crate_name(package: &str) -> String {
@@ -128,7 +142,9 @@ fn crate_name(package: &str) -> String {
 }
 
 fn suggestion(typed: &str, candidates: &[impl AsRef<str>]) -> String {
-    let scored = candidates.iter().map(|name| (strsim::jaro(typed, name.as_ref()), name.as_ref()));
+    let scored = candidates
+        .iter()
+        .map(|name| (strsim::jaro(typed, name.as_ref()), name.as_ref()));
     match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((likeness, name)) if likeness > 0.7 => format!("; did you mean `{name}`?"),
         _ => String::new(),

@@ -32,17 +32,33 @@ pub(crate) fn policy(text: &str) -> Result<Policy, Error> {
 }
 
 fn line_of(text: &str, span: &Range<usize>) -> usize {
-    text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1
+    text.bytes()
+        .take(span.start)
+        .filter(|&byte| byte == b'\n')
+        .count()
+        + 1
 }
 
-fn apply_table(policy: &mut Policy, text: &str, prefix: &str, table: &DeTable) -> Result<(), Error> {
+fn apply_table(
+    policy: &mut Policy,
+    text: &str,
+    prefix: &str,
+    table: &DeTable,
+) -> Result<(), Error> {
     for (name, value) in table {
         let key = format!("{prefix}{}", name.get_ref());
         match value.get_ref() {
             DeValue::Table(inner) if !KEYS.contains(&key.as_str()) => {
                 apply_table(policy, text, &format!("{key}."), inner)?;
             }
-            _ => apply(policy, &Setting { text, key: &key, value })?,
+            _ => apply(
+                policy,
+                &Setting {
+                    text,
+                    key: &key,
+                    value,
+                },
+            )?,
         }
     }
     Ok(())
@@ -50,7 +66,10 @@ fn apply_table(policy: &mut Policy, text: &str, prefix: &str, table: &DeTable) -
 
 fn apply(policy: &mut Policy, setting: &Setting) -> Result<(), Error> {
     let key = setting.key;
-    if let Some(profile) = key.strip_prefix("profile.").and_then(|key| key.strip_suffix(".isolate")) {
+    if let Some(profile) = key
+        .strip_prefix("profile.")
+        .and_then(|key| key.strip_suffix(".isolate"))
+    {
         if !setting.boolean()? {
             policy.unisolated_profiles.push(profile.to_owned());
         }
@@ -58,14 +77,19 @@ fn apply(policy: &mut Policy, setting: &Setting) -> Result<(), Error> {
     }
     match key.replace('_', "-").as_str() {
         "trusted" => {
-            let to_crate = |(name, line): (String, usize)| TrustedCrate { name: crate_name(&name), line };
+            let to_crate = |(name, line): (String, usize)| TrustedCrate {
+                name: crate_name(&name),
+                line,
+            };
             policy.trusted = setting.names()?.into_iter().map(to_crate).collect();
         }
         "accept" => policy.accept = setting.names()?.into_iter().map(|(name, _)| name).collect(),
         "ffi" => policy.require_ffi = setting.is_second_of("warn", "require")?,
         "violation" => policy.audit = setting.is_second_of("abort", "audit")?,
         "memory.region-size" => {
-            let size = setting.size().filter(|n| n.is_power_of_two() && REGION_SIZES.contains(n));
+            let size = setting
+                .size()
+                .filter(|n| n.is_power_of_two() && REGION_SIZES.contains(n));
             let expected = "a power of two from 256 MiB to 16 TiB, such as \"64 GiB\"";
             policy.region_size = size.ok_or_else(|| setting.must_be(expected))?;
         }
@@ -75,7 +99,9 @@ fn apply(policy: &mut Policy, setting: &Setting) -> Result<(), Error> {
             policy.stack_size = Some(size.ok_or_else(|| setting.must_be(expected))?);
         }
         "analysis.budget" => {
-            let steps = setting.count().ok_or_else(|| setting.must_be("a number of steps"))?;
+            let steps = setting
+                .count()
+                .ok_or_else(|| setting.must_be("a number of steps"))?;
             policy.budget = Some(steps);
         }
         "analysis.min-safe-percent" => {
@@ -96,7 +122,10 @@ struct Setting<'a> {
 
 impl Setting<'_> {
     fn error(&self, message: String) -> Error {
-        Error { line: Some(line_of(self.text, &self.value.span())), message }
+        Error {
+            line: Some(line_of(self.text, &self.value.span())),
+            message,
+        }
     }
 
     fn must_be(&self, expected: &str) -> Error {
@@ -115,7 +144,10 @@ impl Setting<'_> {
     }
 
     fn boolean(&self) -> Result<bool, Error> {
-        self.value.get_ref().as_bool().ok_or_else(|| self.must_be("true or false"))
+        self.value
+            .get_ref()
+            .as_bool()
+            .ok_or_else(|| self.must_be("true or false"))
     }
 
     fn is_second_of(&self, first: &str, second: &str) -> Result<bool, Error> {
@@ -131,7 +163,8 @@ impl Setting<'_> {
     }
 
     fn size(&self) -> Option<u64> {
-        self.count().or_else(|| size::parse(self.value.get_ref().as_str()?))
+        self.count()
+            .or_else(|| size::parse(self.value.get_ref().as_str()?))
     }
 
     fn names(&self) -> Result<Vec<(String, usize)>, Error> {
@@ -140,7 +173,11 @@ impl Setting<'_> {
             let is_name = !name.is_empty() && !name.contains(char::is_control);
             is_name.then(|| (name.to_owned(), line_of(self.text, &item.span())))
         };
-        let names = self.value.get_ref().as_array().and_then(|items| items.iter().map(name).collect());
+        let names = self
+            .value
+            .get_ref()
+            .as_array()
+            .and_then(|items| items.iter().map(name).collect());
         names.ok_or_else(|| self.must_be("a list of names, such as [\"one\", \"two\"]"))
     }
 }

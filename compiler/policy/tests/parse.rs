@@ -30,7 +30,10 @@ fn every_key_reaches_the_policy() {
 fn a_byte_order_mark_and_crlf_change_nothing() {
     let plain = "trusted = ['a']\n[memory]\nregion-size = '1g'\n";
     let windows = format!("\u{feff}{}", plain.replace('\n', "\r\n"));
-    assert_eq!(Policy::parse(&windows).unwrap(), Policy::parse(plain).unwrap());
+    assert_eq!(
+        Policy::parse(&windows).unwrap(),
+        Policy::parse(plain).unwrap()
+    );
 }
 
 #[test]
@@ -70,7 +73,8 @@ fn bad_values_are_refused() {
 
 #[test]
 fn a_misspelt_crate_gets_its_line_and_a_suggestion() {
-    let known = locked_packages("[[package]]\nname = \"http-body\"\n[[package]]\nname = \"bytes\"\n");
+    let known =
+        locked_packages("[[package]]\nname = \"http-body\"\n[[package]]\nname = \"bytes\"\n");
     let policy = Policy::parse("trusted = [\n'http_body',\n'byets',\n]").unwrap();
     assert_eq!(
         policy.check_crate_names(&known).unwrap_err().to_string(),

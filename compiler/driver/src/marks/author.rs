@@ -10,7 +10,9 @@ pub fn is_sysroot(tcx: TyCtxt<'_>, krate: CrateNum) -> bool {
     krate != LOCAL_CRATE
         && tcx.used_crate_source(krate).paths().any(|path| {
             path.starts_with(sysroot)
-                || sysroot.canonicalize().is_ok_and(|sysroot| path.starts_with(sysroot))
+                || sysroot
+                    .canonicalize()
+                    .is_ok_and(|sysroot| path.starts_with(sysroot))
         })
 }
 

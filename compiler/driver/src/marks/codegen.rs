@@ -33,10 +33,13 @@ pub fn calls_for<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Ve
         let saved = found.saved.into_iter();
         symbols.extend(saved.map(|(field, at)| (format!("contents.{}.{field}", mark.label), at)));
     }
-    let calls = symbols.into_iter().filter(|(_, at)| !at.is_empty()).map(|(name, at)| MarkCall {
-        symbol: intern(format!("stockade.mark.{name}")),
-        constants: at.iter().flat_map(|at| [at.offset, at.stride]).collect(),
-    });
+    let calls = symbols
+        .into_iter()
+        .filter(|(_, at)| !at.is_empty())
+        .map(|(name, at)| MarkCall {
+            symbol: intern(format!("stockade.mark.{name}")),
+            constants: at.iter().flat_map(|at| [at.offset, at.stride]).collect(),
+        });
     Some(calls.collect())
 }
 
@@ -46,30 +49,41 @@ fn marked_pointers<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>) -> Option<Pointers
         Kind::Value => Some(pointers::find(tcx, layout, 0, mark.label)),
         Kind::Contents | Kind::Elements | Kind::Dropped => {
             let pointee = layout_of(tcx, pointee(tcx, mark.ty)?)?;
-            let stride = if mark.kind == Kind::Elements { pointee.size.bytes() } else { 0 };
+            let stride = if mark.kind == Kind::Elements {
+                pointee.size.bytes()
+            } else {
+                0
+            };
             Some(pointers::find(tcx, pointee, stride, mark.label))
         }
-        _ => (layout.size.bytes() >= 8)
-            .then(|| Pointers { direct: [Position::default()].into(), ..Pointers::default() }),
+        _ => (layout.size.bytes() >= 8).then(|| Pointers {
+            direct: [Position::default()].into(),
+            ..Pointers::default()
+        }),
     }
 }
 
 pub fn layout_of<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> Option<TyAndLayout<'tcx>> {
-    tcx.layout_of(TypingEnv::fully_monomorphized().as_query_input(ty)).ok()
+    tcx.layout_of(TypingEnv::fully_monomorphized().as_query_input(ty))
+        .ok()
 }
 
 /// What a reference, a raw pointer or a `NonNull` points to.
 pub fn pointee<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> Option<Ty<'tcx>> {
     match *ty.kind() {
         ty::Ref(_, pointee, _) | ty::RawPtr(pointee, _) => Some(pointee),
-        ty::Adt(adt, args) if tcx.is_diagnostic_item(sym::NonNull, adt.did()) => Some(args.type_at(0)),
+        ty::Adt(adt, args) if tcx.is_diagnostic_item(sym::NonNull, adt.did()) => {
+            Some(args.type_at(0))
+        }
         _ => None,
     }
 }
 
 fn intern(symbol: String) -> &'static str {
     static SYMBOLS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let mut symbols = SYMBOLS.lock().expect("nothing panics while holding the lock");
+    let mut symbols = SYMBOLS
+        .lock()
+        .expect("nothing panics while holding the lock");
     symbols.get(symbol.as_str()).copied().unwrap_or_else(|| {
         let symbol = &*symbol.leak();
         symbols.insert(symbol);

@@ -3,8 +3,8 @@
 use std::mem;
 
 use rustc_middle::mir::{
-    BasicBlock, BasicBlockData, Body, CallSource, LocalDecl, Operand, Place, PlaceRef, RawPtrKind, Rvalue,
-    SourceInfo, Statement, StatementKind, Terminator, TerminatorKind, UnwindAction,
+    BasicBlock, BasicBlockData, Body, CallSource, LocalDecl, Operand, Place, PlaceRef, RawPtrKind,
+    Rvalue, SourceInfo, Statement, StatementKind, Terminator, TerminatorKind, UnwindAction,
 };
 use rustc_middle::ty::{Ty, TyCtxt};
 use rustc_span::{Spanned, Symbol};
@@ -21,11 +21,27 @@ pub struct Editor<'a, 'tcx> {
 
 impl<'a, 'tcx> Editor<'a, 'tcx> {
     /// Empties `block`, and returns what was in it with an editor that refills it.
-    pub fn open(tcx: TyCtxt<'tcx>, body: &'a mut Body<'tcx>, block: BasicBlock) -> (Self, Vec<Statement<'tcx>>, Terminator<'tcx>) {
+    pub fn open(
+        tcx: TyCtxt<'tcx>,
+        body: &'a mut Body<'tcx>,
+        block: BasicBlock,
+    ) -> (Self, Vec<Statement<'tcx>>, Terminator<'tcx>) {
         let data = &mut body.basic_blocks_mut()[block];
         let statements = mem::take(&mut data.statements);
-        let terminator = data.terminator.take().expect("every block has a terminator");
-        (Editor { tcx, body, block, at: terminator.source_info }, statements, terminator)
+        let terminator = data
+            .terminator
+            .take()
+            .expect("every block has a terminator");
+        (
+            Editor {
+                tcx,
+                body,
+                block,
+                at: terminator.source_info,
+            },
+            statements,
+            terminator,
+        )
     }
 
     pub fn push(&mut self, statement: Statement<'tcx>) {
@@ -33,16 +49,38 @@ impl<'a, 'tcx> Editor<'a, 'tcx> {
     }
 
     /// The same place, reached by a marked pointer to its first `depth` projections.
-    pub fn through_mark(&mut self, place: Place<'tcx>, depth: usize, kind: Kind, label: Symbol) -> Place<'tcx> {
+    pub fn through_mark(
+        &mut self,
+        place: Place<'tcx>,
+        depth: usize,
+        kind: Kind,
+        label: Symbol,
+    ) -> Place<'tcx> {
         let (projection, within) = place.projection.split_at(depth);
-        let pointee = PlaceRef { local: place.local, projection }.to_place(self.tcx);
+        let pointee = PlaceRef {
+            local: place.local,
+            projection,
+        }
+        .to_place(self.tcx);
         let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, pointee));
-        let marked = self.mark(pointer, kind, label).place().expect("a mark gives a local");
-        self.tcx.mk_place_deref(marked).project_deeper(within, self.tcx)
+        let marked = self
+            .mark(pointer, kind, label)
+            .place()
+            .expect("a mark gives a local");
+        self.tcx
+            .mk_place_deref(marked)
+            .project_deeper(within, self.tcx)
     }
 
-    pub fn mark_all(&mut self, value: Operand<'tcx>, kinds: &[Kind], label: Symbol) -> Operand<'tcx> {
-        kinds.iter().fold(value, |value, &kind| self.mark(value, kind, label))
+    pub fn mark_all(
+        &mut self,
+        value: Operand<'tcx>,
+        kinds: &[Kind],
+        label: Symbol,
+    ) -> Operand<'tcx> {
+        kinds
+            .iter()
+            .fold(value, |value, &kind| self.mark(value, kind, label))
     }
 
     pub fn mark(&mut self, value: Operand<'tcx>, kind: Kind, label: Symbol) -> Operand<'tcx> {
@@ -68,7 +106,10 @@ impl<'a, 'tcx> Editor<'a, 'tcx> {
     }
 
     pub fn temporary(&mut self, ty: Ty<'tcx>) -> Place<'tcx> {
-        self.body.local_decls.push(LocalDecl::new(ty, self.at.span)).into()
+        self.body
+            .local_decls
+            .push(LocalDecl::new(ty, self.at.span))
+            .into()
     }
 
     pub fn assign(&mut self, place: Place<'tcx>, rvalue: Rvalue<'tcx>) {
@@ -78,10 +119,15 @@ impl<'a, 'tcx> Editor<'a, 'tcx> {
 
     pub fn new_block(&mut self) -> BasicBlock {
         let is_cleanup = self.body[self.block].is_cleanup;
-        self.body.basic_blocks_mut().push(BasicBlockData::new(None, is_cleanup))
+        self.body
+            .basic_blocks_mut()
+            .push(BasicBlockData::new(None, is_cleanup))
     }
 
     pub fn end_block(&mut self, kind: TerminatorKind<'tcx>) {
-        self.body[self.block].terminator = Some(Terminator { source_info: self.at, kind });
+        self.body[self.block].terminator = Some(Terminator {
+            source_info: self.at,
+            kind,
+        });
     }
 }

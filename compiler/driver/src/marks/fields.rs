@@ -5,7 +5,7 @@
 //! are only ever reached by naming the field. With a mark at each such place the analysis treats
 //! the field as an object of its own, however the pointer to its container has travelled.
 
-use rustc_abi::{FieldIdx, FIRST_VARIANT};
+use rustc_abi::{FIRST_VARIANT, FieldIdx};
 use rustc_middle::mir::visit::{MutVisitor, PlaceContext, Visitor};
 use rustc_middle::mir::{
     AggregateKind, Body, CastKind, Location, Operand, Place, PlaceRef, ProjectionElem, Rvalue,
@@ -25,14 +25,28 @@ const SHARED_FIELD: FieldIdx = FieldIdx::from_u32(2);
 /// The functions of `Arc` and `Rc` that find the value by arithmetic.
 const RECASTING: [&str; 3] = ["from_raw", "from_raw_in", "data_ptr"];
 
-pub fn mark_fields<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>, body: &'tcx Body<'tcx>) -> &'tcx Body<'tcx> {
+pub fn mark_fields<'tcx>(
+    tcx: TyCtxt<'tcx>,
+    instance: Instance<'tcx>,
+    body: &'tcx Body<'tcx>,
+) -> &'tcx Body<'tcx> {
     let types = Types { tcx, instance };
-    let mut survey = Survey { types, body, has_fields: false, recast: Vec::new() };
+    let mut survey = Survey {
+        types,
+        body,
+        has_fields: false,
+        recast: Vec::new(),
+    };
     survey.visit_body(body);
     let inlined = body.source_scopes.iter().filter_map(|scope| scope.inlined);
-    for function in inlined.map(|(callee, _)| types.concrete(callee)).chain([instance]) {
+    for function in inlined
+        .map(|(callee, _)| types.concrete(callee))
+        .chain([instance])
+    {
         let def_id = function.def_id();
-        if tcx.opt_item_name(def_id).is_some_and(|name| RECASTING.contains(&name.as_str()))
+        if tcx
+            .opt_item_name(def_id)
+            .is_some_and(|name| RECASTING.contains(&name.as_str()))
             && tcx.crate_name(def_id.krate) == sym::alloc
         {
             survey.recast.extend(function.args.types().take(1));
@@ -46,11 +60,22 @@ pub fn mark_fields<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>, body: &'tc
     for block in body.basic_blocks.indices() {
         let (editor, statements, mut terminator) = Editor::open(tcx, &mut marked, block);
         let mut marker = Marker { types, editor };
-        for name in survey.recast.drain(..).filter_map(|shared| shared_name(tcx, shared)) {
-            let zero = Operand::const_from_scalar(tcx, tcx.types.u64, rustc_middle::mir::interpret::Scalar::from_u64(0), body.span);
+        for name in survey
+            .recast
+            .drain(..)
+            .filter_map(|shared| shared_name(tcx, shared))
+        {
+            let zero = Operand::const_from_scalar(
+                tcx,
+                tcx.types.u64,
+                rustc_middle::mir::interpret::Scalar::from_u64(0),
+                body.span,
+            );
             marker.editor.mark(zero, Kind::Recast, name);
         }
-        statements.into_iter().for_each(|statement| marker.statement(statement));
+        statements
+            .into_iter()
+            .for_each(|statement| marker.statement(statement));
         marker.editor.at = terminator.source_info;
         marker.visit_terminator(&mut terminator, Location::START);
         marker.editor.end_block(terminator.kind);
@@ -62,7 +87,10 @@ pub fn mark_fields<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>, body: &'tc
 pub fn saved_name<'tcx>(tcx: TyCtxt<'tcx>, state: TyAndLayout<'tcx>, index: usize) -> String {
     let field = state.field(&LayoutCx::new(tcx, TypingEnv::fully_monomorphized()), index);
     let (offset, size) = (state.fields.offset(index).bytes(), field.size.bytes());
-    format!("{:x}_{offset}_{size}", type_hash(tcx, Ty::new_tup(tcx, &[state.ty, field.ty])))
+    format!(
+        "{:x}_{offset}_{size}",
+        type_hash(tcx, Ty::new_tup(tcx, &[state.ty, field.ty]))
+    )
 }
 
 fn shared_name<'tcx>(tcx: TyCtxt<'tcx>, shared: Ty<'tcx>) -> Option<Symbol> {
@@ -73,10 +101,15 @@ fn shared_name<'tcx>(tcx: TyCtxt<'tcx>, shared: Ty<'tcx>) -> Option<Symbol> {
     };
     // The released std has no marks, so the types that it shares itself must have none.
     let is_private_to_std = |ty: Ty<'_>| {
-        ty.ty_adt_def().is_some_and(|adt| is_sysroot(tcx, adt.did().krate) && !tcx.visibility(adt.did()).is_public())
+        ty.ty_adt_def().is_some_and(|adt| {
+            is_sysroot(tcx, adt.did().krate) && !tcx.visibility(adt.did()).is_public()
+        })
     };
     let is_markable = shared.is_sized(tcx, TypingEnv::fully_monomorphized())
-        && !shared.walk().filter_map(|part| part.as_type()).any(is_private_to_std);
+        && !shared
+            .walk()
+            .filter_map(|part| part.as_type())
+            .any(is_private_to_std);
     is_markable.then(|| Symbol::intern(&format!("{:x}", type_hash(tcx, shared))))
 }
 
@@ -86,8 +119,11 @@ fn type_hash<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> u64 {
 
 /// The type of the value, if `ty` is one of std's items with these names.
 fn value_of<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>, names: &[&str]) -> Option<Ty<'tcx>> {
-    let ty::Adt(adt, args) = ty.kind() else { return None };
-    let is_named = tcx.crate_name(adt.did().krate) == sym::alloc && names.contains(&tcx.item_name(adt.did()).as_str());
+    let ty::Adt(adt, args) = ty.kind() else {
+        return None;
+    };
+    let is_named = tcx.crate_name(adt.did().krate) == sym::alloc
+        && names.contains(&tcx.item_name(adt.did()).as_str());
     is_named.then(|| args.type_at(0))
 }
 
@@ -100,35 +136,58 @@ struct Types<'tcx> {
 impl<'tcx> Types<'tcx> {
     fn concrete<T: TypeFoldable<TyCtxt<'tcx>>>(self, generic: T) -> T {
         let env = TypingEnv::fully_monomorphized();
-        self.instance.instantiate_mir_and_normalize_erasing_regions(self.tcx, env, EarlyBinder::bind(generic))
+        self.instance.instantiate_mir_and_normalize_erasing_regions(
+            self.tcx,
+            env,
+            EarlyBinder::bind(generic),
+        )
     }
 
     /// The mark for `place`, if its last projection names one of the fields in question.
     fn field(self, place: PlaceRef<'tcx>, body: &Body<'tcx>) -> Option<(Kind, Symbol)> {
-        let (base, ProjectionElem::Field(index, _)) = place.last_projection()? else { return None };
+        let (base, ProjectionElem::Field(index, _)) = place.last_projection()? else {
+            return None;
+        };
         let base = base.ty(body, self.tcx);
         if !base.ty.is_coroutine() {
-            let shared = value_of(self.tcx, base.ty, &["ArcInner", "RcInner"]).filter(|_| index == SHARED_FIELD)?;
+            let shared = value_of(self.tcx, base.ty, &["ArcInner", "RcInner"])
+                .filter(|_| index == SHARED_FIELD)?;
             return Some((Kind::Shared, shared_name(self.tcx, self.concrete(shared))?));
         }
         let cx = LayoutCx::new(self.tcx, TypingEnv::fully_monomorphized());
         let whole = layout_of(self.tcx, self.concrete(base.ty))?;
-        let state = base.variant_index.map_or(whole, |variant| whole.for_variant(&cx, variant));
-        Some((Kind::Saved, Symbol::intern(&saved_name(self.tcx, state, index.as_usize()))))
+        let state = base
+            .variant_index
+            .map_or(whole, |variant| whole.for_variant(&cx, variant));
+        Some((
+            Kind::Saved,
+            Symbol::intern(&saved_name(self.tcx, state, index.as_usize())),
+        ))
     }
 
     /// The first depth at which `place` has such a field, with its mark.
     fn first_field(self, place: Place<'tcx>, body: &Body<'tcx>) -> Option<(usize, Kind, Symbol)> {
         (1..=place.projection.len()).find_map(|depth| {
-            let prefix = PlaceRef { local: place.local, projection: &place.projection[..depth] };
-            self.field(prefix, body).map(|(kind, name)| (depth, kind, name))
+            let prefix = PlaceRef {
+                local: place.local,
+                projection: &place.projection[..depth],
+            };
+            self.field(prefix, body)
+                .map(|(kind, name)| (depth, kind, name))
         })
     }
 
     fn builds_container(self, rvalue: &Rvalue<'tcx>, body: &Body<'tcx>) -> bool {
-        let Rvalue::Aggregate(kind, _) = rvalue else { return false };
+        let Rvalue::Aggregate(kind, _) = rvalue else {
+            return false;
+        };
         matches!(**kind, AggregateKind::Coroutine(..))
-            || value_of(self.tcx, rvalue.ty(body, self.tcx), &["ArcInner", "RcInner"]).is_some()
+            || value_of(
+                self.tcx,
+                rvalue.ty(body, self.tcx),
+                &["ArcInner", "RcInner"],
+            )
+            .is_some()
     }
 }
 
@@ -149,21 +208,41 @@ impl<'tcx> Visitor<'tcx> for Survey<'tcx> {
     fn visit_rvalue(&mut self, rvalue: &Rvalue<'tcx>, location: Location) {
         self.super_rvalue(rvalue, location);
         self.has_fields |= self.types.builds_container(rvalue, self.body);
-        let Rvalue::Cast(kind, operand, to) = rvalue else { return };
+        let Rvalue::Cast(kind, operand, to) = rvalue else {
+            return;
+        };
         let owners: &[&str] = match kind {
-            CastKind::PointerCoercion(PointerCoercion::Unsize, _) => &["Arc", "Rc", "Weak", "ArcInner", "RcInner"],
+            CastKind::PointerCoercion(PointerCoercion::Unsize, _) => {
+                &["Arc", "Rc", "Weak", "ArcInner", "RcInner"]
+            }
             CastKind::Transmute => &["Arc", "Rc", "Weak"],
             _ => return,
         };
         let tcx = self.types.tcx;
         let [from, to] = [operand.ty(self.body, tcx), *to].map(|ty| {
-            let parts = self.types.concrete(ty).walk().filter_map(|part| part.as_type());
-            parts.filter_map(|part| value_of(tcx, part, owners)).collect::<Vec<_>>()
+            let parts = self
+                .types
+                .concrete(ty)
+                .walk()
+                .filter_map(|part| part.as_type());
+            parts
+                .filter_map(|part| value_of(tcx, part, owners))
+                .collect::<Vec<_>>()
         });
         // A pointer to an `Arc` changes type all the time, and the `Arc` does not.
-        let is_indirect = |ty: Ty<'tcx>| super::codegen::pointee(tcx, ty).is_some_and(|to| value_of(tcx, to, &["ArcInner", "RcInner"]).is_none());
-        if from != to && !is_indirect(operand.ty(self.body, tcx)) && !is_indirect(rvalue.ty(self.body, tcx)) {
-            self.recast.extend(from.iter().chain(&to).filter(|ty| from.contains(ty) != to.contains(ty)));
+        let is_indirect = |ty: Ty<'tcx>| {
+            super::codegen::pointee(tcx, ty)
+                .is_some_and(|to| value_of(tcx, to, &["ArcInner", "RcInner"]).is_none())
+        };
+        if from != to
+            && !is_indirect(operand.ty(self.body, tcx))
+            && !is_indirect(rvalue.ty(self.body, tcx))
+        {
+            self.recast.extend(
+                from.iter()
+                    .chain(&to)
+                    .filter(|ty| from.contains(ty) != to.contains(ty)),
+            );
         }
     }
 }
@@ -182,14 +261,23 @@ impl<'tcx> Marker<'_, 'tcx> {
         {
             // Building the container field by field puts marks on the first values as well.
             let tcx = self.types.tcx;
-            let mut parts: Vec<_> = operands.iter_enumerated().map(|(index, operand)| {
-                let field = tcx.mk_place_field(*whole, index, operand.ty(self.editor.body, tcx));
-                StatementKind::Assign(Box::new((field, Rvalue::Use(operand.clone()))))
-            }).collect();
+            let mut parts: Vec<_> = operands
+                .iter_enumerated()
+                .map(|(index, operand)| {
+                    let field =
+                        tcx.mk_place_field(*whole, index, operand.ty(self.editor.body, tcx));
+                    StatementKind::Assign(Box::new((field, Rvalue::Use(operand.clone()))))
+                })
+                .collect();
             if let AggregateKind::Coroutine(..) = **kind {
-                parts.push(StatementKind::SetDiscriminant { place: Box::new(*whole), variant_index: FIRST_VARIANT });
+                parts.push(StatementKind::SetDiscriminant {
+                    place: Box::new(*whole),
+                    variant_index: FIRST_VARIANT,
+                });
             }
-            return parts.into_iter().for_each(|part| self.statement(Statement::new(statement.source_info, part)));
+            return parts
+                .into_iter()
+                .for_each(|part| self.statement(Statement::new(statement.source_info, part)));
         }
         self.visit_statement(&mut statement, Location::START);
         self.editor.push(statement);

@@ -7,9 +7,8 @@ use std::mem;
 
 use rustc_middle::mir::visit::{MutVisitor, MutatingUseContext, PlaceContext};
 use rustc_middle::mir::{
-    BasicBlock, Body, BorrowKind, CastKind, CoercionSource,
-    Location, Operand, Place, ProjectionElem, RawPtrKind, Rvalue, Statement,
-    StatementKind, Terminator, TerminatorKind,
+    BasicBlock, Body, BorrowKind, CastKind, CoercionSource, Location, Operand, Place,
+    ProjectionElem, RawPtrKind, Rvalue, Statement, StatementKind, Terminator, TerminatorKind,
 };
 use rustc_middle::ty::adjustment::PointerCoercion;
 use rustc_middle::ty::{self, Ty, TyCtxt};
@@ -60,7 +59,10 @@ impl<'tcx> Editor<'_, 'tcx> {
         let kind = match rvalue {
             Rvalue::Ref(_, BorrowKind::Shared | BorrowKind::Mut { .. }, place) => {
                 let place = self.unsafe_place(*place)?;
-                let kinds = [place.union.map(|_| Kind::Contents), place.pointer_depth.map(|_| Kind::Value)];
+                let kinds = [
+                    place.union.map(|_| Kind::Contents),
+                    place.pointer_depth.map(|_| Kind::Value),
+                ];
                 return Some((kinds.into_iter().flatten().collect(), place.author));
             }
             Rvalue::Cast(CastKind::PointerExposeProvenance, ..) => Kind::Address,
@@ -73,7 +75,11 @@ impl<'tcx> Editor<'_, 'tcx> {
     fn terminator(&mut self, mut terminator: Terminator<'tcx>) {
         self.at = terminator.source_info;
         if let TerminatorKind::Drop { place, .. } = terminator.kind
-            && let Some(UnsafePlace { author, pointer_depth: Some(_), .. }) = self.unsafe_place(place)
+            && let Some(UnsafePlace {
+                author,
+                pointer_depth: Some(_),
+                ..
+            }) = self.unsafe_place(place)
         {
             // Assigning through a raw pointer drops whatever is there, which may be garbage.
             let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, place));
@@ -86,7 +92,16 @@ impl<'tcx> Editor<'_, 'tcx> {
 
     /// Marks what a call takes and gives, and returns the block that the call now ends.
     fn call(&mut self, call: &mut TerminatorKind<'tcx>) -> Option<BasicBlock> {
-        let TerminatorKind::Call { func, args, destination, target, .. } = call else { return None };
+        let TerminatorKind::Call {
+            func,
+            args,
+            destination,
+            target,
+            ..
+        } = call
+        else {
+            return None;
+        };
         let author = author::of(self.tcx, self.at.span)?;
         let callee_ty = func.ty(self.body, self.tcx);
         let callee = match callee_ty.kind() {
@@ -155,13 +170,20 @@ impl<'tcx> Editor<'_, 'tcx> {
         }
         // In `assert_eq!(*p, 1)` std's macro does the borrowing, but the pointer is the user's.
         let declared = self.body.local_decls[place.local].source_info.span;
-        let author = author::of(self.tcx, self.at.span).or_else(|| author::of(self.tcx, declared))?;
-        Some(UnsafePlace { author, pointer_depth, union })
+        let author =
+            author::of(self.tcx, self.at.span).or_else(|| author::of(self.tcx, declared))?;
+        Some(UnsafePlace {
+            author,
+            pointer_depth,
+            union,
+        })
     }
 
     /// Whether reading a `ty` from `union` may turn an integer into a pointer or back.
     fn union_conversion(&self, union: ty::AdtDef<'tcx>, ty: Ty<'tcx>) -> Option<Kind> {
-        let mut fields = union.all_fields().map(|field| self.tcx.type_of(field.did).skip_binder());
+        let mut fields = union
+            .all_fields()
+            .map(|field| self.tcx.type_of(field.did).skip_binder());
         if ty.is_any_ptr() {
             fields.any(Ty::is_integral).then_some(Kind::FromAddress)
         } else {
@@ -177,10 +199,17 @@ impl<'tcx> MutVisitor<'tcx> for Editor<'_, 'tcx> {
 
     /// Marks the pointers in a value that is read from an unsafe place.
     fn visit_operand(&mut self, operand: &mut Operand<'tcx>, _: Location) {
-        let Some(place) = operand.place().and_then(|place| self.unsafe_place(place)) else { return };
+        let Some(place) = operand.place().and_then(|place| self.unsafe_place(place)) else {
+            return;
+        };
         let ty = operand.ty(self.body, self.tcx);
-        let conversion = place.union.and_then(|union| self.union_conversion(union, ty));
-        let kinds: Vec<Kind> = conversion.into_iter().chain(pointers::may_have_any(ty).then_some(Kind::Value)).collect();
+        let conversion = place
+            .union
+            .and_then(|union| self.union_conversion(union, ty));
+        let kinds: Vec<Kind> = conversion
+            .into_iter()
+            .chain(pointers::may_have_any(ty).then_some(Kind::Value))
+            .collect();
         if !kinds.is_empty() {
             let value = self.evaluate(Rvalue::Use(operand.clone()));
             *operand = self.mark_all(value, &kinds, place.author);
@@ -190,8 +219,13 @@ impl<'tcx> MutVisitor<'tcx> for Editor<'_, 'tcx> {
     /// Sends a write to an unsafe place through a marked pointer.
     fn visit_place(&mut self, place: &mut Place<'tcx>, context: PlaceContext, _: Location) {
         use MutatingUseContext::{AsmOutput, Call, Drop, SetDiscriminant, Store, Yield};
-        if let PlaceContext::MutatingUse(Store | SetDiscriminant | AsmOutput | Call | Yield | Drop) = context
-            && let Some(UnsafePlace { author, pointer_depth: Some(depth), .. }) = self.unsafe_place(*place)
+        if let PlaceContext::MutatingUse(Store | SetDiscriminant | AsmOutput | Call | Yield | Drop) =
+            context
+            && let Some(UnsafePlace {
+                author,
+                pointer_depth: Some(depth),
+                ..
+            }) = self.unsafe_place(*place)
         {
             *place = self.through_mark(*place, depth, Kind::Pointer, author);
         }

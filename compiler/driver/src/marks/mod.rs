@@ -80,26 +80,51 @@ impl<'tcx> Mark<'tcx> {
     fn callee(self, tcx: TyCtxt<'tcx>, span: Span) -> Operand<'tcx> {
         let kind = ty::Const::from_target_usize(tcx, self.kind as u64);
         let name = ty::ValTree::from_raw_bytes(tcx, self.label.as_str().as_bytes());
-        let label = ty::Const::new_value(tcx, name, Ty::new_imm_ref(tcx, tcx.lifetimes.re_erased, tcx.types.str_));
+        let label = ty::Const::new_value(
+            tcx,
+            name,
+            Ty::new_imm_ref(tcx, tcx.lifetimes.re_erased, tcx.types.str_),
+        );
         let black_box = black_box(tcx).expect("a body is marked only if core is present");
-        Operand::function_handle(tcx, black_box, [self.ty.into(), kind.into(), label.into()], span)
+        Operand::function_handle(
+            tcx,
+            black_box,
+            [self.ty.into(), kind.into(), label.into()],
+            span,
+        )
     }
 
     fn of_instance(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Self> {
-        let [ty, kind, label] = instance.args.as_slice() else { return None };
+        let [ty, kind, label] = instance.args.as_slice() else {
+            return None;
+        };
         let kind = Kind::ALL[kind.as_const()?.try_to_target_usize(tcx)? as usize];
         let label = str::from_utf8(label.as_const()?.to_value().try_to_raw_bytes(tcx)?).ok()?;
-        Some(Mark { kind, ty: ty.as_type()?, label: Symbol::intern(label) })
+        Some(Mark {
+            kind,
+            ty: ty.as_type()?,
+            label: Symbol::intern(label),
+        })
     }
 }
 
 fn black_box(tcx: TyCtxt<'_>) -> Option<DefId> {
     static FOUND: OnceLock<Option<DefId>> = OnceLock::new();
     *FOUND.get_or_init(|| {
-        let core = tcx.lang_items().sized_trait().filter(|id| !id.is_local())?.krate.as_def_id();
-        ["intrinsics", "black_box"].into_iter().try_fold(core, |module, name| {
-            let mut children = tcx.module_children(module).iter();
-            children.find(|child| child.ident.as_str() == name)?.res.opt_def_id()
-        })
+        let core = tcx
+            .lang_items()
+            .sized_trait()
+            .filter(|id| !id.is_local())?
+            .krate
+            .as_def_id();
+        ["intrinsics", "black_box"]
+            .into_iter()
+            .try_fold(core, |module, name| {
+                let mut children = tcx.module_children(module).iter();
+                children
+                    .find(|child| child.ident.as_str() == name)?
+                    .res
+                    .opt_def_id()
+            })
     })
 }

@@ -34,9 +34,19 @@ pub fn may_have_any(ty: Ty<'_>) -> bool {
 }
 
 /// The pointers in a value of type `layout` that repeats at `stride`, as `author` sees them.
-pub fn find<'tcx>(tcx: TyCtxt<'tcx>, layout: TyAndLayout<'tcx>, stride: u64, author: Symbol) -> Pointers {
+pub fn find<'tcx>(
+    tcx: TyCtxt<'tcx>,
+    layout: TyAndLayout<'tcx>,
+    stride: u64,
+    author: Symbol,
+) -> Pointers {
     let cx = LayoutCx::new(tcx, TypingEnv::fully_monomorphized());
-    let mut search = Search { tcx, cx, author, found: Pointers::default() };
+    let mut search = Search {
+        tcx,
+        cx,
+        author,
+        found: Pointers::default(),
+    };
     search.value(layout, Position { offset: 0, stride }, false);
     search.found
 }
@@ -57,7 +67,9 @@ impl<'tcx> Search<'tcx> {
     /// A raw pointer counts only if it is `hidden` in another crate's type, as a vector's is. The
     /// author's own raw pointers are marked wherever they are used.
     fn value(&mut self, layout: TyAndLayout<'tcx>, at: Position, hidden: bool) {
-        if layout.is_sized() && layout.size.bytes() < 8 || !may_have_any(layout.ty) && !layout.ty.is_raw_ptr() {
+        if layout.is_sized() && layout.size.bytes() < 8
+            || !may_have_any(layout.ty) && !layout.ty.is_raw_ptr()
+        {
             return;
         }
         let writable = match *layout.ty.kind() {
@@ -77,10 +89,24 @@ impl<'tcx> Search<'tcx> {
         if let FieldsShape::Array { stride, count } = layout.fields {
             let (element, stride) = (layout.field(&self.cx, 0), stride.bytes());
             if layout.is_unsized() || count > LONGEST_LISTED_ARRAY {
-                return self.value(element, Position { stride: common_stride(at.stride, stride), ..at }, hidden);
+                return self.value(
+                    element,
+                    Position {
+                        stride: common_stride(at.stride, stride),
+                        ..at
+                    },
+                    hidden,
+                );
             }
             for index in 0..count {
-                self.value(element, Position { offset: at.offset + index * stride, ..at }, hidden);
+                self.value(
+                    element,
+                    Position {
+                        offset: at.offset + index * stride,
+                        ..at
+                    },
+                    hidden,
+                );
             }
             return;
         }
@@ -104,7 +130,11 @@ impl<'tcx> Search<'tcx> {
             }
             let offset = at.offset + layout.fields.offset(index).bytes();
             let hidden = self.hides(layout.ty).unwrap_or(hidden);
-            self.value(layout.field(&self.cx, index), Position { offset, ..at }, hidden);
+            self.value(
+                layout.field(&self.cx, index),
+                Position { offset, ..at },
+                hidden,
+            );
         }
     }
 
@@ -122,10 +152,14 @@ impl<'tcx> Search<'tcx> {
     fn hides(&self, ty: Ty<'tcx>) -> Option<bool> {
         let adt = ty.ty_adt_def()?;
         let is_parameter = |field: &ty::FieldDef| {
-            matches!(self.tcx.type_of(field.did).skip_binder().kind(), ty::Param(_))
+            matches!(
+                self.tcx.type_of(field.did).skip_binder().kind(),
+                ty::Param(_)
+            )
         };
         let krate = adt.did().krate;
-        let wraps = adt.repr().transparent() && super::is_sysroot(self.tcx, krate) || adt.all_fields().all(is_parameter);
+        let wraps = adt.repr().transparent() && super::is_sysroot(self.tcx, krate)
+            || adt.all_fields().all(is_parameter);
         (!wraps).then(|| self.tcx.crate_name(krate) != self.author)
     }
 }

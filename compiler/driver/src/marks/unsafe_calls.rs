@@ -12,14 +12,30 @@ use super::{Kind, is_sysroot};
 
 /// Prefixes of functions that at most read through an argument or derive their result from it.
 const NOT_WRITING: [&str; 15] = [
-    "add", "sub", "offset", "byte_", "read", "as_ref", "as_mut", "as_uninit", "assume_init_mut",
-    "new_unchecked", "from_", "get_unchecked", "get_mut_unchecked", "split_at", "take",
+    "add",
+    "sub",
+    "offset",
+    "byte_",
+    "read",
+    "as_ref",
+    "as_mut",
+    "as_uninit",
+    "assume_init_mut",
+    "new_unchecked",
+    "from_",
+    "get_unchecked",
+    "get_mut_unchecked",
+    "split_at",
+    "take",
 ];
 /// Prefixes of functions that write, but neither duplicate nor drop the pointers that they find.
 const ONLY_WRITING: [&str; 4] = ["write", "replace", "dealloc", "realloc"];
 /// Functions that hand back the pointers of a value that they were given, bounds and all.
 const PASSING_THROUGH: [&str; 5] = [
-    "unwrap_unchecked", "unwrap_err_unchecked", "from_utf8_unchecked", "from_encoded_bytes_unchecked",
+    "unwrap_unchecked",
+    "unwrap_err_unchecked",
+    "from_utf8_unchecked",
+    "from_encoded_bytes_unchecked",
     "from_vec_unchecked",
 ];
 
@@ -32,16 +48,27 @@ pub struct Effects {
 }
 
 /// `signature` is that of this call, with the callee's generic parameters filled in.
-pub fn effects<'tcx>(tcx: TyCtxt<'tcx>, callee: Option<DefId>, signature: ty::FnSig<'tcx>) -> Effects {
+pub fn effects<'tcx>(
+    tcx: TyCtxt<'tcx>,
+    callee: Option<DefId>,
+    signature: ty::FnSig<'tcx>,
+) -> Effects {
     let is_foreign = match callee {
         Some(id) => tcx.is_foreign_item(id),
         None => !signature.abi.is_rustic_abi(),
     };
-    let std_name = callee.filter(|id| is_sysroot(tcx, id.krate)).and_then(|id| tcx.opt_item_name(id));
+    let std_name = callee
+        .filter(|id| is_sysroot(tcx, id.krate))
+        .and_then(|id| tcx.opt_item_name(id));
     let std_name = std_name.as_ref().map(|name| name.as_str());
 
-    let mut effects = Effects { callee_is_foreign: is_foreign && !is_llvm_intrinsic(tcx, callee), ..Effects::default() };
-    effects.result.extend(std_name.and_then(|name| conversion(name, signature)));
+    let mut effects = Effects {
+        callee_is_foreign: is_foreign && !is_llvm_intrinsic(tcx, callee),
+        ..Effects::default()
+    };
+    effects
+        .result
+        .extend(std_name.and_then(|name| conversion(name, signature)));
     // The crate's own unsafe functions carry their own marks.
     if !is_foreign && (signature.safety.is_safe() || callee.is_some_and(DefId::is_local)) {
         return effects;
@@ -58,7 +85,9 @@ pub fn effects<'tcx>(tcx: TyCtxt<'tcx>, callee: Option<DefId>, signature: ty::Fn
             Some(name) => std_argument(name, ty),
             None => other_argument(ty),
         };
-        effects.arguments.extend(kinds.into_iter().map(|kind| (index, kind)));
+        effects
+            .arguments
+            .extend(kinds.into_iter().map(|kind| (index, kind)));
     }
     effects
 }
@@ -73,7 +102,9 @@ fn conversion(name: &str, signature: ty::FnSig<'_>) -> Option<Kind> {
     let (input, output) = (*signature.inputs().first()?, signature.output());
     let input = match name {
         "addr" | "expose_provenance" if !input.is_ref() => return Some(Kind::Address),
-        "with_exposed_provenance" | "with_exposed_provenance_mut" => return Some(Kind::FromAddress),
+        "with_exposed_provenance" | "with_exposed_provenance_mut" => {
+            return Some(Kind::FromAddress);
+        }
         "transmute" => input,
         "transmute_copy" => input.builtin_deref(false)?,
         _ => return None,
@@ -87,14 +118,17 @@ fn conversion(name: &str, signature: ty::FnSig<'_>) -> Option<Kind> {
 }
 
 fn std_argument(name: &str, ty: Ty<'_>) -> Vec<Kind> {
-    let starts_with_any = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    let starts_with_any =
+        |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     match ty.kind() {
         _ if starts_with_any(&NOT_WRITING) => Vec::new(),
         // `Arc::increment_strong_count` and its kin are the ones that write through `*const`.
         ty::RawPtr(_, ty::Mutability::Not) if !name.ends_with("_count") => Vec::new(),
         ty::Ref(..) | ty::RawPtr(_, ty::Mutability::Not) => other_argument(ty),
         _ if starts_with_any(&ONLY_WRITING) => vec![Kind::Pointer],
-        _ if name.starts_with("copy") || name.starts_with("swap") => vec![Kind::Pointer, Kind::Elements],
+        _ if name.starts_with("copy") || name.starts_with("swap") => {
+            vec![Kind::Pointer, Kind::Elements]
+        }
         _ => vec![Kind::Contents, Kind::Pointer],
     }
 }
