@@ -19,6 +19,13 @@ namespace stockade::model {
 /// The function that the `stockade` crate calls with each protected value.
 static constexpr StringLiteral ProtectSymbol = "__stockade_protect";
 
+static bool hasMarkedContents(const Value &Pointer) {
+  return any_of(Pointer.users(), [](const User *Using) {
+    return isMark(*Using, MarkKind::Contents) ||
+           (isa<GetElementPtrInst>(Using) && hasMarkedContents(*Using));
+  });
+}
+
 Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
   if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
     return Part == 0 ? traceIntrinsic(*Intrinsic, For) : Address{};
@@ -33,8 +40,13 @@ Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
   }
   Value *Marked = Call.getArgOperand(0);
   Address Same = trace(Marked, 0, Purpose::Addressing);
-  if (What->Kind == MarkKind::Untrusted)
+  if (What->Kind == MarkKind::Untrusted) {
+    // Code that no correct run reaches has no object to hold the marked
+    // contents. A bug can still reach it, so give it one.
+    if (hasMarkedContents(Call))
+      Same = unite({Same, define({.Kind = Op::Slot})});
     return untrust(Same, note(Call));
+  }
   if (What->Kind == MarkKind::Saved || What->Kind == MarkKind::Shared)
     return traceField(Same, *What);
   if (What->Kind == MarkKind::FromAddress && !hasKnownOrigin(Marked))

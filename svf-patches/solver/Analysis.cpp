@@ -86,7 +86,8 @@ private:
     case Op::Slot:
     case Op::Heap: {
       ObjectId Object = Heap.addObject(ObjectKind::Variable, S.Size);
-      Self.Allocations.push_back({S.Where, Object, S.Kind == Op::Heap});
+      if (S.Where != NoSite)
+        Self.Allocations.push_back({S.Where, Object, S.Kind == Op::Heap});
       return Pointers::one(Heap.addressOf(Object));
     }
     case Op::Global:

@@ -74,6 +74,7 @@ impl<'tcx> Editor<'_, 'tcx> {
 
     fn terminator(&mut self, mut terminator: Terminator<'tcx>) {
         self.at = terminator.source_info;
+        self.visit_terminator(&mut terminator, Location::START);
         if let TerminatorKind::Drop { place, .. } = terminator.kind
             && let Some(UnsafePlace {
                 author,
@@ -85,7 +86,6 @@ impl<'tcx> Editor<'_, 'tcx> {
             let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, place));
             self.mark(pointer, Kind::Dropped, author);
         }
-        self.visit_terminator(&mut terminator, Location::START);
         let last = self.call(&mut terminator.kind).unwrap_or(self.block);
         self.body[last].terminator = Some(terminator);
     }

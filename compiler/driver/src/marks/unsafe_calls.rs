@@ -129,7 +129,7 @@ fn std_argument(name: &str, ty: Ty<'_>) -> Vec<Kind> {
         _ if name.starts_with("copy") || name.starts_with("swap") => {
             vec![Kind::Pointer, Kind::Elements]
         }
-        _ => vec![Kind::Contents, Kind::Pointer],
+        _ => vec![Kind::Pointer, Kind::Contents],
     }
 }
 
