@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 from support import Result, Workspace, isolating, run, succeeds
+
 from xpy import files, system
 from xpy.config import ROOT
 
@@ -162,6 +163,23 @@ def test_a_library_alone_is_no_program(reported: Workspace) -> None:
     result = tool(reported, "report", "-p", "canvas")
     assert result.returncode == 2
     assert "no isolated executable" in result.stderr
+
+
+def test_a_debug_report_shows_what_the_policy_gives_up(program: Workspace) -> None:
+    try:
+        program.policy("trusted = ['canvas']\nviolation = 'audit'\n")
+        [report] = json.loads(
+            succeeds(program.cargo("stockade", "report", "--format=json")).stdout
+        )["programs"]
+        succeeds(program.cargo("stockade", "verify"))
+        program.policy("[profile.dev]\nisolate = false\n")
+        exempt = program.cargo("stockade", "report")
+    finally:
+        (program.root / "stockade.toml").unlink()
+    assert {"audit", "trusted_crate"} <= {gap["kind"] for gap in report["unconfined"]}
+    assert "canvas" not in report["crates"]
+    assert exempt.returncode == 2
+    assert "target/debug/program was built with isolation off" in exempt.stderr
 
 
 def test_verify_accepts_the_program(reported: Workspace) -> None:

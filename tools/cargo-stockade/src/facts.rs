@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::source;
 
+const SYSROOT: &str = "(std)";
+const NO_CRATE: &str = "(unknown)";
+
 /// Numbers of places: a line, then the calls that lead to it. Frames in the sysroot are left out
 /// unless there are no others.
 pub type Trace = Vec<usize>;
@@ -85,6 +88,8 @@ pub struct ForeignCall {
 pub struct Moved {
     pub kind: Kind,
     pub name: Option<String>,
+    #[serde(rename = "crate")]
+    pub krate: String,
     pub cause: Cause,
     /// The function to blame where no line is.
     pub within: Option<String>,
@@ -122,6 +127,20 @@ impl Facts {
         self.frames(trace).next()
     }
 
+    /// The crate that makes the object. Without full debug information, a static has only its path.
+    pub fn owner(&self, object: &Object) -> String {
+        let path = demangle(&object.symbol).unwrap_or_default();
+        let is_known = |name| self.places.iter().any(|at| !at.sysroot && at.krate == name);
+        match (
+            self.place(&object.made),
+            path.trim_start_matches('<').split_once("::"),
+        ) {
+            (None, Some((name, _))) if is_known(name) => name.into(),
+            (None, Some(("std" | "core" | "alloc", _))) => SYSROOT.into(),
+            (place, _) => crate_at(place).into(),
+        }
+    }
+
     /// `None` if the object is safe. The chain shows the first `callers` calls that lead to the
     /// allocation.
     pub fn moved(&self, object: &Object, callers: usize) -> Option<Moved> {
@@ -150,7 +169,8 @@ impl Facts {
         let within = demangle(&object.within).filter(|_| self.place(&object.used).is_none());
         Some(Moved {
             kind: object.kind,
-            name: object.name(),
+            name: demangle(&object.symbol),
+            krate: self.owner(object),
             cause,
             within,
             chain,
@@ -158,10 +178,16 @@ impl Facts {
     }
 }
 
-impl Object {
-    pub fn name(&self) -> Option<String> {
-        demangle(&self.symbol)
+pub fn crate_at(place: Option<&Place>) -> &str {
+    match place {
+        Some(place) if place.sysroot => SYSROOT,
+        Some(place) if !place.krate.is_empty() => &place.krate,
+        _ => NO_CRATE,
     }
+}
+
+pub fn is_outside_std(krate: &str) -> bool {
+    ![SYSROOT, NO_CRATE].contains(&krate)
 }
 
 fn demangle(symbol: &str) -> Option<String> {
@@ -188,15 +214,6 @@ fn without_generics(name: &str) -> String {
 }
 
 impl Moved {
-    /// Whether it concerns code outside std.
-    pub fn is_own(&self) -> bool {
-        self.chain.iter().any(|step| !step.at.sysroot)
-            || self
-                .name
-                .as_ref()
-                .is_some_and(|name| !name.starts_with("std::"))
-    }
-
     pub fn reason(&self) -> String {
         let reason = match self.cause {
             Cause::Written => "it may be written or freed through an untrusted pointer",

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{LEGEND, Program, Report, is_numeric};
-use crate::facts::{Moved, Place, Role};
+use crate::facts::{Moved, Place, Role, is_outside_std};
 use crate::source;
 
 const HEAD: &str = include_str!("head.html");
@@ -135,7 +135,10 @@ impl Section<'_> {
             .map(|(key, value)| format!("{key}: {value}"));
         html += &list("Policy", policy.iter());
         html += "<h3>Objects in unsafe memory</h3>\n";
-        let (own, others): (Vec<_>, Vec<_>) = program.moved.iter().partition(|it| it.is_own());
+        let (own, others): (Vec<_>, Vec<_>) = program
+            .moved
+            .iter()
+            .partition(|it| is_outside_std(&it.krate));
         html.extend(own.iter().map(|moved| self.object(moved)));
         if !others.is_empty() {
             html += "<details><summary>In std, or on no known line</summary>\n";

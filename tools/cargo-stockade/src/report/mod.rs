@@ -12,16 +12,14 @@ use serde::Serialize;
 
 use crate::Outcome;
 use crate::build::{self, Build};
-use crate::facts::{Cause, Facts, Kind, Moved, Place};
+use crate::facts::{Cause, Facts, Kind, Moved, Place, crate_at, is_outside_std};
 use crate::libraries::{Confinement, Index, Library};
 use crate::stamp::Stamp;
 
 /// Goes up when a field is removed or changes its meaning.
 pub const FORMAT_VERSION: u32 = 1;
-const SYSROOT: &str = "(std)";
 /// Exposes the objects for which no line is to blame.
 const ANALYSIS: &str = "(analysis limits)";
-const NO_CRATE: &str = "(unknown)";
 
 #[derive(Serialize)]
 struct Report {
@@ -93,14 +91,6 @@ pub fn run(build: &Build, format: &str, output: Option<&PathBuf>) -> Result<Outc
     Ok(Outcome { text, passed: true })
 }
 
-fn crate_at(place: Option<&Place>) -> &str {
-    match place {
-        Some(place) if place.sysroot => SYSROOT,
-        Some(place) if !place.krate.is_empty() => &place.krate,
-        _ => NO_CRATE,
-    }
-}
-
 impl Program {
     fn new(built: &build::Program, facts: &Facts, index: &Index) -> Program {
         let trusted = |name: &str| built.stamp.trusted.iter().any(|it| it == name);
@@ -133,16 +123,7 @@ impl Program {
 
     fn count_objects(&mut self, facts: &Facts) {
         for object in &facts.objects {
-            let name = object.name();
-            let owner = match name.as_ref().and_then(|name| name.split_once("::")) {
-                Some(("std" | "core" | "alloc", _)) => SYSROOT,
-                Some((name, _)) if !name.starts_with('<') => name,
-                _ => crate_at(facts.place(&object.made)),
-            };
-            let (is_safe, is_own) = (
-                object.cause.is_none(),
-                ![SYSROOT, NO_CRATE].contains(&owner),
-            );
+            let (is_safe, is_own) = (object.cause.is_none(), is_outside_std(&facts.owner(object)));
             let share = self.sites.entry(object.kind).or_default();
             share.total += 1;
             share.safe += usize::from(is_safe);
@@ -154,7 +135,7 @@ impl Program {
                 }
                 continue;
             };
-            self.krate(owner).objects_moved += 1;
+            self.krate(&moved.krate).objects_moved += 1;
             let blamed = facts.place(&object.origin).or(facts.place(&object.used));
             let blamed = match moved.cause {
                 Cause::Crowded | Cause::Merged => ANALYSIS,

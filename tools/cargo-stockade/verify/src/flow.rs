@@ -4,7 +4,8 @@
 //! What comes out returns only to the callers that brought that fact, so a function that serves
 //! both kinds of pointer does not confuse them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::iter;
 
 use crate::ir::{Id, Kind, Module};
 use crate::rules::{Node, Pointer, Rule, Rules, WORD, pointer};
@@ -17,7 +18,21 @@ const FARTHEST: i64 = 2048;
 /// It is empty if the node is one itself.
 type Path = Vec<i64>;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone)]
+struct Fact {
+    context: usize,
+    node: Node,
+    path: Path,
+    source: Source,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Mark(Id),
+    Fact(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Port {
     Parameter(usize),
     Result(usize),
@@ -26,13 +41,13 @@ enum Port {
 #[derive(Default)]
 struct Context {
     function: usize,
-    facts: HashSet<(Node, Path)>,
-    exits: HashSet<(Port, Path)>,
-    /// Each is a context and a call in it.
-    callers: HashSet<(usize, Id)>,
+    known: HashSet<(Node, Path)>,
+    exits: BTreeSet<(Port, Path)>,
+    /// Each is a context and a call in it, with the fact that it brought.
+    callers: BTreeMap<(usize, Id), Option<Source>>,
 }
 
-struct Flow<'a> {
+pub struct Flow<'a> {
     module: &'a Module,
     rules: Vec<Rules>,
     /// The first ones are those of each function's own marks.
@@ -41,46 +56,9 @@ struct Flow<'a> {
     /// For each static, the functions that name it.
     users: HashMap<Node, Vec<usize>>,
     statics: HashSet<(Node, Path)>,
-    pending: Vec<(usize, Node, Path)>,
-}
-
-/// The nodes that are untrusted in some context.
-pub fn untrusted(module: &Module, live: &[usize]) -> HashSet<Node> {
-    let rules = module
-        .functions
-        .iter()
-        .map(|function| Rules::of(module, function))
-        .collect();
-    let contexts = (0..module.functions.len()).map(|function| Context {
-        function,
-        ..Context::default()
-    });
-    let mut flow = Flow {
-        module,
-        rules,
-        contexts: contexts.collect(),
-        entered: HashMap::new(),
-        users: HashMap::new(),
-        statics: HashSet::new(),
-        pending: Vec::new(),
-    };
-    live.iter().for_each(|&function| flow.connect(function));
-    for &function in live {
-        for node in flow.rules[function].marked.clone() {
-            flow.learn(function, node, Path::new());
-        }
-        for place in flow.rules[function].marked_contents.clone() {
-            flow.learn_inside(function, place, &[]);
-        }
-    }
-    while let Some((context, node, path)) = flow.pending.pop() {
-        flow.spread(context, node, &path);
-    }
-    let facts = flow.contexts.into_iter().flat_map(|context| context.facts);
-    facts
-        .filter(|(_, path)| path.is_empty())
-        .map(|(node, _)| node)
-        .collect()
+    facts: Vec<Fact>,
+    /// The first fact that made each node untrusted, in any context.
+    untrusted: HashMap<Node, usize>,
 }
 
 /// `path`, as seen from a pointer that is `bytes` further on.
@@ -92,10 +70,72 @@ fn moved(path: &[i64], bytes: i64) -> Path {
     path
 }
 
-impl Flow<'_> {
+impl<'a> Flow<'a> {
+    pub fn solve(module: &'a Module, live: &[usize]) -> Flow<'a> {
+        let functions = 0..module.functions.len();
+        let mut flow = Flow {
+            module,
+            rules: module
+                .functions
+                .iter()
+                .map(|function| Rules::of(module, function))
+                .collect(),
+            contexts: functions
+                .map(|function| Context {
+                    function,
+                    ..Context::default()
+                })
+                .collect(),
+            entered: HashMap::new(),
+            users: HashMap::new(),
+            statics: HashSet::new(),
+            facts: Vec::new(),
+            untrusted: HashMap::new(),
+        };
+        live.iter().for_each(|&function| flow.connect(function));
+        for &function in live {
+            for node in flow.rules[function].marked.clone() {
+                flow.learn(function, node, Path::new(), Source::Mark(node.value));
+            }
+            for (mark, place) in flow.rules[function].marked_contents.clone() {
+                flow.learn_inside(function, place, &[], Source::Mark(mark));
+            }
+        }
+        let mut next = 0;
+        while next < flow.facts.len() {
+            flow.spread(next);
+            next += 1;
+        }
+        flow
+    }
+
+    pub fn is_untrusted(&self, node: Node) -> bool {
+        self.untrusted.contains_key(&node)
+    }
+
+    /// A mark that makes `node` untrusted, and the functions on the way from it.
+    pub fn route(&self, node: Node) -> Option<(Id, Vec<usize>)> {
+        let earlier = |fact: &&Fact| match fact.source {
+            Source::Fact(number) => Some(&self.facts[number]),
+            Source::Mark(_) => None,
+        };
+        let last = &self.facts[*self.untrusted.get(&node)?];
+        let chain: Vec<&Fact> = iter::successors(Some(last), earlier).collect();
+        let Source::Mark(mark) = chain.last()?.source else {
+            return None;
+        };
+        let functions = chain
+            .iter()
+            .rev()
+            .map(|fact| self.contexts[fact.context].function);
+        let mut functions: Vec<usize> = functions.collect();
+        functions.dedup();
+        Some((mark, functions))
+    }
+
     fn connect(&mut self, function: usize) {
         for &(call, callee) in &self.rules[function].calls {
-            self.contexts[callee].callers.insert((function, call));
+            self.contexts[callee].callers.insert((function, call), None);
         }
         for &node in self.rules[function].by_node.keys() {
             if let Kind::Variable = self.module.kind(node.value) {
@@ -104,7 +144,7 @@ impl Flow<'_> {
         }
     }
 
-    fn learn(&mut self, context: usize, node: Node, path: Path) {
+    fn learn(&mut self, context: usize, node: Node, path: Path, source: Source) {
         let value = &self.module.values[node.value];
         let is_near = path.len() <= MOST_LOADS && path.iter().all(|at| (0..FARTHEST).contains(at));
         if !is_near || value.is_number {
@@ -119,25 +159,40 @@ impl Flow<'_> {
             _ => vec![context],
         };
         for context in contexts {
-            if self.contexts[context].facts.insert((node, path.clone())) {
-                self.pending.push((context, node, path.clone()));
+            if self.contexts[context].known.insert((node, path.clone())) {
+                if path.is_empty() {
+                    self.untrusted.entry(node).or_insert(self.facts.len());
+                }
+                self.facts.push(Fact {
+                    context,
+                    node,
+                    path: path.clone(),
+                    source,
+                });
             }
         }
     }
 
-    fn learn_inside(&mut self, context: usize, container: Pointer, path: &[i64]) {
+    fn learn_inside(&mut self, context: usize, container: Pointer, path: &[i64], source: Source) {
         self.learn(
             context,
             container.node,
             [&[container.offset], path].concat(),
+            source,
         );
     }
 
-    fn spread(&mut self, context: usize, node: Node, path: &[i64]) {
-        let function = self.contexts[context].function;
+    fn spread(&mut self, number: usize) {
+        let Fact {
+            context,
+            node,
+            path,
+            ..
+        } = self.facts[number].clone();
+        let (function, source) = (self.contexts[context].function, Source::Fact(number));
         let mut parameters = self.module.functions[function].parameters.iter();
         if let Some(index) = parameters.position(|&it| it == node.value && !path.is_empty()) {
-            self.exit(context, Port::Parameter(index), path.to_vec());
+            self.exit(context, Port::Parameter(index), &path, source);
         }
         for (offset, rule) in self.rules[function]
             .by_node
@@ -145,11 +200,11 @@ impl Flow<'_> {
             .cloned()
             .unwrap_or_default()
         {
-            match (rule, &moved(path, offset)[..]) {
+            match (rule, &moved(&path, offset)[..]) {
                 (Rule::Copy(to), path) | (Rule::Derive(to), path @ []) => {
-                    self.learn(context, to, path.to_vec());
+                    self.learn(context, to, path.to_vec(), source);
                 }
-                (Rule::Load(to), [0, rest @ ..]) => self.learn(context, to, rest.to_vec()),
+                (Rule::Load(to), [0, rest @ ..]) => self.learn(context, to, rest.to_vec(), source),
                 (
                     Rule::Inside {
                         was_loaded: true, ..
@@ -157,23 +212,25 @@ impl Flow<'_> {
                     [],
                 ) => {}
                 (Rule::Inside { container, .. }, path) => {
-                    self.learn_inside(context, container, path)
+                    self.learn_inside(context, container, path, source);
                 }
                 (Rule::Move(to, length), &[at @ 0..FARTHEST, ref rest @ ..])
                     if at + WORD <= length =>
                 {
-                    self.learn_inside(context, to.plus(at), rest);
+                    self.learn_inside(context, to.plus(at), rest, source);
                 }
-                (Rule::Pass { call, index }, path) => self.enter(context, call, index, path),
+                (Rule::Pass { call, index }, path) => {
+                    self.enter(context, call, index, path, source)
+                }
                 (Rule::Return(field), path) => {
-                    self.exit(context, Port::Result(field), path.to_vec())
+                    self.exit(context, Port::Result(field), path, source)
                 }
                 _ => {}
             }
         }
     }
 
-    fn enter(&mut self, caller: usize, call: Id, index: usize, path: &[i64]) {
+    fn enter(&mut self, caller: usize, call: Id, index: usize, path: &[i64], source: Source) {
         let callee = self
             .module
             .call(call)
@@ -190,29 +247,32 @@ impl Flow<'_> {
                 ..Context::default()
             });
             let value = self.module.functions[function].parameters[index];
-            self.learn(context, Node { value, field: 0 }, path.to_vec());
+            self.learn(context, Node { value, field: 0 }, path.to_vec(), source);
         }
-        if self.contexts[context].callers.insert((caller, call)) {
-            for (port, path) in self.contexts[context].exits.clone() {
-                self.resume(caller, call, &port, &path);
-            }
-        }
-    }
-
-    fn exit(&mut self, context: usize, port: Port, path: Path) {
         if self.contexts[context]
-            .exits
-            .insert((port.clone(), path.clone()))
+            .callers
+            .insert((caller, call), Some(source))
+            .is_none()
         {
-            for (caller, call) in self.contexts[context].callers.clone() {
-                self.resume(caller, call, &port, &path);
+            for (port, path) in self.contexts[context].exits.clone() {
+                self.resume(caller, call, port, &path, source);
             }
         }
     }
 
-    fn resume(&mut self, caller: usize, call: Id, port: &Port, path: &[i64]) {
-        match *port {
-            Port::Result(field) => self.learn(caller, Node { value: call, field }, path.to_vec()),
+    fn exit(&mut self, context: usize, port: Port, path: &[i64], source: Source) {
+        if self.contexts[context].exits.insert((port, path.to_vec())) {
+            for ((caller, call), brought) in self.contexts[context].callers.clone() {
+                self.resume(caller, call, port, path, brought.unwrap_or(source));
+            }
+        }
+    }
+
+    fn resume(&mut self, caller: usize, call: Id, port: Port, path: &[i64], source: Source) {
+        match port {
+            Port::Result(field) => {
+                self.learn(caller, Node { value: call, field }, path.to_vec(), source)
+            }
             Port::Parameter(index) => {
                 if let Some(&passed) = self
                     .module
@@ -220,7 +280,7 @@ impl Flow<'_> {
                     .and_then(|it| it.arguments.get(index))
                 {
                     let Pointer { node, offset } = pointer(self.module, passed);
-                    self.learn(caller, node, moved(path, offset.wrapping_neg()));
+                    self.learn(caller, node, moved(path, offset.wrapping_neg()), source);
                 }
             }
         }

@@ -13,8 +13,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
 use effects::Extent;
+use flow::Flow;
 use ir::{Call, Function, Id, Kind, Module};
-use rules::Node;
 
 #[derive(Default)]
 pub struct Verdict {
@@ -32,10 +32,10 @@ pub fn verify(bytes: &[u8]) -> Result<Verdict, String> {
         return Err("the module has no policy, so it is no isolated program".into());
     }
     let live = module.live_functions();
-    let untrusted = flow::untrusted(module, &live);
+    let flow = Flow::solve(module, &live);
     let mut judge = Judge {
         module,
-        untrusted,
+        flow,
         verdict: Verdict::default(),
     };
     for function in live.iter().map(|&number| &module.functions[number]) {
@@ -62,20 +62,38 @@ struct Site<'a> {
 
 struct Judge<'a> {
     module: &'a Module,
-    untrusted: HashSet<Node>,
+    flow: Flow<'a>,
     verdict: Verdict,
 }
 
 impl Judge<'_> {
-    fn object(&mut self, site: &Site<'_>, what: String) {
-        let at = self.module.values[site.id]
+    fn position(&self, id: Id) -> &str {
+        self.module.values[id]
             .position
             .as_deref()
-            .unwrap_or("an unknown line");
+            .unwrap_or("an unknown line")
+    }
+
+    fn describe(&self, site: &Site<'_>, what: &str) -> String {
         let function = rustc_demangle::demangle(&site.function.name);
-        self.verdict
-            .objections
-            .insert(format!("{what}\n  --> {at}, in {function:#}"));
+        format!("{what}\n  --> {}, in {function:#}", self.position(site.id))
+    }
+
+    fn object(&mut self, site: &Site<'_>, what: String) {
+        self.verdict.objections.insert(self.describe(site, &what));
+    }
+
+    /// Says how `pointer` comes to be untrusted.
+    fn route(&self, pointer: Id) -> Option<String> {
+        let (mark, functions) = self.flow.route(rules::pointer(self.module, pointer).node)?;
+        let names = functions
+            .iter()
+            .map(|&it| rustc_demangle::demangle(&self.module.functions[it].name));
+        let steps: String = names.map(|name| format!("\n      {name:#}")).collect();
+        Some(format!(
+            "\n   = it is marked at {} and comes through:{steps}",
+            self.position(mark)
+        ))
     }
 
     fn leave_undecided(&mut self, what: String) {
@@ -94,8 +112,8 @@ impl Judge<'_> {
             && !matches!(module.kind(write.to), Kind::Constant)
             && (is_untrusted_call
                 || self
-                    .untrusted
-                    .contains(&rules::pointer(module, write.to).node))
+                    .flow
+                    .is_untrusted(rules::pointer(module, write.to).node))
         {
             self.write(site, write);
         }
@@ -115,10 +133,12 @@ impl Judge<'_> {
                 Extent::Bytes(bytes) if callee.is_empty() => format!("a {bytes}-byte write"),
                 _ => format!("a write by `{callee}`"),
             };
-            self.object(
+            let text = self.describe(
                 site,
-                format!("no check covers {what} through an untrusted pointer"),
+                &format!("no check covers {what} through an untrusted pointer"),
             );
+            let route = self.route(write.to).unwrap_or_default();
+            self.verdict.objections.insert(text + &route);
         } else if let Extent::Unknown = write.extent {
             self.leave_undecided(format!("the length of the check before `{callee}`"));
         } else {

@@ -51,8 +51,8 @@ pub struct Rules {
     pub by_node: HashMap<Node, Vec<(i64, Rule)>>,
     /// The pointers that rustc marked.
     pub marked: Vec<Node>,
-    /// The places whose contents it marked.
-    pub marked_contents: Vec<Pointer>,
+    /// Each mark on contents, with one place that it covers.
+    pub marked_contents: Vec<(Id, Pointer)>,
     /// Calls of functions that have a body.
     pub calls: Vec<(Id, usize)>,
 }
@@ -243,7 +243,7 @@ impl Builder<'_> {
                 .filter_map(|&it| module.integer(it));
             self.rules
                 .marked_contents
-                .extend(offsets.map(|at| argument(0).plus(at)));
+                .extend(offsets.map(|at| (result.value, argument(0).plus(at))));
         } else if is(&["stockade.address.", "stockade.from_address."])
             || allocator_entry(name) == Some("realloc")
         {

@@ -202,6 +202,11 @@ fn a_call_must_go_to_the_clone_that_has_the_check() {
         "@clone(ptr %p)",
         &["@plain(ptr %p)"],
     );
+    let wrong = judge(&program(&body.replace("@clone", "@plain"), &rest)).to_string();
+    assert!(
+        wrong.contains("comes through:\n      f\n      plain\n"),
+        "{wrong}"
+    );
 }
 
 #[test]
