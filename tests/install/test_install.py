@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from support import Workspace, assert_isolated, run, succeeds
 
-from xpy import llvm
 from xpy.config import ROOT
+
+BASE_SYSTEM = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so")
 
 pytestmark = pytest.mark.skipif(not shutil.which("rustup"), reason="rustup is not installed")
 
@@ -21,7 +22,7 @@ def test_tarball_works_anywhere(workspace: Workspace, tmp_path: Path) -> None:
 
     loaded = re.findall(r"=> (/.*) \(0x", succeeds(run("ldd", toolchain / "bin/rustc")).stdout)
     outside = [path for path in map(Path, loaded) if not path.is_relative_to(toolchain)]
-    assert all(llvm.ALWAYS_PRESENT.match(path.name) for path in outside), outside
+    assert all(BASE_SYSTEM.match(path.name) for path in outside), outside
     assert not [path for path in toolchain.rglob("*") if path.is_symlink()]
     documents = toolchain / "share/doc/stockade"
     for named in re.findall(r"`((?:third-party|licenses)/\S+)`", (ROOT / "NOTICES.md").read_text()):

@@ -2,13 +2,12 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
-from . import files, llvm, released
+from . import files, released
 from .config import ROOT, target
 from .downloads import unpacked
-from .shell import capture, output
+from .shell import output
 from .store import obtain
 
 LICENCE_FILE = re.compile(r"(?i)licen[cs]e|copying|copyright|notice")
@@ -28,21 +27,9 @@ def collect(folder: Path) -> None:
         released.stock().path / "share/doc/rust/licenses/GPL-3.0-or-later.txt",
         others / "gcc/GPL-3.0.txt",
     )
-    _system_libraries(others / "system")
     for part in ("compiler", "runtime", "tools"):
         for lock in (ROOT / part).glob("*/Cargo.lock"):
             _crates(lock.parent, others / "crates")
-
-
-def _system_libraries(folder: Path) -> None:
-    if not shutil.which("dpkg-query"):
-        names = "".join(f"{library}\n" for library in llvm.bundled())
-        files.write(folder / "README", f"See the building system's packages for:\n{names}")
-        return
-    for library in llvm.bundled():
-        owners = capture("dpkg-query", "--search", f"*/{library.resolve().name}").stdout
-        for package in re.findall(r"(?m)^[^:\s]+", owners):
-            files.link_tree(Path("/usr/share/doc", package, "copyright"), folder / package)
 
 
 def _crates(package: Path, folder: Path) -> None:

@@ -96,6 +96,7 @@ def _compile(work: Path, locking: str) -> None:
         "CFG_VER_DATE": date,
         "CFG_VER_HASH": commit,
         "CFG_VIRTUAL_RUST_SOURCE_BASE_DIR": f"/rustc/{commit}",
+        "CXXFLAGS": rustc["cxxflags"],
         "LLVM_CONFIG": str(system.llvm_config()),
         "LLVM_LINK_SHARED": "1",
         "REAL_LIBRARY_PATH": "",
