@@ -9,7 +9,7 @@ from pathlib import Path
 from . import files, released, system
 from .config import ROOT, Failure, settings, target
 from .downloads import unpacked
-from .shell import output, run
+from .shell import Word, output, run
 from .store import Product, work_dir
 
 TARBALL_VARIABLE = "STOCKADE_RUSTC_SOURCE"
@@ -38,8 +38,7 @@ def product() -> Product:
         files.mirror(staged, work / "source")
         files.remove(staged)
         # Upstream's lock also covers the members that were cut; its vendor folder pins the rest.
-        _compile(work, "--offline" if tarball else "--locked")
-        for built in (work / "target/release/deps").iterdir():
+        for built in _compile(work, "--offline" if tarball else "--locked"):
             if built.suffix in (".rmeta", ".so"):
                 files.copy(built, out / built.name)
 
@@ -79,7 +78,8 @@ def only_compiler(manifest: str) -> str:
     return re.sub(members, 'members = ["compiler/rustc"]', manifest, count=1)
 
 
-def _compile(work: Path, locking: str) -> None:
+def _compile(work: Path, locking: str) -> list[Path]:
+    """Return what this build made; the tree may also hold crates of earlier ones."""
     rustc = settings()["rustc"]
     version, commit, date = rustc["version"], rustc["commit"], rustc["date"]
     # What rustc's own bootstrap sets for a stable release.
@@ -104,9 +104,8 @@ def _compile(work: Path, locking: str) -> None:
         "RUSTC_BOOTSTRAP": "1",
         "RUSTC_INSTALL_BINDIR": "bin",
     }
-    run(
-        *(released.cargo(), "build", "--release", locking, "--package", "rustc-main"),
-        *("--features", ",".join(rustc["features"]), "--target-dir", work / "target"),
-        cwd=work / "source",
-        env=env,
-    )
+    command: list[Word] = [released.cargo(), "build", "--release", locking, "-prustc-main"]
+    command += ["--features", ",".join(rustc["features"]), "--target-dir", work / "target"]
+    run(*command, cwd=work / "source", env=env)
+    messages = output(*command, "--message-format=json", cwd=work / "source", env=env).splitlines()
+    return [Path(name) for line in messages for name in json.loads(line).get("filenames", [])]
