@@ -56,11 +56,11 @@ def first_report(program: Workspace, plain: bytes) -> Result:
 
 
 @pytest.fixture(scope="module")
-def report(first_report: Result) -> Any:
+def report(first_report: Result) -> dict[str, Any]:
     whole = json.loads(first_report.stdout)
     assert whole["format_version"] == 1
     [only] = whole["programs"]
-    return only
+    return dict(only)
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_a_report_relinks_once_and_changes_no_byte(
     assert "Compiling" not in again.stderr + succeeds(tool(program, "report")).stderr
 
 
-def test_counts_go_to_the_crate_that_wrote_the_code(report: Any) -> None:
+def test_counts_go_to_the_crate_that_wrote_the_code(report: dict[str, Any]) -> None:
     canvas = {"unsafe_operations": 1, "objects_exposed": 1, "objects_moved": 0, "checks": 1}
     assert report["crates"]["canvas"] == canvas
     assert "stockade" not in report["crates"]
@@ -87,7 +87,7 @@ def test_counts_go_to_the_crate_that_wrote_the_code(report: Any) -> None:
         assert sum(row[column] for row in report["crates"].values()) == unsafe
 
 
-def test_each_library_has_its_confinement(report: Any) -> None:
+def test_each_library_has_its_confinement(report: dict[str, Any]) -> None:
     found = {(it["name"], it["confinement"], *it["functions"]) for it in report["libraries"]}
     assert found == {
         ("libc.so.6", "range_checks", "getentropy"),
