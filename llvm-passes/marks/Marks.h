@@ -7,6 +7,7 @@
 #define STOCKADE_MARKS_MARKS_H
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/PassManager.h"
 
 #include <optional>
