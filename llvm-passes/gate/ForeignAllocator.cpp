@@ -8,6 +8,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -48,6 +49,42 @@ void markRunsAllocatorHandlers(CallBase &Call) {
   mark(Call, InAllocator::Maybe);
 }
 
+static Function *allocatorEntry(Module &M, AllocationKind Kind) {
+  auto Found = find_if(M, [&](const Function &F) {
+    return F.hasFnAttribute(AllocatorAttr) && allocationKind(F) == Kind;
+  });
+  return Found == M.end() ? nullptr : &*Found;
+}
+
+/// Allocates and frees a byte before any other constructor. jemalloc's own
+/// would otherwise map its first blocks outside a marked call, as unsafe
+/// memory.
+static void startAllocatorEarly(Module &M) {
+  Function *Allocate = allocatorEntry(M, AllocationKind::RustAlloc);
+  Function *Free = allocatorEntry(M, AllocationKind::RustDealloc);
+  if (!Allocate)
+    return;
+  Function *Start = createSanitizerCtor(M, "stockade.start_allocator");
+  setCallback(*Start);
+  Instruction *Return = Start->getEntryBlock().getTerminator();
+  IRBuilder<> B(Return);
+  Value *One = B.getInt64(1);
+  // Volatile accesses keep the optimiser from deleting the pair.
+  Value *Slot = B.CreateAlloca(B.getPtrTy());
+  CallInst *Fresh = B.CreateCall(Allocate, {One, One});
+  Fresh->setCallingConv(Allocate->getCallingConv());
+  B.CreateStore(Fresh, Slot, /*isVolatile=*/true);
+  if (Free) {
+    Value *Block = B.CreateLoad(B.getPtrTy(), Slot, /*isVolatile=*/true);
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(Block),
+                                               Return->getIterator(),
+                                               /*Unreachable=*/false));
+    B.CreateCall(Free, {Block, One, One})
+        ->setCallingConv(Free->getCallingConv());
+  }
+  appendToGlobalCtors(M, Start, /*Priority=*/0);
+}
+
 bool markForeignAllocator(Module &M) {
   SmallVector<CallBase *> Calls;
   for (Function &F : M)
@@ -61,6 +98,7 @@ bool markForeignAllocator(Module &M) {
 
   for (CallBase *Call : Calls)
     mark(*Call, InAllocator::Yes);
+  startAllocatorEarly(M);
   Constant *Present = ConstantInt::get(Type::getInt8Ty(M.getContext()), 1);
   auto *Marker = new GlobalVariable(M, Present->getType(), /*isConstant=*/true,
                                     GlobalValue::ExternalLinkage, Present,
