@@ -10,6 +10,7 @@
 //! The stack pointer alone says what kind of code is running, so the gates keep no flag that a
 //! signal or a `longjmp` could leave stale.
 
+mod extension;
 pub mod name;
 pub mod pool;
 mod stacks;
@@ -120,6 +121,11 @@ fn reset_unsafe_stack() {
 /// Other destructors may still run, so the stacks stay until the kernel says the thread is gone.
 unsafe extern "C" fn finish(_: *mut c_void) {
     let locked = lock();
+    if UNSAFE_STACK_LIMIT.get() > UNSAFE_STACK.get().end {
+        reset_unsafe_stack();
+    }
+    // SAFETY: the thread's function has returned, and neither variable points there any more.
+    unsafe { extension::release(&locked) };
     let thread = current();
     if thread.thread_pointer.get() == sys::thread_pointer() {
         // Once the thread is joined, libc may unmap the block.
@@ -160,16 +166,18 @@ extern "C" fn grow(bytes: usize) -> usize {
     if UNSAFE_STACK_TOP.get() == 0 || UNSAFE_STACK_LIMIT.get() == 0 {
         reset_unsafe_stack();
     }
-    if UNSAFE_STACK_TOP
-        .get()
-        .saturating_sub(UNSAFE_STACK_LIMIT.get())
-        < bytes
-    {
+    let top = UNSAFE_STACK_TOP.get();
+    if top.saturating_sub(UNSAFE_STACK_LIMIT.get()) >= bytes {
+        return top;
+    }
+    let Some((top, limit)) = extension::find_room(UNSAFE_STACK.get(), top, bytes) else {
         // Finding the thread's name may need a frame.
         UNSAFE_STACK_LIMIT.set(UNSAFE_STACK_LIMIT.get() - stacks::RESERVE);
         report::stack_overflow();
-    }
-    UNSAFE_STACK_TOP.get()
+    };
+    UNSAFE_STACK_TOP.set(top);
+    UNSAFE_STACK_LIMIT.set(limit);
+    top
 }
 
 /// Whether a fault lies where the thread's safe or native stack ends.
