@@ -37,6 +37,8 @@ void Options::set(StringRef Name, StringRef Value) {
     IsBad = Value.getAsInteger(10, MinSafePercent);
   else if (Name == "drop-debug-info")
     DropDebugInfo = Value == "true";
+  else if (Name == "check-analysis")
+    CheckAnalysis = Value == "true";
   else
     IsBad = true;
   if (IsBad)

@@ -28,6 +28,8 @@ struct Options {
   uint64_t MinSafePercent = 0;
   /// The line tables are there only for violation reports.
   bool DropDebugInfo = false;
+  /// Build the program in the checking mode.
+  bool CheckAnalysis = false;
 
   bool isolates() const { return !Stamp.empty(); }
   void set(llvm::StringRef Name, llvm::StringRef Value);

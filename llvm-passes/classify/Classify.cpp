@@ -5,6 +5,7 @@
 #include "classify/Prepare.h"
 #include "classify/Solve.h"
 #include "marks/Marks.h"
+#include "observe/Observe.h"
 #include "report/Report.h"
 #include "support/Annotations.h"
 #include "support/Frames.h"
@@ -14,8 +15,10 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
+#include <chrono>
 #include <map>
 #include <set>
 
@@ -33,17 +36,19 @@ static void addStamp(Module &M, StringRef Stamp) {
   appendToUsed(M, Policy);
 }
 
-static std::pair<model::Model, flow::Verdict>
+static std::pair<model::Model, Solution>
 analyse(Module &M, const Options &Given, bool SummariseFormatting) {
   model::Model Modelled = model::build(M, {SummariseFormatting, Given.Trusted});
   Modelled.Program.Name = Given.Program;
   Modelled.Program.Budget = Given.Budget;
-  flow::Verdict Verdict = solve(Modelled.Program, Given.Solver);
+  Modelled.Program.WantsRoutes |= !Given.Report.empty();
+  Modelled.Program.WantsPredictions = Given.CheckAnalysis;
+  Solution Solved = solve(Modelled.Program, Given.Solver);
   // The summary holds only while formatters stay in safe hands.
   if (is_contained({flow::Cause::Written, flow::Cause::Foreign},
-                   Verdict.Globals[model::AnyFormatter].Why))
+                   Solved.Verdict.Globals[model::AnyFormatter].Why))
     return analyse(M, Given, false);
-  return {std::move(Modelled), std::move(Verdict)};
+  return {std::move(Modelled), std::move(Solved)};
 }
 
 static void enforceDemands(const model::Model &Modelled,
@@ -92,10 +97,23 @@ static void warnOfAssembly(Module &M, const model::Model &Modelled) {
 PreservedAnalyses ClassifyPass::run(Module &M,
                                     ModuleAnalysisManager &Analyses) {
   const Options &Given = Options::get();
+  auto Start = std::chrono::steady_clock::now();
   prepare(M, Analyses, Given.Trusted);
-  auto [Modelled, Verdict] = analyse(M, Given, true);
+  auto [Modelled, Solved] = analyse(M, Given, true);
+  const flow::Verdict &Verdict = Solved.Verdict;
+  if (sys::Process::GetEnv("STOCKADE_LOG").value_or("").find("analysis") !=
+      std::string::npos) {
+    std::chrono::duration<double> Taken =
+        std::chrono::steady_clock::now() - Start;
+    errs() << formatv("stockade: analysed `{0}`: {1} instructions, {2} steps, "
+                      "{3:f1} s, {4} MiB\n",
+                      Given.Program, M.getInstructionCount(), Verdict.Steps,
+                      Taken.count(), Solved.PeakKibibytes / 1024);
+  }
   enforceDemands(Modelled, Verdict, Given);
   warnOfAssembly(M, Modelled);
+  if (Given.CheckAnalysis)
+    observeWrites(M, Modelled, Verdict);
   applyVerdict(Modelled, Verdict);
   addStamp(M, Given.Stamp);
   reportClassification(M, Analyses, Modelled, Verdict);

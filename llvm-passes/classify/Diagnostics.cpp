@@ -58,6 +58,11 @@ std::string explain(const model::Model &In, const flow::Placement &Object) {
   if (instructionAt(In, Made))
     Line(Made, "the object is allocated here");
 
+  for (flow::Point Call : Object.Because.Route)
+    if (const Instruction *At = instructionAt(In, Call);
+        At && userFrame(*At) && Call != Made)
+      Line(Call, "it passes through this call");
+
   const std::string &Blamed =
       In.Program.Functions[Object.Because.Use.Function].Name;
   std::string Within = Blamed.empty() ? "" : ", in `" + demangle(Blamed) + "`";

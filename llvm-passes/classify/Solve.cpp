@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace stockade {
 
-flow::Verdict solve(flow::Program &Program, const std::string &Solver) {
+Solution solve(flow::Program &Program, const std::string &Solver) {
   SmallString<128> Folder;
   if (std::error_code Error =
           sys::fs::createUniqueDirectory("stockade", Folder))
@@ -20,10 +20,12 @@ flow::Verdict solve(flow::Program &Program, const std::string &Solver) {
 
   flow::Verdict Verdict;
   std::string Problem;
+  std::optional<sys::ProcessStatistics> Used;
   if (!flow::save(Program, Input))
     Problem = "cannot write " + Input;
   else if (int Status = sys::ExecuteAndWait(Solver, {Solver, Input, Output},
-                                            std::nullopt, {}, 0, 0, &Problem))
+                                            std::nullopt, {}, 0, 0, &Problem,
+                                            nullptr, &Used))
     Problem = Status > 0 ? "it exited with status " + std::to_string(Status)
                          : Problem;
   else if (!flow::load(Verdict, Output) ||
@@ -37,7 +39,7 @@ flow::Verdict solve(flow::Program &Program, const std::string &Solver) {
   if (!Problem.empty())
     failBuild("the solver failed, so `" + Program.Name +
               "` was not built: " + Problem);
-  return Verdict;
+  return {std::move(Verdict), Used ? Used->PeakMemory : 0};
 }
 
 } // namespace stockade

@@ -7,8 +7,13 @@
 
 namespace stockade {
 
+struct Solution {
+  flow::Verdict Verdict;
+  uint64_t PeakKibibytes = 0;
+};
+
 /// Fails the build if the solver does.
-flow::Verdict solve(flow::Program &Program, const std::string &Solver);
+Solution solve(flow::Program &Program, const std::string &Solver);
 
 } // namespace stockade
 

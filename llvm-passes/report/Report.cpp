@@ -92,12 +92,16 @@ void Facts::addObject(StringRef Kind, json::Array Made,
   std::string Within;
   if (Because.Why != flow::Cause::None)
     Within = Modelled.Program.Functions[Because.Use.Function].Name;
+  json::Array Route;
+  for (flow::Point Call : Because.Route)
+    Route.push_back(trace(instructionAt(Modelled, Call)));
   Objects.push_back(
       json::Object{{"kind", Kind},
                    {"symbol", Symbol.str()},
                    {"made", std::move(Made)},
                    {"cause", nameOf(Because.Why)},
                    {"within", Within},
+                   {"route", std::move(Route)},
                    {"origin", trace(instructionAt(Modelled, Because.Origin))},
                    {"used", trace(instructionAt(Modelled, Because.Use))}});
 }
@@ -193,7 +197,12 @@ static void save(StringRef Extension, function_ref<void(raw_ostream &)> Write) {
 
 /// The real module loses its marks before it gets its checks and gates. The
 /// verifier needs both, so the same passes run on a copy that keeps the marks.
-static void saveForVerifier(const Module &M, ModuleAnalysisManager &Analyses) {
+static void saveForVerifier(Module &M, ModuleAnalysisManager &Analyses) {
+  // By this list it recognises a function again after inlining.
+  NamedMDNode *Functions = M.getOrInsertNamedMetadata("stockade.functions");
+  for (Function &F : M)
+    if (!F.isDeclaration() && F.getSubprogram())
+      Functions->addOperand(F.getSubprogram());
   std::unique_ptr<Module> Copy = CloneModule(M);
   RelocatePass().run(*Copy, Analyses);
   ConfinePass().run(*Copy, Analyses);
@@ -229,6 +238,7 @@ PreservedAnalyses ReportPass::run(Module &M, ModuleAnalysisManager &) {
     if (Call.getCalledOperand()->getName().starts_with("__stockade_check_"))
       facts().addCheck(Call);
   });
+  save(".final.bc", [&](raw_ostream &Out) { WriteBitcodeToFile(M, Out); });
   save(".json", [](raw_ostream &Out) { Out << facts().take(); });
   return PreservedAnalyses::all();
 }

@@ -1,5 +1,5 @@
 // What `cargo stockade` reads. None of it runs unless the option `report` is
-// set, and none of it changes the module.
+// set, and none of it changes the machine code.
 
 #ifndef STOCKADE_REPORT_REPORT_H
 #define STOCKADE_REPORT_REPORT_H
@@ -22,7 +22,7 @@ void reportClassification(llvm::Module &M,
                           const model::Model &Modelled,
                           const flow::Verdict &Verdict);
 
-/// Adds the checks that are left in the final IR, and writes the facts.
+/// Adds the checks that are left in the final IR, and saves it and the facts.
 struct ReportPass : llvm::PassInfoMixin<ReportPass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,
                                      llvm::ModuleAnalysisManager &);

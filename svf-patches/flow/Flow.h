@@ -119,8 +119,12 @@ struct Program {
   uint64_t Budget = 0;
   std::vector<Global> Globals;
   std::vector<Function> Functions;
+  /// Ask for the parts of the verdict that a plain build does not need.
+  bool WantsRoutes = false, WantsPredictions = false;
 
-  void fields(auto &&Visit) { Visit(Name, Budget, Globals, Functions); }
+  void fields(auto &&Visit) {
+    Visit(Name, Budget, Globals, Functions, WantsRoutes, WantsPredictions);
+  }
 };
 
 /// Why an object is in unsafe memory.
@@ -143,6 +147,9 @@ struct Point {
   uint32_t Function = 0;
   Site Where = NoSite;
 
+  /// The first function has no sites, which leaves its points to the globals.
+  static Point global(uint32_t Number) { return {0, Number}; }
+  auto operator<=>(const Point &) const = default;
   void fields(auto &&Visit) { Visit(Function, Where); }
 };
 
@@ -154,8 +161,10 @@ struct Reason {
   Point Use;
   /// For a write, the unsafe operation that made its pointer untrusted.
   Point Origin;
+  /// The fewest calls and returns that carry it from its allocation to there.
+  std::vector<Point> Route = {};
 
-  void fields(auto &&Visit) { Visit(Why, Context, Use, Origin); }
+  void fields(auto &&Visit) { Visit(Why, Context, Use, Origin, Route); }
 };
 
 /// What became of the object that a site allocates, in one calling context.
@@ -199,6 +208,15 @@ struct Breach {
   void fields(auto &&Visit) { Visit(Demand, Object); }
 };
 
+/// The allocation sites and globals that a write may hit, in any context. The
+/// default point stands for all the merged ones.
+struct Prediction {
+  Point Write;
+  std::vector<Point> Targets;
+
+  void fields(auto &&Visit) { Visit(Write, Targets); }
+};
+
 struct Verdict {
   std::vector<Variant> Variants;
   /// One for each global.
@@ -209,9 +227,12 @@ struct Verdict {
   std::vector<Placement> Placements;
   std::vector<Breach> Breaches;
   uint64_t Steps = 0;
+  std::vector<Prediction> Predictions;
+  std::vector<Point> Merged;
 
   void fields(auto &&Visit) {
-    Visit(Variants, Globals, Callbacks, Placements, Breaches, Steps);
+    Visit(Variants, Globals, Callbacks, Placements, Breaches, Steps,
+          Predictions, Merged);
   }
 };
 

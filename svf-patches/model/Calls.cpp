@@ -134,9 +134,12 @@ void FunctionBuilder::translateCall(CallBase &Call) {
   const Function *Callee = asFunction(Call.getCalledOperand());
   std::optional<StringRef> Foreign = foreignCaller(Call);
   bool IsTrusted = !Foreign || is_contained(Whole.How.Trusted, *Foreign);
-  if (Callee && Callee->getName().starts_with(ProtectSymbol))
-    use(Op::Protect, trace(Call.getArgOperand(0)), note(Call));
-  else if (allocationKind(Call) != AllocationKind::None)
+  if (Callee && Callee->getName().starts_with(ProtectSymbol)) {
+    // A breach is explained whether or not a report was asked for.
+    Whole.Built.Program.WantsRoutes = true;
+    return use(Op::Protect, trace(Call.getArgOperand(0)), note(Call));
+  }
+  if (allocationKind(Call) != AllocationKind::None)
     translateAllocation(Call, allocationKind(Call), IsTrusted);
   else if (Callee && Callee->isDeclaration())
     translateLibrary(Call, *Callee, IsTrusted, !Foreign);

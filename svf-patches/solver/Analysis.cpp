@@ -127,7 +127,7 @@ private:
     case Op::Move:
       return Heap.move(get(S.Target), get(S.Source), S.Size);
     case Op::Write:
-      if (get(S.Source).isMany())
+      if (get(S.Source).isMany() || Whole.Program.WantsPredictions)
         Self.Writes.push_back({S.Where, get(S.Source)});
       return;
     case Op::Protect:

@@ -30,6 +30,13 @@ struct Instance {
     InstanceId Callee;
   };
 
+  /// What a call carries, which is kept only if routes are wanted.
+  struct Crossing {
+    flow::Site Where;
+    InstanceId Callee;
+    std::vector<Pointers> Arguments, Results;
+  };
+
   uint32_t Function;
   /// The one call that this instance serves. A shared instance has none.
   std::optional<std::pair<InstanceId, flow::Site>> Caller = std::nullopt;
@@ -40,6 +47,7 @@ struct Instance {
   std::vector<Allocation> Allocations = {};
   std::vector<Use> Writes = {}, Marks = {}, Demands = {};
   std::vector<Call> Calls = {};
+  std::vector<Crossing> Crossings = {};
   std::vector<flow::Site> ForeignCalls = {};
 };
 

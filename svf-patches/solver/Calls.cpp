@@ -55,6 +55,8 @@ void Analysis::call(InstanceId Caller, const Statement &S, uint32_t Callee,
   Instance &From = Instances[Caller];
   if (Clones || S.Kind == Op::Call)
     From.Calls.push_back({S.Where, Id});
+  if (Program.WantsRoutes)
+    From.Crossings.push_back({S.Where, Id, Ends.Arguments, Ends.Results});
   if (!Clones)
     return join(Ends, SharedPorts[Id]);
   Instances.push_back({Callee,

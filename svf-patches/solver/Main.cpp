@@ -3,6 +3,7 @@
 // under the AGPL, never enters the compiler or a user's binary.
 
 #include "flow/File.h"
+#include "solver/Predictions.h"
 #include "solver/Slicing.h"
 #include "solver/Variants.h"
 
@@ -37,6 +38,8 @@ int main(int Count, char **Arguments) {
   Verdict.Callbacks.assign(Solved.Callbacks.begin(), Solved.Callbacks.end());
   Verdict.Steps = Solved.Heap.graph().steps();
   Placed.describe(Verdict);
+  if (Program.WantsPredictions)
+    solver::predict(Solved, Verdict);
   if (!flow::save(Verdict, Arguments[2]))
     fail("cannot write its result");
   // Taking the graph apart would take a good part of the time spent building

@@ -8,7 +8,8 @@ namespace stockade::solver {
 
 Placing::Placing(Analysis &Solved)
     : Solved(Solved), Reasons(Solved.Heap.objectCount()),
-      Checks(Solved.Instances.size()), IsBlobWritten(Solved.HasForeignWrites) {
+      Checks(Solved.Instances.size()), IsBlobWritten(Solved.HasForeignWrites),
+      Carried(Solved) {
   for (InstanceId Id = 0; Id < Solved.Instances.size(); ++Id)
     for (const Instance::Allocation &Each : Solved.Instances[Id].Allocations)
       Allocated.insert({Each.Object, {Id, Each}});
@@ -102,6 +103,11 @@ Placement Placing::placement(ObjectId Id) const {
   const Instance *Owner = &Solved.Instances[Entry->second.first];
   Result.Allocation = {Owner->Function, Entry->second.second.Where};
   Result.IsHeap = Entry->second.second.IsHeap;
+  const Reason &Because = Reasons[Id];
+  if (Point Goal =
+          Because.Origin.Where == NoSite ? Because.Use : Because.Origin;
+      Goal.Where != NoSite)
+    Result.Because.Route = Carried.find(Id, Entry->second.first, Goal.Function);
   while (Owner->Caller) {
     auto [Caller, Where] = *Owner->Caller;
     Owner = &Solved.Instances[Caller];

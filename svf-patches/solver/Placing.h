@@ -3,7 +3,7 @@
 #ifndef STOCKADE_SOLVER_PLACING_H
 #define STOCKADE_SOLVER_PLACING_H
 
-#include "solver/Analysis.h"
+#include "solver/Routes.h"
 
 namespace stockade::solver {
 
@@ -34,6 +34,7 @@ private:
   std::vector<std::vector<flow::Site>> Checks;
   std::map<ObjectId, std::pair<InstanceId, Instance::Allocation>> Allocated;
   bool IsBlobWritten;
+  Routes Carried;
 };
 
 } // namespace stockade::solver

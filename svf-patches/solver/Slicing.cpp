@@ -117,7 +117,8 @@ private:
     case Op::Move:
       return S.Source == NoValue || bound(S.Target) == Holds::Nothing;
     case Op::Write:
-      return bound(S.Source) != Holds::Anything;
+      return bound(S.Source) <
+             (Whole.WantsPredictions ? Holds::Trusted : Holds::Anything);
     case Op::Shift:
     case Op::Copy:
     case Op::Load:

@@ -25,6 +25,7 @@ def line(comment: str, file: str = "src/main.rs") -> str:
 
 
 CANVAS_WRITE = line("canvas writes", "canvas/src/lib.rs")
+WITHOUT_GATE = (r"(call void @)stockade\.gate\.shared_fill", r"\1shared_fill", "`shared_fill`")
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +137,8 @@ def test_explain_tells_two_callers_of_a_constructor_apart(reported: Workspace) -
     moved = succeeds(tool(reported, "explain", line("unsafe call"))).stdout
     assert moved.startswith("warning: a heap object is in unsafe memory")
     chain = re.findall(r"(?:-->|:::) (\S+:\d+):", moved)
-    assert chain[:3] == [line("shared constructor"), line("unsafe call"), CANVAS_WRITE]
+    steps = map(line, ["shared constructor", "unsafe call", "handed over"])
+    assert chain[:4] == [*steps, CANVAS_WRITE]
 
 
 def test_explain_names_the_foreign_call(reported: Workspace) -> None:
@@ -184,22 +186,25 @@ def test_a_debug_report_shows_what_the_policy_gives_up(program: Workspace) -> No
 
 def test_verify_accepts_the_program(reported: Workspace) -> None:
     summary = succeeds(tool(reported, "verify")).stdout
-    assert re.search(r"writes checked: [1-9]\d*, calls gated: [1-9].*objections: 0", summary)
+    assert re.search(r"writes checked: [1-9]\d* \(in the final IR: [1-9]\d*\), calls gated: [1-9].*objections: 0", summary)
 
 
 @pytest.mark.parametrize(
-    ("pattern", "replacement", "objection"),
+    ("stage", "pattern", "replacement", "objection"),
     [
-        (r"call void @stockade\.check\(.*", "", CANVAS_WRITE),
-        (r"(@stockade\.check\(ptr %[^,]+, i64) 8,", r"\1 7,", "`getentropy`"),
-        (r"(call void @)stockade\.gate\.shared_fill", r"\1shared_fill", "`shared_fill`"),
+        ("bc", r"call void @stockade\.check\(.*", "", CANVAS_WRITE),
+        ("bc", r"(@stockade\.check\(ptr %[^,]+, i64) 8,", r"\1 7,", "`getentropy`"),
+        ("bc", *WITHOUT_GATE),
+        ("final.bc", r"call preserve_allcc void @__stockade_check_slow\(.*", "", CANVAS_WRITE),
+        ("final.bc", r"(icmp ult i64 %\S+,) 68719476736", r"\1 137438953472", CANVAS_WRITE),
+        ("final.bc", *WITHOUT_GATE),
     ],
-    ids=["no checks", "short check", "no gate"],
+    ids=["no checks", "short check", "no gate", "no cold path", "wide test", "no gate at last"],
 )
 def test_verify_objects_to_a_weakened_program(
-    reported: Workspace, pattern: str, replacement: str, objection: str
+    reported: Workspace, stage: str, pattern: str, replacement: str, objection: str
 ) -> None:
-    [module] = reported.root.glob("target/release/deps/program-*.stockade.bc")
+    [module] = reported.root.glob(f"target/release/deps/program-*.stockade.{stage}")
     intact = module.read_bytes()
     text = succeeds(run(system.llvm_tool("llvm-dis"), module, "-o", "-")).stdout
     try:

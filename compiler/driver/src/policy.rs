@@ -13,6 +13,8 @@ use stockade_policy::{Error, FILE_NAME, Policy, locked_packages};
 const PRESENCE_VARIABLE: &str = "STOCKADE_POLICY_FILE";
 /// Set by `cargo stockade`. It asks for a report beside the executable, and changes nothing else.
 const REPORT_VARIABLE: &str = "STOCKADE_REPORT";
+/// Builds a program that compares its writes with the analysis as it runs.
+const CHECKING_VARIABLE: &str = "STOCKADE_CHECK_ANALYSIS";
 
 /// Cargo runs rustc in the workspace's root for each of its members.
 fn folder() -> PathBuf {
@@ -44,13 +46,13 @@ pub fn record_dependency(tcx: TyCtxt<'_>) {
             .lock()
             .insert(Symbol::intern(&file.to_string_lossy()));
     }
-    let presence = env::var(PRESENCE_VARIABLE)
-        .ok()
-        .map(|value| Symbol::intern(&value));
-    tcx.sess
-        .env_depinfo
-        .lock()
-        .insert((Symbol::intern(PRESENCE_VARIABLE), presence));
+    for name in [PRESENCE_VARIABLE, CHECKING_VARIABLE] {
+        let value = env::var(name).ok().map(|value| Symbol::intern(&value));
+        tcx.sess
+            .env_depinfo
+            .lock()
+            .insert((Symbol::intern(name), value));
+    }
     // An executable that has its report also serves a build that wants none.
     if env::var_os(REPORT_VARIABLE).is_none() {
         tcx.sess
@@ -58,6 +60,10 @@ pub fn record_dependency(tcx: TyCtxt<'_>) {
             .lock()
             .insert((Symbol::intern(REPORT_VARIABLE), None));
     }
+}
+
+pub fn checks_analysis() -> bool {
+    env::var_os(CHECKING_VARIABLE).is_some_and(|value| !value.is_empty() && value != "0")
 }
 
 /// Where the report's files go, without their extension, if a report is wanted.

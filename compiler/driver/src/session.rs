@@ -167,6 +167,7 @@ fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, Str
         ("program", tcx.crate_name(LOCAL_CRATE).to_string()),
         ("solver", toolchain::file("solver").display().to_string()),
         ("min-safe-percent", policy.min_safe_percent.to_string()),
+        ("check-analysis", policy::checks_analysis().to_string()),
     ];
     options.extend(policy::report_path(tcx).map(|path| ("report", path)));
     options.extend(policy.budget.map(|steps| ("budget", steps.to_string())));

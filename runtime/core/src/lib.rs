@@ -42,6 +42,8 @@ mod lock;
 #[cfg(not(test))]
 mod memory;
 #[cfg(not(test))]
+mod observe;
+#[cfg(not(test))]
 mod registers;
 #[cfg(not(test))]
 mod report;

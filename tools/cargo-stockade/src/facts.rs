@@ -64,6 +64,8 @@ pub struct Object {
     pub cause: Option<Cause>,
     /// The symbol of the function that is to blame, if one is.
     pub within: String,
+    /// The calls that carry it from its allocation to `origin`, or else to `used`.
+    pub route: Vec<Trace>,
     pub origin: Trace,
     pub used: Trace,
 }
@@ -107,6 +109,7 @@ pub struct Step {
 pub enum Role {
     Allocated,
     Called,
+    Passed,
     Untrusted,
     Written,
     Foreign,
@@ -141,6 +144,25 @@ impl Facts {
         }
     }
 
+    /// The calls outside std that carry the object, with those that were inlined.
+    fn calls_on_the_way(&self, object: &Object) -> impl Iterator<Item = &Place> {
+        let goal = [&object.origin, &object.used]
+            .into_iter()
+            .find(|trace| !trace.is_empty());
+        // A call that surrounds the allocation as well is not on the way from it.
+        let inlined = |trace: &Trace| -> Trace {
+            let outer = trace.iter().skip(1).rev().copied();
+            outer.filter(|call| !object.made.contains(call)).collect()
+        };
+        let mut calls = Trace::new();
+        for trace in &object.route {
+            calls.extend(inlined(trace).iter().chain(trace.first()));
+        }
+        calls.extend(goal.map(inlined).unwrap_or_default());
+        let places = calls.into_iter().filter_map(|call| self.places.get(call));
+        places.filter(|at| !at.sysroot)
+    }
+
     /// `None` if the object is safe. The chain shows the first `callers` calls that lead to the
     /// allocation.
     pub fn moved(&self, object: &Object, callers: usize) -> Option<Moved> {
@@ -157,6 +179,11 @@ impl Facts {
             made.take(callers)
                 .map(|call| (Some(Role::Called), Some(call))),
         );
+        for call in self.calls_on_the_way(object) {
+            if steps.iter().all(|(_, earlier)| *earlier != Some(call)) {
+                steps.push((Some(Role::Passed), Some(call)));
+            }
+        }
         steps.push((Some(Role::Untrusted), self.place(&object.origin)));
         steps.push((used, self.place(&object.used)));
         let steps = steps.into_iter().filter_map(|(role, at)| role.zip(at));
@@ -251,6 +278,7 @@ impl Role {
         match self {
             Role::Allocated => "allocated here",
             Role::Called => "during this call",
+            Role::Passed => "it passes through this call",
             Role::Untrusted => "this unsafe operation makes a pointer to it untrusted",
             Role::Written => "written or freed here",
             Role::Foreign => "handed to foreign code here",

@@ -22,7 +22,7 @@ fn main() {
     let mut key = Protected::new(blank(32)); // safe call
     key[0] = PIN[0];
     let mut pixels = blank(64); // unsafe call </td><script>alert("&amp;")</script>
-    canvas::draw(&mut pixels, black_box(0), 1);
+    canvas::draw(&mut pixels, black_box(0), 1); // handed over
 
     let mut cells = [0_u8; 4]; // reached by C
     let (mut noise, mut spare) = ([0_u8; 8], 0_u8);

@@ -75,6 +75,7 @@ fn notes(program: &Program) -> Notes<'_> {
             let note = match step.role {
                 Role::Allocated => ("moved", "unsafe memory"),
                 Role::Called => ("moved", "call that allocates unsafe memory"),
+                Role::Passed => ("moved", "call that carries unsafe memory"),
                 Role::Untrusted => ("unsafe", "unsafe operation"),
                 Role::Written => ("check", "untrusted write"),
                 Role::Foreign => ("unsafe", "foreign code"),

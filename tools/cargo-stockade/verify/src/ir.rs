@@ -39,6 +39,35 @@ pub struct Value {
     pub is_number: bool,
     /// For a write or a call, `FILE:LINE`.
     pub position: Option<String>,
+    /// For those, the inlined frames from the innermost outwards.
+    pub frames: Vec<Frame>,
+    /// If it is a 64-bit sum: the values with their factors, and a constant.
+    pub parts: Option<(Vec<(Id, i64)>, i64)>,
+    pub logic: Option<(Logic, [Id; 2])>,
+    /// For a phi, the block that each value comes from.
+    pub from: Vec<usize>,
+    /// For a local or a static, its bytes.
+    pub holds: Option<u64>,
+    /// For a global variable.
+    pub name: String,
+}
+
+pub struct Frame {
+    /// The function's place in the list that the marked module and the final one share.
+    pub function: Option<usize>,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Comparisons are unsigned.
+#[derive(Clone, Copy)]
+pub enum Logic {
+    And,
+    Or,
+    Below,
+    AtMost,
+    Equal,
+    Unequal,
 }
 
 #[derive(Default)]
@@ -144,6 +173,59 @@ impl Module {
             }
         }
         live
+    }
+
+    pub fn describe(&self, function: &Function, id: Id, what: &str) -> String {
+        let function = rustc_demangle::demangle(&function.name);
+        format!("{what}\n  --> {}, in {function:#}", self.position(id))
+    }
+
+    pub fn position(&self, id: Id) -> &str {
+        let position = self.values[id].position.as_deref();
+        position.unwrap_or("an unknown line")
+    }
+
+    pub fn region_size(&self) -> u64 {
+        let mut sizes = self
+            .policy
+            .lines()
+            .filter_map(|line| line.strip_prefix("region-size=")?.parse().ok());
+        sizes.next().unwrap_or(1)
+    }
+
+    pub fn is_region_base(&self, id: Id) -> bool {
+        self.values[id].name == "__stockade_region_base"
+    }
+
+    /// A thread-local's address stands for the variable.
+    fn variable(&self, id: Id) -> &Value {
+        match self.call(id) {
+            Some(call) if self.callee_name(call).starts_with("llvm.threadlocal.") => {
+                &self.values[call.arguments[0]]
+            }
+            _ => &self.values[id],
+        }
+    }
+
+    /// The size of the local, static or thread-local that starts at `id`.
+    pub fn object_size(&self, id: Id) -> Option<u64> {
+        self.variable(id).holds
+    }
+
+    /// Whether `id` is the top of the unsafe stack as a function found it, perhaps aligned.
+    pub fn is_unsafe_frame(&self, id: Id) -> bool {
+        let is_top = |id: Id| match self.kind(id) {
+            &Kind::Load(from) => self.variable(from).name == "__stockade_stack_top",
+            Kind::Call(call) => self.callee_name(call) == "__stockade_stack_grow",
+            _ => false,
+        };
+        match self.kind(id) {
+            Kind::Merge(incoming) => incoming.iter().all(|&it| is_top(it)),
+            Kind::Call(call) if self.callee_name(call).starts_with("llvm.ptrmask.") => {
+                matches!(*self.kind(call.arguments[0]), Kind::Offset { base, is_exact: true, .. } if self.is_unsafe_frame(base))
+            }
+            _ => is_top(id),
+        }
     }
 
     pub fn trusts(&self, krate: &str) -> bool {

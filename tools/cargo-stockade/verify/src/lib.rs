@@ -6,6 +6,7 @@ mod checks;
 mod effects;
 mod flow;
 mod ir;
+mod last;
 mod read;
 mod rules;
 
@@ -15,19 +16,28 @@ use std::fmt;
 use effects::Extent;
 use flow::Flow;
 use ir::{Call, Function, Id, Kind, Module};
+use last::{Act, Duties};
 
 #[derive(Default)]
 pub struct Verdict {
     pub checked_writes: usize,
     pub gated_calls: usize,
+    /// The untrusted writes that were found again in the final IR, and are confined there.
+    pub final_writes: usize,
     /// What the verifier met and cannot judge, and how often.
     pub undecided: BTreeMap<String, usize>,
     pub objections: BTreeSet<String>,
 }
 
-/// Takes a whole program as bitcode or text.
-pub fn verify(bytes: &[u8]) -> Result<Verdict, String> {
-    let module = &read::parse(bytes)?;
+impl Verdict {
+    fn leave_undecided(&mut self, what: impl Into<String>) {
+        *self.undecided.entry(what.into()).or_default() += 1;
+    }
+}
+
+/// Takes a whole program as bitcode or text: with its marks, and as it is compiled in the end.
+pub fn verify(marked: &[u8], last: Option<&[u8]>) -> Result<Verdict, String> {
+    let module = &read::parse(marked)?;
     if module.policy.is_empty() {
         return Err("the module has no policy, so it is no isolated program".into());
     }
@@ -37,6 +47,7 @@ pub fn verify(bytes: &[u8]) -> Result<Verdict, String> {
         module,
         flow,
         verdict: Verdict::default(),
+        duties: Duties::default(),
     };
     for function in live.iter().map(|&number| &module.functions[number]) {
         for (block, body) in function.blocks.iter().enumerate() {
@@ -49,6 +60,9 @@ pub fn verify(bytes: &[u8]) -> Result<Verdict, String> {
                 });
             }
         }
+    }
+    if let Some(bytes) = last {
+        last::judge(&read::parse(bytes)?, &judge.duties, &mut judge.verdict);
     }
     Ok(judge.verdict)
 }
@@ -64,19 +78,12 @@ struct Judge<'a> {
     module: &'a Module,
     flow: Flow<'a>,
     verdict: Verdict,
+    duties: Duties,
 }
 
 impl Judge<'_> {
-    fn position(&self, id: Id) -> &str {
-        self.module.values[id]
-            .position
-            .as_deref()
-            .unwrap_or("an unknown line")
-    }
-
     fn describe(&self, site: &Site<'_>, what: &str) -> String {
-        let function = rustc_demangle::demangle(&site.function.name);
-        format!("{what}\n  --> {}, in {function:#}", self.position(site.id))
+        self.module.describe(site.function, site.id, what)
     }
 
     fn object(&mut self, site: &Site<'_>, what: String) {
@@ -92,12 +99,8 @@ impl Judge<'_> {
         let steps: String = names.map(|name| format!("\n      {name:#}")).collect();
         Some(format!(
             "\n   = it is marked at {} and comes through:{steps}",
-            self.position(mark)
+            self.module.position(mark)
         ))
-    }
-
-    fn leave_undecided(&mut self, what: String) {
-        *self.verdict.undecided.entry(what).or_default() += 1;
     }
 
     fn instruction(&mut self, site: &Site<'_>) {
@@ -107,17 +110,26 @@ impl Judge<'_> {
         // Every pointer that an untrusted crate gives to libc is untrusted.
         let caller = call.and_then(|call| call.foreign_caller.as_ref());
         let is_untrusted_call = caller.is_some_and(|name| !module.trusts(name));
-        if let Some(write) = &write
-            && !matches!(write.extent, Extent::Bytes(0))
-            && !matches!(module.kind(write.to), Kind::Constant)
-            && (is_untrusted_call
-                || self
-                    .flow
-                    .is_untrusted(rules::pointer(module, write.to).node))
-        {
-            self.write(site, write);
+        let frames = &module.values[site.id].frames;
+        if let Some(write) = &write {
+            let is_untrusted = !matches!(write.extent, Extent::Bytes(0))
+                && !matches!(module.kind(write.to), Kind::Constant)
+                && (is_untrusted_call
+                    || self
+                        .flow
+                        .is_untrusted(rules::pointer(module, write.to).node));
+            self.duties
+                .note(Act::of(write.extent), frames, is_untrusted);
+            if is_untrusted {
+                self.write(site, write);
+            }
         }
         if let Some(call) = call {
+            let name = module.callee_name(call);
+            let is_gated = name.starts_with("stockade.gate.");
+            if is_gated || !(name.starts_with("llvm.") || name.starts_with("stockade.")) {
+                self.duties.note(Act::ForeignCall, frames, is_gated);
+            }
             self.call(site, call, write.is_some());
         }
     }
@@ -140,7 +152,8 @@ impl Judge<'_> {
             let route = self.route(write.to).unwrap_or_default();
             self.verdict.objections.insert(text + &route);
         } else if let Extent::Unknown = write.extent {
-            self.leave_undecided(format!("the length of the check before `{callee}`"));
+            self.verdict
+                .leave_undecided(format!("the length of the check before `{callee}`"));
         } else {
             self.verdict.checked_writes += 1;
         }
@@ -172,7 +185,8 @@ impl Judge<'_> {
                 format!("the foreign function `{name}` is called without a gate"),
             );
         } else if !has_known_write && !module.trusts(caller) {
-            self.leave_undecided(format!("what libc's `{name}` writes"));
+            self.verdict
+                .leave_undecided(format!("what libc's `{name}` writes"));
         }
     }
 
@@ -226,7 +240,8 @@ impl Judge<'_> {
                 "a pointer to foreign code is called without a gate".into(),
             );
         } else if is_marked {
-            self.leave_undecided("whether an ungated C function pointer leads only to Rust".into());
+            self.verdict
+                .leave_undecided("whether an ungated C function pointer leads only to Rust");
         }
     }
 }
@@ -241,8 +256,9 @@ impl fmt::Display for Verdict {
         }
         writeln!(
             f,
-            "writes checked: {}, calls gated: {}, undecided: {}, objections: {}",
+            "writes checked: {} (in the final IR: {}), calls gated: {}, undecided: {}, objections: {}",
             self.checked_writes,
+            self.final_writes,
             self.gated_calls,
             self.undecided.values().sum::<usize>(),
             self.objections.len()

@@ -1,4 +1,5 @@
-//! `lib/stockade/verify MODULE`: exits with 1 if it objects, and with 2 if it cannot read MODULE.
+//! `lib/stockade/verify NAME.bc`, with `NAME.final.bc` beside it: exits with 1 if it objects, and
+//! with 2 if it cannot read them.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,8 +12,10 @@ fn main() -> ExitCode {
         eprintln!("usage: verify MODULE");
         return ExitCode::from(2);
     };
-    let bytes = fs::read(&path).map_err(|error| error.to_string());
-    match bytes.and_then(|bytes| stockade_verify::verify(&bytes)) {
+    let read = |path| fs::read(path).map_err(|error| error.to_string());
+    let both =
+        read(path.clone()).and_then(|marked| Ok((marked, read(path.with_extension("final.bc"))?)));
+    match both.and_then(|(marked, last)| stockade_verify::verify(&marked, Some(&last))) {
         Ok(verdict) => {
             print!("{verdict}");
             ExitCode::from(u8::from(!verdict.objections.is_empty()))

@@ -1,11 +1,13 @@
-//! Copies a module out of LLVM. All use of its C interface is here.
+//! Copies a module out of LLVM. All use of its C interface is here and in the submodules.
+
+mod arithmetic;
+mod positions;
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::{iter, ptr, slice};
 
 use llvm_sys::core::*;
-use llvm_sys::debuginfo::*;
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
@@ -43,6 +45,9 @@ struct Reader {
     numbers: HashMap<LLVMValueRef, Id>,
     numbered: Vec<LLVMValueRef>,
     functions: HashMap<LLVMValueRef, usize>,
+    /// Each block's number in its function.
+    blocks: HashMap<LLVMBasicBlockRef, usize>,
+    subprograms: HashMap<LLVMMetadataRef, usize>,
 }
 
 /// Walks one of LLVM's linked lists.
@@ -65,30 +70,6 @@ unsafe fn text<N: Default + TryInto<usize>>(get: impl FnOnce(&mut N) -> *const c
     }
 }
 
-/// The innermost line of `instruction` that is outside the sysroot, or else its outermost.
-unsafe fn position(instruction: LLVMValueRef) -> Option<String> {
-    // SAFETY: as for `Reader`. The list of inlined frames holds only locations.
-    unsafe {
-        let mut found = None;
-        for frame in list(
-            LLVMInstructionGetDebugLoc(instruction),
-            LLVMDILocationGetInlinedAt,
-        ) {
-            let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(frame));
-            if file.is_null() {
-                continue;
-            }
-            let name = text(|length| LLVMDIFileGetFilename(file, length));
-            let folder = text(|length| LLVMDIFileGetDirectory(file, length));
-            found = Some(format!("{name}:{}", LLVMDILocationGetLine(frame)));
-            if !name.starts_with("/rustc/") && !folder.starts_with("/rustc/") {
-                break;
-            }
-        }
-        found
-    }
-}
-
 impl Reader {
     unsafe fn read(module: LLVMModuleRef) -> Module {
         // SAFETY: see `Reader`.
@@ -99,6 +80,8 @@ impl Reader {
                 numbers: HashMap::new(),
                 numbered: Vec::new(),
                 functions: all.iter().copied().zip(0..).collect(),
+                blocks: HashMap::new(),
+                subprograms: positions::subprograms(module),
             };
             let functions = all
                 .iter()
@@ -144,6 +127,7 @@ impl Reader {
         unsafe {
             let all = list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock);
             let numbers: HashMap<_, usize> = all.iter().copied().zip(0..).collect();
+            self.blocks.extend(&numbers);
             let (mut blocks, mut edges) = (Vec::new(), Vec::new());
             for &block in &all {
                 let end = LLVMGetBasicBlockTerminator(block);
@@ -223,7 +207,25 @@ impl Reader {
                     .map(|it| LLVMOffsetOfElement(self.layout, of, it) as i64)
                     .collect(),
                 is_number: is_number(value),
-                position: if is_placed { position(value) } else { None },
+                position: if is_placed {
+                    positions::position(value)
+                } else {
+                    None
+                },
+                frames: if is_placed {
+                    self.frames(value)
+                } else {
+                    Vec::new()
+                },
+                parts: self.parts(value),
+                logic: self.logic(value),
+                from: self.incoming_blocks(value),
+                holds: self.held_bytes(value),
+                name: if LLVMIsAGlobalVariable(value).is_null() {
+                    String::new()
+                } else {
+                    text(|length| LLVMGetValueName2(value, length))
+                },
                 kind,
             }
         }
@@ -238,7 +240,14 @@ impl Reader {
             let field = || *LLVMGetIndices(value) as usize;
             let mut operand = |index| self.number(raw(index));
             match opcode {
-                LLVMGetElementPtr => self.offset(value),
+                LLVMGetElementPtr => {
+                    let (terms, bytes) = self.offset(value);
+                    Kind::Offset {
+                        base: terms[0].0,
+                        bytes,
+                        is_exact: terms.len() == 1,
+                    }
+                }
                 LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast | LLVMFreeze => Kind::Cast(operand(0)),
                 LLVMZExt => Kind::Widened(operand(0)),
                 LLVMAdd | LLVMOr | LLVMXor => Kind::Arithmetic([0, 1].map(operand)),
@@ -285,36 +294,6 @@ impl Reader {
                 }),
                 LLVMRet if count == 1 => Kind::Return(operand(0)),
                 _ => Kind::Other,
-            }
-        }
-    }
-
-    /// Takes no notice of `inbounds` and the like, which a bug makes false.
-    unsafe fn offset(&mut self, step: LLVMValueRef) -> Kind {
-        // SAFETY: see `Reader`. The indices of a `getelementptr` fit its type.
-        unsafe {
-            let mut inside = LLVMGetGEPSourceElementType(step);
-            let (mut bytes, mut is_exact) = (0_i64, true);
-            for number in 1..LLVMGetNumOperands(step) as u32 {
-                let index = integer(LLVMGetOperand(step, number));
-                is_exact &= index.is_some();
-                let index = index.unwrap_or(0);
-                if number > 1 && LLVMGetTypeKind(inside) == LLVMTypeKind::LLVMStructTypeKind {
-                    let field = LLVMOffsetOfElement(self.layout, inside, index as u32);
-                    bytes = bytes.wrapping_add_unsigned(field);
-                    inside = LLVMStructGetTypeAtIndex(inside, index as u32);
-                    continue;
-                }
-                if number > 1 {
-                    inside = LLVMGetElementType(inside);
-                }
-                let stride = LLVMABISizeOfType(self.layout, inside) as i64;
-                bytes = bytes.wrapping_add(index.wrapping_mul(stride));
-            }
-            Kind::Offset {
-                base: self.number(LLVMGetOperand(step, 0)),
-                bytes,
-                is_exact,
             }
         }
     }

@@ -26,7 +26,7 @@ fn program(body: &str, rest: &str) -> String {
 }
 
 fn judge(program: &str) -> Verdict {
-    verify(program.as_bytes()).unwrap()
+    verify(program.as_bytes(), None).unwrap()
 }
 
 #[track_caller]
@@ -295,6 +295,6 @@ fn other_input_is_an_error() {
         "BC\u{c0}\u{de}",
         "define void @f() { ret void }",
     ] {
-        assert!(verify(input.as_bytes()).is_err(), "{input}");
+        assert!(verify(input.as_bytes(), None).is_err(), "{input}");
     }
 }

@@ -1,0 +1,78 @@
+#include "solver/Predictions.h"
+
+using namespace stockade::flow;
+
+namespace stockade::solver {
+namespace {
+
+class Predictor {
+public:
+  explicit Predictor(Analysis &Solved) : Solved(Solved) {
+    for (ObjectId Id = 0; Id < Solved.Program.Globals.size(); ++Id)
+      Sites[Id] = Point::global(Id);
+    for (const Instance &Owner : Solved.Instances)
+      for (const Instance::Allocation &Each : Owner.Allocations)
+        Sites[Each.Object] = {Owner.Function, Each.Where};
+  }
+
+  std::set<Point> merged() {
+    std::set<Point> Found;
+    std::set<ObjectId> Seen;
+    for (const auto &[Id, Site] : Sites)
+      if (isMerged(Id))
+        addObject(Id, Found, Seen);
+    return Found;
+  }
+
+  void add(Pointers Targets, std::set<Point> &Found, std::set<ObjectId> &Seen) {
+    for (Element Member : Solved.Heap.members(Targets)) {
+      if (Member == Blob)
+        Found.insert({});
+      else if (Member != Untrusted)
+        addObject(Solved.Heap.objectOf(Member), Found, Seen);
+    }
+  }
+
+private:
+  bool isMerged(ObjectId Id) const {
+    return Solved.Heap.mergerOf(Id).Why != Cause::None;
+  }
+
+  void addObject(ObjectId Id, std::set<Point> &Found,
+                 std::set<ObjectId> &Seen) {
+    if (!Seen.insert(Id).second)
+      return;
+    if (isMerged(Id))
+      Found.insert({});
+    if (auto Site = Sites.find(Id); Site != Sites.end())
+      Found.insert(Site->second);
+    // A field that is known by its type really lies in its containers.
+    if (auto Real = Solved.StoodFor.find(Id); Real != Solved.StoodFor.end())
+      add(Pointers::many(Real->second), Found, Seen);
+  }
+
+  Analysis &Solved;
+  std::map<ObjectId, Point> Sites;
+};
+
+} // namespace
+
+void predict(Analysis &Solved, Verdict &Into) {
+  std::map<Point, std::set<Pointers>> Writes;
+  for (const Instance &Writer : Solved.Instances)
+    for (const Instance::Use &Write : Writer.Writes)
+      Writes[{Writer.Function, Write.Where}].insert(Write.Through);
+
+  Predictor Predicting(Solved);
+  for (const auto &[Write, InEachContext] : Writes) {
+    std::set<Point> Found;
+    std::set<ObjectId> Seen;
+    for (Pointers Targets : InEachContext)
+      Predicting.add(Targets, Found, Seen);
+    Into.Predictions.push_back({Write, {Found.begin(), Found.end()}});
+  }
+  std::set<Point> Merged = Predicting.merged();
+  Into.Merged.assign(Merged.begin(), Merged.end());
+}
+
+} // namespace stockade::solver

@@ -1,0 +1,50 @@
+//! What taking one side of a branch says about values.
+
+use super::sum::Sum;
+use crate::ir::{Id, Kind, Logic, Module};
+
+/// As an unsigned number, `value` is at most `most`, if that is known.
+pub struct Bound {
+    pub value: Sum,
+    pub most: Option<u64>,
+}
+
+pub fn bounds(module: &Module, condition: Id, holds: bool) -> Vec<Bound> {
+    if let &Kind::NullTest { pointer, is_null } = module.kind(condition) {
+        return if is_null == holds {
+            bounded(module, pointer, Some(0))
+        } else {
+            Vec::new()
+        };
+    }
+    let Some((logic, [left, right])) = module.values[condition].logic else {
+        return Vec::new();
+    };
+    let number = |value| module.integer(value).map(|it| it as u64);
+    match (logic, holds) {
+        (Logic::And, true) | (Logic::Or, false) => {
+            let both = [left, right].into_iter();
+            both.flat_map(|it| bounds(module, it, holds)).collect()
+        }
+        (Logic::Below, true) => bounded(module, left, number(right).map(|it| it.wrapping_sub(1))),
+        (Logic::Below, false) => bounded(module, right, number(left)),
+        (Logic::AtMost, true) => bounded(module, left, number(right)),
+        (Logic::AtMost, false) => bounded(module, right, number(left).map(|it| it.wrapping_sub(1))),
+        (Logic::Equal, true) | (Logic::Unequal, false) => bounded(module, left, number(right)),
+        _ => Vec::new(),
+    }
+}
+
+/// No operand of a bitwise `or` exceeds the result.
+fn bounded(module: &Module, value: Id, most: Option<u64>) -> Vec<Bound> {
+    match module.values[value].logic {
+        Some((Logic::Or, both)) => both
+            .iter()
+            .flat_map(|&it| bounded(module, it, most))
+            .collect(),
+        _ => vec![Bound {
+            value: Sum::of(module, value),
+            most,
+        }],
+    }
+}

@@ -1,0 +1,265 @@
+//! Walks back from a write in the final IR, looking on every path for what confines it.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::guards::{Bound, bounds};
+use super::sum::Sum;
+use crate::effects::{Extent, Write};
+use crate::ir::{Function, Id, Kind, Module};
+
+/// The inaccessible bytes on each side of the region.
+const GUARD: u64 = 1 << 20;
+const MOST_STATES: usize = 10_000;
+
+pub enum Proof {
+    /// Every byte lies in the region, on its guard, in a known variable or in a checked range.
+    Exact,
+    /// Every path tests an address that is computed from the same values.
+    Loose,
+    None,
+}
+
+/// The bytes that are written. A free has no length.
+#[derive(Clone)]
+struct Range {
+    start: Sum,
+    length: Option<Sum>,
+}
+
+pub struct Prover<'a> {
+    module: &'a Module,
+    function: &'a Function,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(module: &'a Module, function: &'a Function) -> Self {
+        Prover { module, function }
+    }
+
+    /// The write is instruction number `index` of block number `block`.
+    pub fn prove(&self, block: usize, index: usize, write: &Write) -> Proof {
+        let start = Sum::of(self.module, write.to);
+        let length = match write.extent {
+            Extent::Bytes(bytes) => Some(Sum {
+                constant: bytes as i64,
+                ..Sum::default()
+            }),
+            Extent::Counted(count) => Some(Sum::of(self.module, count)),
+            Extent::Block | Extent::Unknown => None,
+        };
+        let mut sources = start.sources(self.module);
+        let is_constant = sources.is_empty();
+        sources.extend(length.iter().flat_map(|it| it.sources(self.module)));
+        let is_free = matches!(write.extent, Extent::Block);
+        if self.is_exact(block, index, Range { start, length }) {
+            Proof::Exact
+        } else if is_constant || self.is_loose(block, index, &sources, is_free) {
+            Proof::Loose
+        } else {
+            Proof::None
+        }
+    }
+
+    fn edge_bounds(&self, from: usize, to: usize) -> Vec<Bound> {
+        match self.function.blocks[from].branch {
+            Some((condition, [yes, no])) if yes != no => bounds(self.module, condition, to == yes),
+            _ => Vec::new(),
+        }
+    }
+
+    fn is_exact(&self, block: usize, index: usize, range: Range) -> bool {
+        let mut seen = HashMap::new();
+        let mut pending = vec![(block, index, range)];
+        while let Some((block, end, range)) = pending.pop() {
+            let body = &self.function.blocks[block];
+            let before = &body.instructions[..end];
+            if self.needs_no_check(&range) || before.iter().any(|&it| self.call_covers(it, &range))
+            {
+                continue;
+            }
+            // No earlier test can concern a value that is computed only here.
+            let is_new = |id: &Id| {
+                range.start.terms.contains_key(id) && self.module.values[*id].from.is_empty()
+            };
+            if block == 0 || before.iter().any(is_new) || seen.len() > MOST_STATES {
+                return false;
+            }
+            for &from in &body.predecessors {
+                let range = Range {
+                    start: self.before_phis(&range.start, from, block),
+                    length: range
+                        .length
+                        .as_ref()
+                        .map(|it| self.before_phis(it, from, block)),
+                };
+                if self.bounds_cover(&self.edge_bounds(from, block), &range) {
+                    continue;
+                }
+                let key = (from, block, range.start.terms.clone(), range.length.clone());
+                // A loop that takes short steps faults on the guard before it leaves the region.
+                match seen.get(&key) {
+                    Some(earlier) if range.start.constant.abs_diff(*earlier) < GUARD => {}
+                    Some(_) => return false,
+                    None => {
+                        seen.insert(key, range.start.constant);
+                        pending.push((from, self.function.blocks[from].instructions.len(), range));
+                    }
+                }
+            }
+        }
+        true
+    }
+
+    /// What `sum` will be in block `to`, in terms of the values at the end of block `from`.
+    fn before_phis(&self, sum: &Sum, from: usize, to: usize) -> Sum {
+        let mut earlier = Sum {
+            constant: sum.constant,
+            ..Sum::default()
+        };
+        for (&id, &factor) in &sum.terms {
+            let value = &self.module.values[id];
+            match (&value.kind, value.from.iter().position(|&it| it == from)) {
+                (Kind::Merge(incoming), Some(number))
+                    if self.function.blocks[to].instructions.contains(&id) =>
+                {
+                    earlier.add(self.module, incoming[number], factor);
+                }
+                _ => {
+                    earlier = earlier.minus(&Sum {
+                        terms: [(id, factor.wrapping_neg())].into(),
+                        constant: 0,
+                    })
+                }
+            }
+        }
+        earlier
+    }
+
+    fn needs_no_check(&self, Range { start, length }: &Range) -> bool {
+        let Some(length) = length.as_ref().and_then(Sum::number) else {
+            return false;
+        };
+        let Some(object) = start.only_term() else {
+            return length == 0;
+        };
+        if self.module.is_unsafe_frame(object) {
+            return is_near(start.constant, length);
+        }
+        let end = (start.constant as u64).checked_add(length as u64);
+        end.zip(self.module.object_size(object))
+            .is_some_and(|(end, size)| end <= size)
+    }
+
+    fn call_covers(&self, instruction: Id, range: &Range) -> bool {
+        let Some(call) = self.module.call(instruction) else {
+            return false;
+        };
+        let argument = |index: usize| Sum::of(self.module, call.arguments[index]);
+        match (self.module.callee_name(call), &range.length) {
+            ("__stockade_check_free", None) => argument(0) == range.start,
+            ("__stockade_check_slow", Some(length)) => {
+                let skipped = range.start.clone().minus(&argument(0)).number();
+                let spare = argument(1).minus(length).number();
+                skipped
+                    .zip(spare)
+                    .is_some_and(|(skipped, spare)| (0..=spare).contains(&skipped))
+            }
+            _ => false,
+        }
+    }
+
+    fn bounds_cover(&self, bounds: &[Bound], range: &Range) -> bool {
+        let at_most = |wanted: &Sum, most: u64| {
+            bounds
+                .iter()
+                .any(|it| it.value == *wanted && it.most.is_some_and(|known| known <= most))
+        };
+        if at_most(&range.start, 0) || range.length.as_ref().is_some_and(|it| at_most(it, 0)) {
+            return true;
+        }
+        let Some(length) = &range.length else {
+            return false;
+        };
+        let last = self.module.region_size() - 1;
+        bounds.iter().any(|bound| {
+            let base = range.start.clone().minus(&bound.value);
+            let Some((object, most)) = base.only_term().zip(bound.most) else {
+                return false;
+            };
+            match length.number() {
+                Some(length) if self.module.is_region_base(object) => {
+                    most <= last && is_near(base.constant, length)
+                }
+                _ if self.module.is_region_base(object) => {
+                    let end = bound.value.clone().minus(&Sum::default().minus(length));
+                    base.constant == 0
+                        && most <= last
+                        && at_most(length, last)
+                        && at_most(&end, last)
+                }
+                Some(length) => {
+                    let end = [base.constant, length]
+                        .iter()
+                        .try_fold(most, |sum, &it| sum.checked_add(it as u64));
+                    end.zip(self.module.object_size(object))
+                        .is_some_and(|(end, size)| end <= size)
+                }
+                None => false,
+            }
+        })
+    }
+
+    fn is_loose(&self, block: usize, index: usize, sources: &BTreeSet<Id>, is_free: bool) -> bool {
+        let module = self.module;
+        let is_place = |&id: &Id| {
+            module.object_size(id).is_some()
+                || module.is_unsafe_frame(id)
+                || module.is_region_base(id)
+        };
+        if sources.iter().any(is_place) {
+            return true;
+        }
+        let is_related = |other: &Sum| !other.sources(module).is_disjoint(sources);
+        let checks = |&id: &Id| {
+            module
+                .call(id)
+                .is_some_and(|call| match module.callee_name(call) {
+                    // An allocator may keep a header in front of the block that it was given.
+                    "__stockade_check_free" => is_free,
+                    "__stockade_check_slow" => is_related(&Sum::of(module, call.arguments[0])),
+                    _ => false,
+                })
+        };
+        let tests = |bound: &Bound| {
+            let terms = || bound.value.terms.keys();
+            let is_test = if terms().any(|&it| module.is_region_base(it)) {
+                bound.most.is_some_and(|most| most < module.region_size())
+            } else {
+                bound.most == Some(0) || terms().any(is_place)
+            };
+            is_test && is_related(&bound.value)
+        };
+        let mut seen = HashSet::new();
+        let mut pending = vec![(block, index)];
+        while let Some((block, end)) = pending.pop() {
+            let body = &self.function.blocks[block];
+            if body.instructions[..end].iter().any(checks) {
+                continue;
+            }
+            if block == 0 {
+                return false;
+            }
+            for &from in &body.predecessors {
+                if !self.edge_bounds(from, block).iter().any(tests) && seen.insert(from) {
+                    pending.push((from, self.function.blocks[from].instructions.len()));
+                }
+            }
+        }
+        true
+    }
+}
+
+/// Whether a write at this distance from a byte of the region stays within the guards.
+fn is_near(distance: i64, length: i64) -> bool {
+    distance.unsigned_abs().saturating_add(length as u64) <= GUARD
+}
