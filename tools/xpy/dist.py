@@ -1,11 +1,14 @@
 """Toolchains that outlive the checkout: the tarball, and an installed copy."""
 
+import os
 import shutil
 from pathlib import Path
 
 from . import files, notices, toolchain
 from .config import BUILD, ROOT, TOOLCHAIN, Failure, settings, target
 from .shell import run, say
+
+SUBCOMMAND = "cargo-stockade"
 
 
 def _fill(folder: Path) -> None:
@@ -36,6 +39,19 @@ def tarball() -> Path:
     return archive
 
 
+def _link_subcommand(home: Path) -> None:
+    """Make `cargo stockade` work whichever toolchain rustup would choose."""
+    folders = [home.parents[1] / "bin"]
+    # Cargo also looks in a folder of its own, whatever PATH says.
+    cargos = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "bin"
+    if str(folders[0]) not in os.get_exec_path() and cargos.is_dir():
+        folders.append(cargos)
+    for folder in folders:
+        with files.replacing(folder / SUBCOMMAND) as link:
+            link.symlink_to(home / "bin" / SUBCOMMAND)
+        say(f"Linked {folder / SUBCOMMAND}")
+
+
 def install(prefix: Path) -> None:
     name = settings()["toolchain"]["name"]
     home = prefix.expanduser().resolve() / "lib" / name
@@ -49,6 +65,7 @@ def install(prefix: Path) -> None:
         home.rename(old)
     new.rename(home)
     files.remove(old)
+    _link_subcommand(home)
     if shutil.which("rustup"):
         run("rustup", "toolchain", "link", name, home)
         say(f"Installed in {home}. Use it with `cargo +{name} build`.")
