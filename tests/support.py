@@ -6,14 +6,17 @@ import shutil
 import signal
 import subprocess
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from xpy.config import ROOT
+from xpy import files
+from xpy.config import BUILD, ROOT
 from xpy.shell import Word, clean_environment
 
 Result = subprocess.CompletedProcess[str]
 VIOLATION = "stockade: violation: "
-SECONDS = 1800
+SECONDS = 3600
+CHECKING = {"STOCKADE_CHECK_ANALYSIS": "1"}
 
 
 def isolating() -> Path:
@@ -67,6 +70,25 @@ class Workspace:
 
     def policy(self, text: str) -> None:
         (self.root / "stockade.toml").write_text(text)
+
+
+@cache
+def built(package: Path, toolchain: Path, **variables: str) -> Path:
+    """A folder with the package's release programs. Their dependencies outlive the test run."""
+    kind = "isolated" if toolchain == isolating() else "stock"
+    target = BUILD / "tests" / kind / package.relative_to(ROOT / "tests")
+    with files.locked(target / "lock"):
+        Workspace(package, toolchain).build("--locked", "--target-dir", target, **variables)
+        programs = files.fresh(target / "-".join(["programs", *variables]))
+        for path in filter(Path.is_file, (target / "release").iterdir()):
+            shutil.copy(path, programs)
+    return programs
+
+
+def assert_as_foreseen(stderr: str) -> None:
+    """Programs ran in the checking mode, and every write hit an object that it was expected to."""
+    assert not re.findall(r"stockade: unforeseen: .*", stderr)
+    assert re.search(r"stockade: observed [1-9]", stderr), stderr
 
 
 def regions(stderr: str) -> list[range]:

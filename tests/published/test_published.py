@@ -1,41 +1,62 @@
-"""Published crates, unchanged and with no policy, must behave as they do under stock Rust."""
+"""Published crates, unchanged and with no policy, must behave as they do under stock Rust.
+
+Each runs as it would be shipped, and again in the checking mode.
+"""
 
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import Workspace, regions, run, stock, succeeds
+from support import CHECKING, Workspace, assert_as_foreseen, regions, run, stock, succeeds
 
 from xpy import downloads, store
 
 TOKIO_AREAS = ("sync", "task", "rt", "net", "tcp", "udp", "uds", "fs", "signal", "time")
+MODES = [pytest.param({}, id="plain"), pytest.param(CHECKING, id="checking")]
 
 
-@pytest.fixture(autouse=True)
-def released_cargo_on_path(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setenv("PATH", str(stock() / "bin"), prepend=":")
+@pytest.fixture(scope="module")
+def unpack(tmp_path_factory):
+    """One copy of each crate, so that its dependencies are built once by each toolchain."""
+    root = tmp_path_factory.mktemp("published")
+
+    def unpacked(name):
+        if not (root / name).exists():
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("PATH", str(stock() / "bin"), prepend=":")
+                store.obtain(product := downloads.unpacked(name))
+            Workspace.copy_to(root / name, product.path)
+            # For a crate whose own lock file names versions that cannot be had.
+            if (lock := Path(__file__).with_name(f"{name}.lock")).exists():
+                shutil.copy(lock, root / name / "Cargo.lock")
+        return Workspace(root / name)
+
+    yield unpacked
+    shutil.rmtree(root)
 
 
-def source(name: str) -> Path:
-    store.obtain(product := downloads.unpacked(name))
-    return product.path
-
-
-def outcomes(crate: Workspace, *arguments: str) -> Counter[tuple[str, str]]:
+def outcomes(result):
     """Each test's name and result. A process that dies leaves some out, and is also named."""
-    result = crate.cargo("test", "--locked", "--no-fail-fast", *arguments)
     found = re.findall(r"(?m)^test (.+) \.\.\. (ok|FAILED|ignored)", result.stdout)
     assert any(outcome == "ok" for _, outcome in found), result.stderr
     deaths = re.findall(r"(?m)^(stockade: violation|error: could not compile)(.*)", result.stderr)
     return Counter(found + deaths)
 
 
-def assert_same_results(crate: Workspace, *arguments: str) -> None:
-    assert outcomes(crate, *arguments) == outcomes(crate.with_stock(), *arguments)
+def assert_same_results(crate, mode, *selection):
+    command = ("test", "--locked", "--no-fail-fast", *selection)
+    expected = outcomes(crate.with_stock().cargo(*command, CARGO_TARGET_DIR="stock"))
+    result = crate.cargo(*command, **mode)
+    assert outcomes(result) == expected
+    print(dict(Counter(outcome for _, outcome in expected.elements())))
+    if mode:
+        assert_as_foreseen(result.stderr)
 
 
 # Doc tests are left out: each is a link of its own in crates before the 2024 edition.
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(
     "name",
     [
@@ -43,16 +64,17 @@ def assert_same_results(crate: Workspace, *arguments: str) -> None:
         *("bytes", "crossbeam-channel", "hashbrown", "rayon", "regex", "serde_json"),
     ],
 )
-def test_own_tests(name: str, tmp_path: Path) -> None:
-    assert_same_results(Workspace.copy_to(tmp_path / name, source(name)), "--tests")
+def test_own_tests(unpack, name, mode):
+    assert_same_results(unpack(name), mode, "--tests")
 
 
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("area", TOKIO_AREAS)
-def test_tokio(area: str, tmp_path: Path) -> None:
-    crate = Workspace.copy_to(tmp_path / "tokio", source("tokio"))
-    assert_same_results(crate, "--features=full,test-util", "--test", f"{area}_*")
+def test_tokio(unpack, area, mode):
+    assert_same_results(unpack("tokio"), mode, "--features=full,test-util", "--test", f"{area}*")
 
 
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(
     ("name", "program", "searches"),
     [
@@ -61,23 +83,25 @@ def test_tokio(area: str, tmp_path: Path) -> None:
             "rg",
             [["-n", r"unsafe\s+fn \w+"], ["-ic", "safety"], ["-oU", r"impl.*\n.*fn"]],
         ),
-        ("fd-find", "fd", [["-e", "rs"], ["--type=d"], ["--size=+20k", "^[a-m]"]]),
+        ("fd-find", "fd", [["-e", "rs", "."], ["--type=d", "."], ["--size=+20k", "^[a-m]"]]),
     ],
+    ids=["ripgrep", "fd"],
 )
-def test_searching_a_large_tree(
-    name: str, program: str, searches: list[list[str]], tmp_path: Path
-) -> None:
-    crate = Workspace.copy_to(tmp_path / name, source(name))
-    binary = crate.root / "target/release" / program
+def test_searching_a_large_tree(unpack, name, program, searches, mode):
+    crate = unpack(name)
     features = ["--features=use-jemalloc"] if name == "fd-find" else []
 
-    def results(chosen: Workspace) -> list[list[str]]:
-        chosen.build("--locked", *features)
-        tree = stock() / "lib/rustlib/src"
-        found = (succeeds(run(binary, "--no-ignore", *search, tree)) for search in searches)
-        return [sorted(result.stdout.splitlines()) for result in found]
+    def search(chosen, target, **variables):
+        chosen.build("--locked", *features, "--target-dir", target, **variables)
+        binary, tree = crate.root / target / "release" / program, stock() / "lib/rustlib/src"
+        return [
+            succeeds(run(binary, "--no-ignore", *words, tree, STOCKADE_LOG="layout"))
+            for words in searches
+        ]
 
-    expected = results(crate.with_stock())
-    assert all(expected)
-    assert results(crate) == expected
-    assert regions(run(binary, "--version", STOCKADE_LOG="layout").stderr)
+    controls = search(crate.with_stock(), "stock")
+    for result, control in zip(search(crate, "target", **mode), controls, strict=True):
+        assert sorted(result.stdout.splitlines()) == sorted(control.stdout.splitlines()) != []
+        assert regions(result.stderr)
+        if mode:
+            assert_as_foreseen(result.stderr)

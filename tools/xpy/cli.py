@@ -28,7 +28,7 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _test(args: argparse.Namespace) -> int:
-    names = [*args.suites, *(["crates"] if args.crates else [])]
+    names = [*args.suites, *(["crates", "services"] if args.crates else [])]
     return suites.run(names, Options(args.bless, args.guest, args.filter))
 
 
@@ -77,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     test.add_argument(
         "suites", nargs="*", metavar="SUITE", help="by default, all but the long ones"
     )
-    test.add_argument("--crates", action="store_true", help="the same as the suite `crates`")
+    test.add_argument("--crates", action="store_true", help="the suites `crates` and `services`")
     test.add_argument("--filter", default="", metavar="TEXT", help="only names that contain this")
     test.add_argument("--bless", action="store_true", help="rewrite expected output and formatting")
     test.add_argument("--guest", action="store_true", help="use QEMU even if the CPU has keys")

@@ -70,6 +70,8 @@ class Check:
     count: Callable[[str], Tally] = count_as_one
     #: If set, this file records a pass, and the command is not run while the file exists.
     verdict: Path | None = None
+    #: Its output holds figures, and is shown after a pass too.
+    measures: bool = False
 
 
 def judge(check: Check, status: int, text: str) -> Tally:
@@ -103,7 +105,7 @@ def _perform(check: Check) -> Tally:
         command = shlex.join(map(str, check.command))
         print(f"FAIL  {line}\n$ {command}\n{done.stdout}", flush=True)
     else:
-        print(f"ok    {line}", flush=True)
+        print(f"ok    {line}" + f"\n{done.stdout}" * check.measures, flush=True)
         if check.verdict:
             check.verdict.touch()
     return tally

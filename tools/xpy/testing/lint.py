@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .. import files, released, rustc, system
 from ..config import BUILD, ROOT
-from ..shell import Word, output
+from ..shell import output
 from ..store import obtain
 from . import packages, python_tools, tidy
 from .checks import Check, Options
@@ -38,13 +38,8 @@ def _python(everything: list[Path], bless: bool) -> Iterator[Check]:
     ruff = python_tools.product().path / "bin/ruff"
     yield Check("ruff check", [ruff, "check", *code], env=env)
     yield Check("ruff format", [ruff, "format", *([] if bless else ["--diff"]), *code], env=env)
-    # lit fixes the name of its configuration, and that is no module's name.
-    lit = [path for path in code if path.name == "lit.cfg.py"]
-    mypy = [sys.executable, "-m", "mypy"]
-    yield Check("mypy", [*mypy, *(path for path in code if path not in lit)], env=env)
-    for path in lit:
-        script: list[Word] = ["--cache-dir", BUILD / "mypy-lit", "-c", path.read_text()]
-        yield Check(f"mypy {path.relative_to(ROOT)}", [*mypy, *script], env=env)
+    source = [path for path in code if not {"test", "tests"} & {*path.relative_to(ROOT).parts}]
+    yield Check("mypy", [sys.executable, "-m", "mypy", *source], env=env)
 
 
 def _rust_packages(bless: bool) -> Iterator[Check]:

@@ -18,6 +18,8 @@ ISOLATED = BUILD / "tests/isolated"
 
 #: For tests that share a costly fixture, such as a boot of the guest.
 ONE_PROCESS = "-n0"
+#: For tests that print what they measured.
+SHOW = "-rP"
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,15 @@ def _pytest(folder: str, *flags: str, with_keys: bool = False) -> Callable[[Opti
         env = python_tools.environment() | _toolchains()
         if with_keys and cases.use_guest(options):
             env["USE_GUEST"] = "1"
-        return [Check(folder, command, env=env, count=count_summaries)]
+        return [Check(folder, command, env=env, count=count_summaries, measures=SHOW in flags)]
 
     return checks
+
+
+def _build_time(options: Options) -> list[Check]:
+    command: list[Word] = [sys.executable, ROOT / "benchmarks/build-time/measure.py", options.filter]
+    env = released.environment() | {"PYTHONPATH": str(ROOT / "tools")}
+    return [Check("build times", command, env=env, measures=True)]
 
 
 def _lit(options: Options) -> list[Check]:
@@ -118,17 +126,28 @@ SUITES = {
     "one-crate": Suite("the quick part of `crates`", _pytest("tests/published", "-mquick")),
     "crates": Suite(
         "published crates' own tests, ripgrep and fd, against stock",
-        _pytest("tests/published", ONE_PROCESS),
+        _pytest("tests/published", ONE_PROCESS, SHOW),
+        long=True,
+    ),
+    "services": Suite(
+        "hyper and axum under ten minutes of load, and crates that go round std",
+        _pytest("tests/services", ONE_PROCESS, SHOW, with_keys=True),
         long=True,
     ),
     "c-libraries": Suite(
         "SQLite, zstd and zlib from source", _pytest("tests/c-crates/test_libraries.py"), long=True
     ),
+    "tls": Suite(
+        "rustls on ring", _pytest("tests/c-crates/test_tls.py", with_keys=True), long=True
+    ),
     "generated": Suite("seeded programs that pass pointers around", _pytest("tests/generated")),
     "builds": Suite(
         "profiles, flags, linkers and tools", _pytest("tests/builds"), long=True, system=("builds",)
     ),
-    "install": Suite("the tarball and `./x.py install`", _pytest("tests/install"), long=True),
+    "build-time": Suite("prints build times and safe shares", _build_time, long=True),
+    "install": Suite(
+        "the tarball and `./x.py install`", _pytest("tests/install", ONE_PROCESS), long=True, system=("install",)
+    ),
 }
 
 
