@@ -157,7 +157,12 @@ Value *FrameLowering::reserve(Value *Bytes) {
   BasicBlock *Head = B.GetInsertBlock();
   Value *Top = loadState("stack_top");
   Value *Room = B.CreatePtrDiff(B.getInt8Ty(), Top, loadState("stack_limit"));
-  enterColdPath(B, B.CreateICmpUGE(Room, Bytes));
+  // The room is negative if the top was reset to a part of the stack that lies
+  // below the current one.
+  Value *Largest = B.getInt64(INT64_MAX);
+  Value *Needed =
+      B.CreateSelect(B.CreateICmpULT(Bytes, Largest), Bytes, Largest);
+  enterColdPath(B, B.CreateICmpSGE(Room, Needed));
   CallInst *Grown = callRuntime(B, "stack_grow", B.getPtrTy(), {Bytes},
                                 CallingConv::PreserveAll);
   B.SetInsertPoint(Next->getParent(), Next->getParent()->begin());

@@ -3,7 +3,7 @@
 ; CHECK-LABEL: @f(
 ; CHECK-NEXT: %safe = alloca i64
 ; CHECK-NOT: alloca
-; CHECK: icmp uge i64 %{{.*}}, 32
+; CHECK: icmp sge i64 %{{.*}}, 32
 ; CHECK: call preserve_allcc ptr @__stockade_stack_grow(i64 32)
 ; CHECK: %unsafe.frame = getelementptr i8, ptr %unsafe.top, i64 -32
 ; CHECK: store ptr %unsafe.frame,
