@@ -31,6 +31,8 @@ public:
       const std::vector<Site> &Sites = Modelled.Sites[Each.Function];
       for (flow::Site Affected : Each.Affected)
         annotate(*Made.Sites[Affected], Sites[Affected]);
+      for (flow::Site Write : Each.InRegion)
+        setAimedAtRegion(*Made.Sites[Write]);
       for (flow::Redirect Call : Each.Redirects)
         redirect(*Made.Sites[Call.Where], Sites[Call.Where], Call.Callee);
     }

@@ -12,6 +12,7 @@ namespace stockade {
 
 static constexpr StringLiteral ClassKind = "stockade.class";
 static constexpr StringLiteral CheckedKind = "stockade.checked";
+static constexpr StringLiteral InRegionKind = "stockade.in_region";
 static constexpr StringLiteral GatedKind = "stockade.gated";
 static constexpr StringLiteral UnsafeName = "unsafe";
 
@@ -55,7 +56,10 @@ void setChecked(Instruction &I, ArrayRef<unsigned> Args) {
   I.setMetadata(CheckedKind, MDNode::get(I.getContext(), Listed.getArrayRef()));
 }
 
-void clearChecked(Instruction &I) { I.setMetadata(CheckedKind, nullptr); }
+void clearChecked(Instruction &I) {
+  I.setMetadata(CheckedKind, nullptr);
+  I.setMetadata(InRegionKind, nullptr);
+}
 
 bool isChecked(const Instruction &I) { return I.hasMetadata(CheckedKind); }
 
@@ -67,6 +71,14 @@ bool isArgumentChecked(const CallBase &Call, unsigned Arg) {
          any_of(Node->operands(), [Arg](const MDOperand &Listed) {
            return mdconst::extract<ConstantInt>(Listed)->equalsInt(Arg);
          });
+}
+
+void setAimedAtRegion(Instruction &I) {
+  I.setMetadata(InRegionKind, MDNode::get(I.getContext(), {}));
+}
+
+bool isAimedAtRegion(const Instruction &I) {
+  return I.hasMetadata(InRegionKind);
 }
 
 void setGated(CallBase &Call) {

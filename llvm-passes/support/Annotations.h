@@ -40,6 +40,11 @@ void clearChecked(llvm::Instruction &I);
 bool isChecked(const llvm::Instruction &I);
 bool isArgumentChecked(const llvm::CallBase &Call, unsigned Arg);
 
+/// Says that a correct run aims the checked write \p I only at objects that lie
+/// in the unsafe region, and so not at a static or a mapping.
+void setAimedAtRegion(llvm::Instruction &I);
+bool isAimedAtRegion(const llvm::Instruction &I);
+
 void setGated(llvm::CallBase &Call);
 void clearGated(llvm::CallBase &Call);
 bool isGated(const llvm::CallBase &Call);

@@ -42,6 +42,21 @@ CheckCall *CheckCall::create(IRBuilderBase &B, Value *Address, Value *Length,
 
 bool CheckCall::classof(const Value *V) { return calls(V, Name); }
 
+RedirectCall *RedirectCall::create(IRBuilderBase &B, Value *Address,
+                                   uint64_t Length) {
+  FunctionCallee Marker = B.GetInsertBlock()->getModule()->getOrInsertFunction(
+      Name, B.getPtrTy(), B.getPtrTy(), B.getInt64Ty());
+  auto *F = cast<Function>(Marker.getCallee());
+  F->setDoesNotAccessMemory();
+  F->setDoesNotThrow();
+  F->setWillReturn();
+  F->setSpeculatable();
+  F->addFnAttr("call-inline-cost", "5");
+  return cast<RedirectCall>(B.CreateCall(F, {Address, B.getInt64(Length)}));
+}
+
+bool RedirectCall::classof(const Value *V) { return calls(V, Name); }
+
 SlotTag *SlotTag::create(AllocaInst &Slot) {
   Function *F = declareMarker(*Slot.getModule(), Name, {Slot.getType()},
                               CaptureInfo::all());

@@ -1,5 +1,5 @@
-// The two calls that carry our decisions through the optimiser, which would
-// drop metadata. `stockade-lower` replaces both.
+// The calls that carry our decisions through the optimiser, which would
+// drop metadata. `stockade-lower` replaces them.
 
 #ifndef STOCKADE_SUPPORT_MARKERS_H
 #define STOCKADE_SUPPORT_MARKERS_H
@@ -22,6 +22,21 @@ public:
   llvm::Value *address() const { return getArgOperand(0); }
   llvm::Value *length() const { return getArgOperand(1); }
   llvm::Value *site() const { return getArgOperand(2); }
+};
+
+/// `stockade.redirect(address, length)` takes the place of a check under the
+/// branch-free forms. It returns the address if the range is in the region, and
+/// otherwise the start of some range that is in the region or its guards.
+class RedirectCall : public llvm::CallInst {
+public:
+  static constexpr llvm::StringLiteral Name = "stockade.redirect";
+
+  static RedirectCall *create(llvm::IRBuilderBase &B, llvm::Value *Address,
+                              uint64_t Length);
+  static bool classof(const llvm::Value *V);
+
+  llvm::Value *address() const { return getArgOperand(0); }
+  llvm::Value *length() const { return getArgOperand(1); }
 };
 
 /// `stockade.unsafe_slot(alloca)` says that the slot belongs on the unsafe

@@ -22,6 +22,10 @@ Policy Policy::of(const Module &M) {
     auto [Key, Value] = Line.split('=');
     if (Key == "violation")
       Result.Audit = Value == "audit";
+    if (Key == "confinement" && Value == "mask")
+      Result.Form = Confinement::Mask;
+    if (Key == "confinement" && Value == "segue")
+      Result.Form = Confinement::Segue;
     if (Key == "region-size" && (Value.getAsInteger(10, Result.RegionSize) ||
                                  !isPowerOf2_64(Result.RegionSize)))
       reportFatalUsageError("stockade: region-size is not a power of two: " +

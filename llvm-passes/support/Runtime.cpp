@@ -98,4 +98,16 @@ Value *Region::contains(IRBuilderBase &B, Value *Address, Value *Length) const {
   return B.CreateICmpULT(AllBits, size(B));
 }
 
+Value *Region::maskedOffset(IRBuilderBase &B, Value *Address) const {
+  // The base is a multiple of the size.
+  Value *Number = B.CreatePtrToInt(Address, B.getInt64Ty());
+  return B.CreateAnd(Number, B.CreateSub(size(B), B.getInt64(1)));
+}
+
+Value *Region::mask(IRBuilderBase &B, Value *Address) const {
+  Value *Offset = maskedOffset(B, Address);
+  return B.CreateIntToPtr(B.CreateAdd(Offset, loadSetting(B, "region_base")),
+                          B.getPtrTy());
+}
+
 } // namespace stockade

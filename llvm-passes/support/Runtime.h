@@ -37,6 +37,10 @@ public:
   /// True only if all \p Length bytes are inside.
   llvm::Value *contains(llvm::IRBuilderBase &B, llvm::Value *Address,
                         llvm::Value *Length) const;
+  /// The distance from the region's base that the low bits of \p Address give.
+  llvm::Value *maskedOffset(llvm::IRBuilderBase &B, llvm::Value *Address) const;
+  /// \p Address if it is inside, and otherwise some address that is.
+  llvm::Value *mask(llvm::IRBuilderBase &B, llvm::Value *Address) const;
 
 private:
   llvm::Value *size(llvm::IRBuilderBase &B) const;

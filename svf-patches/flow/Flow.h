@@ -74,12 +74,14 @@ struct Statement {
   Dispatch How = Dispatch::Pointer;
   /// A call written in the user's own workspace.
   bool IsOwn = false;
+  /// A heap object that comes from mmap, and so is not in the unsafe region.
+  bool IsMapping = false;
   std::vector<Value> Arguments = {};
   std::vector<Value> Results = {};
 
   void fields(auto &&Visit) {
     Visit(Kind, Target, Source, Offset, Stride, MayLeave, Size, Index, Where,
-          How, IsOwn, Arguments, Results);
+          How, IsOwn, IsMapping, Arguments, Results);
   }
 };
 
@@ -194,9 +196,11 @@ struct Variant {
   /// Objects that are unsafe, writes to check and calls to gate.
   std::vector<Site> Affected;
   std::vector<Redirect> Redirects;
+  /// The checked writes that a correct run aims only at the unsafe region.
+  std::vector<Site> InRegion;
 
   void fields(auto &&Visit) {
-    Visit(Function, IsOriginal, Affected, Redirects);
+    Visit(Function, IsOriginal, Affected, Redirects, InRegion);
   }
 };
 

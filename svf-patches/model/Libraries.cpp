@@ -30,8 +30,9 @@ void FunctionBuilder::translateAllocation(CallBase &Call, AllocationKind Kind,
   if (createsBlock(Call))
     Block = trace(&Call);
   else if (createsObject(Kind) || Kind == Reallocate)
-    Block =
-        define({.Kind = Op::Heap, .Where = site({&Call, Site::Role::Object})});
+    Block = define({.Kind = Op::Heap,
+                    .Where = site({&Call, Site::Role::Object}),
+                    .IsMapping = Kind == Map});
   if (Block && !IsTrusted)
     forceUnsafe(Block, Call);
   if (createsBlock(Call))

@@ -87,7 +87,8 @@ private:
     case Op::Heap: {
       ObjectId Object = Heap.addObject(ObjectKind::Variable, S.Size);
       if (S.Where != NoSite)
-        Self.Allocations.push_back({S.Where, Object, S.Kind == Op::Heap});
+        Self.Allocations.push_back(
+            {S.Where, Object, S.Kind == Op::Heap, S.IsMapping});
       return Pointers::one(Heap.addressOf(Object));
     }
     case Op::Global:

@@ -20,6 +20,7 @@ struct Instance {
     flow::Site Where;
     ObjectId Object;
     bool IsHeap;
+    bool IsMapping;
   };
   struct Use {
     flow::Site Where;

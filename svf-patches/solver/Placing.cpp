@@ -42,6 +42,37 @@ void Placing::judgeWrites() {
   }
 }
 
+/// Statics, thread-locals and mappings stay where they are when they become
+/// unsafe, and the blob includes memory that the program did not define.
+bool Placing::staysInRegion(Pointers Written) const {
+  Memory &Heap = Solved.Heap;
+  bool HasTarget = false;
+  for (Element Target : Heap.members(Written)) {
+    if (Target == Untrusted)
+      continue;
+    if (Target == Blob)
+      return false;
+    ObjectId Object = Heap.objectOf(Target);
+    // No correct run writes a constant, such as the table of an empty map.
+    if (Heap.kindOf(Object) != ObjectKind::Variable)
+      continue;
+    auto Made = Allocated.find(Object);
+    if (Made == Allocated.end() || Made->second.second.IsMapping ||
+        Heap.mergerOf(Object).Why != Cause::None)
+      return false;
+    HasTarget = true;
+  }
+  return HasTarget;
+}
+
+std::vector<Site> Placing::checksInRegion(InstanceId Id) const {
+  std::set<Site> Sites(Checks[Id].begin(), Checks[Id].end());
+  for (const Instance::Use &Write : Solved.Instances[Id].Writes)
+    if (Sites.contains(Write.Where) && !staysInRegion(Write.Through))
+      Sites.erase(Write.Where);
+  return {Sites.begin(), Sites.end()};
+}
+
 void Placing::judgeMerged() {
   // The blob of a program that has no untrusted write to it can stay safe.
   for (ObjectId Id = 0; IsBlobWritten && Id < Reasons.size(); ++Id) {

@@ -18,6 +18,8 @@ public:
   const std::vector<flow::Site> &checks(InstanceId Id) const {
     return Checks[Id];
   }
+  /// Those of them whose every target will be in the unsafe region.
+  std::vector<flow::Site> checksInRegion(InstanceId Id) const;
   void describe(flow::Verdict &Into);
 
 private:
@@ -25,6 +27,7 @@ private:
   void judgeMerged();
   void judgeStandIns();
   void findOrigins();
+  bool staysInRegion(Pointers Written) const;
   /// An unsafe object that is, holds, or can be reached from \p Protected.
   std::optional<flow::Placement> findBreach(Pointers Protected);
   flow::Placement placement(ObjectId Id) const;

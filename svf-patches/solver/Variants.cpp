@@ -64,10 +64,17 @@ std::vector<Variant> findVariants(const Analysis &Solved,
                            }));
 
   std::vector<Variant> Variants;
-  for (InstanceId Id = 0; Id < Instances.size(); ++Id)
+  for (InstanceId Id = 0; Id < Instances.size(); ++Id) {
+    std::vector<Site> InRegion = Placed.checksInRegion(Id);
     if (Groups[Id] == Variants.size())
       Variants.push_back({Instances[Id].Function, IsOriginal(Id),
-                          affectedSites(Solved, Placed, Id), RedirectsOf(Id)});
+                          affectedSites(Solved, Placed, Id), RedirectsOf(Id),
+                          InRegion});
+    // It is not worth a clone, so it must hold in all that share the variant.
+    std::erase_if(Variants[Groups[Id]].InRegion, [&](Site Where) {
+      return !std::ranges::binary_search(InRegion, Where);
+    });
+  }
   return Variants;
 }
 
