@@ -14,6 +14,8 @@ from .shell import capture, output, run
 from .store import Product, work_dir
 
 WITHOUT_DEBIAN = "pass --rustc-source with a copy of upstream's source tarball"
+#: micromamba would refuse the C library that SVF runs on, for being newer than the machine's.
+ANY_GLIBC = "2.99"
 
 
 @cache
@@ -80,7 +82,7 @@ def _from_conda(wanted: Pin, folder: Path) -> None:
             *(_micromamba(), "create", "--yes", "--quiet", "--download-only", "--no-deps"),
             *("--root-prefix", root, "--prefix", root / "envs/unused"),
             *("--override-channels", "--channel", "conda-forge", exact),
-            env=os.environ | {"CONDA_PKGS_DIRS": str(packages)},
+            env=os.environ | {"CONDA_PKGS_DIRS": str(packages), "CONDA_OVERRIDE_GLIBC": ANY_GLIBC},
             remedy=f"micromamba could not download {exact}; check the network and try again",
         )
         archive = next(packages.rglob(f"{exact.replace('=', '-')}.conda"))

@@ -26,4 +26,4 @@ def product() -> Product:
 
     code = [*files.sources(SOURCE, "test"), *files.sources(ROOT / "svf-patches", "solver", "test")]
     options = [settings()["llvm"]["version"], cmake.build_type()]
-    return Product("passes", "Build the LLVM passes", 240, [Path(__file__), *options, *code], make)
+    return Product("passes", "Build the LLVM passes", 90, [Path(__file__), *options, *code], make)
