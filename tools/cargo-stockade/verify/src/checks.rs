@@ -38,6 +38,8 @@ fn covers(module: &Module, instruction: Id, write: &Write) -> bool {
             return exactly(module, block) == exactly(module, write.to);
         }
         ("stockade.check", &[address, length, _], _) => (address, length),
+        // Its result is the address in the region that takes the write's place.
+        ("stockade.redirect", &[_, length], _) => (instruction, length),
         _ => return false,
     };
     let ((checked, start), (written, offset)) =

@@ -48,6 +48,8 @@ pub struct Value {
     pub from: Vec<usize>,
     /// For a local or a static, its bytes.
     pub holds: Option<u64>,
+    /// It is a pointer that counts from `%gs`.
+    pub is_gs_relative: bool,
     /// For a global variable.
     pub name: String,
 }

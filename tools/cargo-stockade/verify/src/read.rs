@@ -16,6 +16,9 @@ use llvm_sys::{LLVMTypeKind, LLVMValueKind};
 
 use crate::ir::{Block, Call, Function, Id, Kind, Module, Value};
 
+/// The address space that stands for the segment on x86.
+const GS: u32 = 256;
+
 /// Reads bitcode, or IR as text.
 pub fn parse(bytes: &[u8]) -> Result<Module, String> {
     // SAFETY: the buffer is a copy of `bytes`. The reader gets a module that parsed, and what it
@@ -220,6 +223,8 @@ impl Reader {
                 parts: self.parts(value),
                 logic: self.logic(value),
                 from: self.incoming_blocks(value),
+                is_gs_relative: LLVMGetTypeKind(of) == LLVMTypeKind::LLVMPointerTypeKind
+                    && LLVMGetPointerAddressSpace(of) == GS,
                 holds: self.held_bytes(value),
                 name: if LLVMIsAGlobalVariable(value).is_null() {
                     String::new()

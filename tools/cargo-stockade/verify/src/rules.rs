@@ -244,8 +244,11 @@ impl Builder<'_> {
             self.rules
                 .marked_contents
                 .extend(offsets.map(|at| (result.value, argument(0).plus(at))));
-        } else if is(&["stockade.address.", "stockade.from_address."])
-            || allocator_entry(name) == Some("realloc")
+        } else if is(&[
+            "stockade.address.",
+            "stockade.from_address.",
+            "stockade.redirect",
+        ]) || allocator_entry(name) == Some("realloc")
         {
             self.add(argument(0), Rule::Copy(result));
         } else if is(&["stockade.saved.", "stockade.shared.", "llvm.ptrmask."]) {

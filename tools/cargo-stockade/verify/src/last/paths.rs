@@ -1,11 +1,11 @@
 //! Walks back from a write in the final IR, looking on every path for what confines it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::guards::{Bound, bounds};
 use super::sum::Sum;
 use crate::effects::{Extent, Write};
-use crate::ir::{Function, Id, Kind, Module};
+use crate::ir::{Function, Id, Kind, Logic, Module};
 
 /// The inaccessible bytes on each side of the region.
 const GUARD: u64 = 1 << 20;
@@ -26,6 +26,15 @@ struct Range {
     length: Option<Sum>,
 }
 
+impl Range {
+    /// `None` unless the two ranges differ only by constants.
+    fn is_within(&self, start: &Sum, length: Sum) -> Option<bool> {
+        let skipped = self.start.clone().minus(start).number()?;
+        let spare = length.minus(self.length.as_ref()?).number()?;
+        Some((0..=spare).contains(&skipped))
+    }
+}
+
 pub struct Prover<'a> {
     module: &'a Module,
     function: &'a Function,
@@ -38,26 +47,45 @@ impl<'a> Prover<'a> {
 
     /// The write is instruction number `index` of block number `block`.
     pub fn prove(&self, block: usize, index: usize, write: &Write) -> Proof {
-        let start = Sum::of(self.module, write.to);
         let length = match write.extent {
-            Extent::Bytes(bytes) => Some(Sum {
-                constant: bytes as i64,
-                ..Sum::default()
-            }),
+            Extent::Bytes(bytes) => Some(Sum::from(bytes as i64)),
             Extent::Counted(count) => Some(Sum::of(self.module, count)),
             Extent::Block | Extent::Unknown => None,
         };
-        let mut sources = start.sources(self.module);
-        let is_constant = sources.is_empty();
-        sources.extend(length.iter().flat_map(|it| it.sources(self.module)));
-        let is_free = matches!(write.extent, Extent::Block);
-        if self.is_exact(block, index, Range { start, length }) {
+        let bytes = length.as_ref().and_then(Sum::number);
+        let range = Range {
+            start: Sum::of(self.module, write.to),
+            length,
+        };
+        let is_gs_relative = self.module.values[write.to].is_gs_relative;
+        let is_measured = !matches!(write.extent, Extent::Unknown);
+        if bytes.is_some_and(|bytes| self.is_masked(&range.start, bytes, is_gs_relative)) {
             Proof::Exact
-        } else if is_constant || self.is_loose(block, index, &sources, is_free) {
+        } else if is_gs_relative {
+            Proof::None
+        } else if is_measured && self.is_exact(block, index, range.clone()) {
+            Proof::Exact
+        } else if self.is_loose(block, index, &range, matches!(write.extent, Extent::Block)) {
             Proof::Loose
         } else {
             Proof::None
         }
+    }
+
+    /// The branch-free forms: the region's base, or `%gs`, plus an offset cut to the region's size.
+    fn is_masked(&self, start: &Sum, length: i64, is_gs_relative: bool) -> bool {
+        let module = self.module;
+        let mut offset = start.clone();
+        offset
+            .terms
+            .retain(|&id, factor| !(module.is_region_base(id) && *factor == 1));
+        let mask = match offset.only_term().and_then(|id| module.values[id].logic) {
+            Some((Logic::And, [_, mask])) => module.integer(mask),
+            _ => None,
+        };
+        (offset == *start) == is_gs_relative
+            && is_near(start.constant, length)
+            && mask.is_some_and(|mask| (mask as u64) < module.region_size())
     }
 
     fn edge_bounds(&self, from: usize, to: usize) -> Vec<Bound> {
@@ -112,10 +140,7 @@ impl<'a> Prover<'a> {
 
     /// What `sum` will be in block `to`, in terms of the values at the end of block `from`.
     fn before_phis(&self, sum: &Sum, from: usize, to: usize) -> Sum {
-        let mut earlier = Sum {
-            constant: sum.constant,
-            ..Sum::default()
-        };
+        let mut earlier = Sum::from(sum.constant);
         for (&id, &factor) in &sum.terms {
             let value = &self.module.values[id];
             match (&value.kind, value.from.iter().position(|&it| it == from)) {
@@ -157,12 +182,8 @@ impl<'a> Prover<'a> {
         let argument = |index: usize| Sum::of(self.module, call.arguments[index]);
         match (self.module.callee_name(call), &range.length) {
             ("__stockade_check_free", None) => argument(0) == range.start,
-            ("__stockade_check_slow", Some(length)) => {
-                let skipped = range.start.clone().minus(&argument(0)).number();
-                let spare = argument(1).minus(length).number();
-                skipped
-                    .zip(spare)
-                    .is_some_and(|(skipped, spare)| (0..=spare).contains(&skipped))
+            ("__stockade_check_slow", _) => {
+                range.is_within(&argument(0), argument(1)) == Some(true)
             }
             _ => false,
         }
@@ -177,9 +198,9 @@ impl<'a> Prover<'a> {
         if at_most(&range.start, 0) || range.length.as_ref().is_some_and(|it| at_most(it, 0)) {
             return true;
         }
-        let Some(length) = &range.length else {
-            return false;
-        };
+        // A block that starts in the region is not safe memory, whatever its size.
+        let first_byte = Sum::from(1);
+        let length = range.length.as_ref().unwrap_or(&first_byte);
         let last = self.module.region_size() - 1;
         bounds.iter().any(|bound| {
             let base = range.start.clone().minus(&bound.value);
@@ -209,35 +230,40 @@ impl<'a> Prover<'a> {
         })
     }
 
-    fn is_loose(&self, block: usize, index: usize, sources: &BTreeSet<Id>, is_free: bool) -> bool {
+    /// Lets pass any test of a related address, unless it is known to fall short.
+    fn is_loose(&self, block: usize, index: usize, range: &Range, is_free: bool) -> bool {
         let module = self.module;
-        let is_place = |&id: &Id| {
-            module.object_size(id).is_some()
-                || module.is_unsafe_frame(id)
-                || module.is_region_base(id)
-        };
-        if sources.iter().any(is_place) {
+        let is_place = |&id: &Id| module.object_size(id).is_some() || module.is_unsafe_frame(id);
+        let mut sources = range.start.sources(module);
+        if sources.is_empty() || sources.iter().any(is_place) {
             return true;
         }
-        let is_related = |other: &Sum| !other.sources(module).is_disjoint(sources);
+        sources.extend(range.length.iter().flat_map(|it| it.sources(module)));
+        sources.retain(|&it| !module.is_region_base(it));
+        let is_related = |other: &Sum| !other.sources(module).is_disjoint(&sources);
         let checks = |&id: &Id| {
-            module
-                .call(id)
-                .is_some_and(|call| match module.callee_name(call) {
-                    // An allocator may keep a header in front of the block that it was given.
-                    "__stockade_check_free" => is_free,
-                    "__stockade_check_slow" => is_related(&Sum::of(module, call.arguments[0])),
-                    _ => false,
-                })
+            let Some(call) = module.call(id) else {
+                return false;
+            };
+            let argument = |index: usize| Sum::of(module, call.arguments[index]);
+            match module.callee_name(call) {
+                // An allocator may keep a header in front of the block that it was given.
+                "__stockade_check_free" => is_free,
+                "__stockade_check_slow" => (range.is_within(&argument(0), argument(1)))
+                    .unwrap_or_else(|| is_related(&argument(0))),
+                _ => false,
+            }
         };
         let tests = |bound: &Bound| {
             let terms = || bound.value.terms.keys();
-            let is_test = if terms().any(|&it| module.is_region_base(it)) {
-                bound.most.is_some_and(|most| most < module.region_size())
-            } else {
-                bound.most == Some(0) || terms().any(is_place)
-            };
-            is_test && is_related(&bound.value)
+            if !terms().any(|&it| module.is_region_base(it)) {
+                return (bound.most == Some(0) || terms().any(is_place))
+                    && is_related(&bound.value);
+            }
+            let base = range.start.clone().minus(&bound.value);
+            let is_too_far = base.only_term().is_some() && !is_near(base.constant, 1);
+            let is_tight = bound.most.is_some_and(|most| most < module.region_size());
+            is_tight && !is_too_far && (is_free || is_related(&bound.value))
         };
         let mut seen = HashSet::new();
         let mut pending = vec![(block, index)];

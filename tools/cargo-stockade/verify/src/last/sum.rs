@@ -13,6 +13,15 @@ pub struct Sum {
     pub constant: i64,
 }
 
+impl From<i64> for Sum {
+    fn from(constant: i64) -> Sum {
+        Sum {
+            terms: BTreeMap::new(),
+            constant,
+        }
+    }
+}
+
 impl Sum {
     pub fn of(module: &Module, value: Id) -> Sum {
         let mut sum = Sum::default();
