@@ -75,7 +75,9 @@ def test_install_from_a_git_url_outlives_the_clone(workspace: Workspace, tmp_pat
     assert [path.name for path in (prefix / "lib").iterdir()] == ["stockade"]
     succeeds(run("cargo", "+stockade", "build", "--release", cwd=workspace.root, **env))
     assert_isolated(workspace.root / "target/release/app")
-    report = run(stock() / "bin/cargo", "stockade", "report", "--release", cwd=workspace.root, **env)
+    report = run(
+        stock() / "bin/cargo", "stockade", "report", "--release", cwd=workspace.root, **env
+    )
     assert "careless" in succeeds(report).stdout
 
 

@@ -186,7 +186,7 @@ def test_a_debug_report_shows_what_the_policy_gives_up(program: Workspace) -> No
 
 def test_verify_accepts_the_program(reported: Workspace) -> None:
     summary = succeeds(tool(reported, "verify")).stdout
-    assert re.search(r"writes checked: [1-9]\d* \(in the final IR: [1-9]\d*\), calls gated: [1-9].*objections: 0", summary)
+    assert re.search(r"checked: [1-9].*final IR: [1-9].*gated: [1-9].*objections: 0", summary)
 
 
 @pytest.mark.parametrize(

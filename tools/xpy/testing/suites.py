@@ -51,7 +51,11 @@ def _pytest(folder: str, *flags: str, with_keys: bool = False) -> Callable[[Opti
 
 
 def _build_time(options: Options) -> list[Check]:
-    command: list[Word] = [sys.executable, ROOT / "benchmarks/build-time/measure.py", options.filter]
+    command: list[Word] = [
+        sys.executable,
+        ROOT / "benchmarks/build-time/measure.py",
+        options.filter,
+    ]
     env = released.environment() | {"PYTHONPATH": str(ROOT / "tools")}
     return [Check("build times", command, env=env, measures=True)]
 
@@ -146,7 +150,10 @@ SUITES = {
     ),
     "build-time": Suite("prints build times and safe shares", _build_time, long=True),
     "install": Suite(
-        "the tarball and `./x.py install`", _pytest("tests/install", ONE_PROCESS), long=True, system=("install",)
+        "the tarball and `./x.py install`",
+        _pytest("tests/install", ONE_PROCESS),
+        long=True,
+        system=("install",),
     ),
 }
 

@@ -14,6 +14,7 @@ const LENGTH: usize = 100_000;
 
 type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
 
+#[allow(deprecated, reason = "ring is what is under test")]
 fn exchange(suite: SupportedCipherSuite) -> Outcome {
     let provider = Arc::new(CryptoProvider {
         cipher_suites: vec![suite],

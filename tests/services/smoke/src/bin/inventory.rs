@@ -1,5 +1,10 @@
 //! inventory links its entries together in constructors, before `main`.
 
+#![allow(
+    unexpected_cfgs,
+    reason = "its macro names systems that rustc does not know"
+)]
+
 struct Command {
     name: &'static str,
     run: fn(u32) -> u32,
