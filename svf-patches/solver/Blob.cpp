@@ -42,7 +42,7 @@ Node Memory::drain(Merger Because) {
   auto [Entry, IsNew] = Drains.try_emplace(
       {Because.Why, Because.Where.Function, Because.Where.Where});
   if (IsNew) {
-    Entry->second = Sets.addNode();
+    Entry->second = Sets.addHub();
     Sets.watch(Entry->second,
                [=, this](Element Member) { mergeOne(Member, Because); });
   }

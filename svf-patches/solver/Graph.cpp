@@ -27,7 +27,10 @@ struct NodeState {
   /// Edges are SVF's greatest cost and many sets stay empty, so a node's edges
   /// wait here for its first element.
   std::vector<Node> Dormant;
+  /// Edges from or to a hub, which SVF's search for cycles need not see.
+  std::vector<Node> Spokes;
   uint32_t Owner = 0;
+  bool IsHub = false;
   bool IsLimited = false;
   bool IsOverfull = false;
 };
@@ -43,7 +46,7 @@ SVFIR *emptyProgram() {
 
 } // namespace
 
-class Graph::Solver : public AndersenWaveDiff {
+class Graph::Solver final : public AndersenWaveDiff {
 public:
   explicit Solver(Hooks Callbacks)
       : AndersenWaveDiff(emptyProgram(), PTATY::AndersenWaveDiff_WPA, false),
@@ -53,9 +56,17 @@ public:
     stat = new AndersenStat(this);
   }
 
-  NodeID addNode() {
-    Nodes.emplace_back();
-    return Nodes.size() - 1;
+  NodeID addNode(bool IsHub) {
+    Nodes.emplace_back().IsHub = IsHub;
+    Leaders.push_back(Leaders.size());
+    return Leaders.back();
+  }
+
+  /// The same as SVF's own answer, without its hash table.
+  NodeID sccRepNode(NodeID Id) const override {
+    while (Leaders[Id] != Id)
+      Id = Leaders[Id] = Leaders[Leaders[Id]];
+    return Id;
   }
 
   void insert(NodeID Into, Element Member) {
@@ -74,9 +85,14 @@ public:
       return Nodes[From].Dormant.push_back(To);
     if (!Edges.insert(uint64_t{From} << 32 | To).second)
       return;
-    addToGraph(From);
-    addToGraph(To);
-    if (consCG->addCopyCGEdge(From, To) && unionPts(To, From))
+    if (Nodes[From].IsHub || Nodes[To].IsHub) {
+      Nodes[From].Spokes.push_back(To);
+    } else {
+      addToGraph(From);
+      addToGraph(To);
+      consCG->addCopyCGEdge(From, To);
+    }
+    if (unionPts(To, From))
       pushIntoWorklist(To);
   }
 
@@ -131,13 +147,15 @@ public:
     if (Nodes[Id].IsLimited)
       enforceLimit(Id, Arrived);
     Arrived = representatives(Arrived);
-    if (ConstraintNode *InGraph = Nodes[Id].InGraph) {
-      for (ConstraintEdge *Edge : InGraph->getCopyOutEdges()) {
-        ++Steps;
-        if (unionPts(Edge->getDstID(), Arrived))
-          pushIntoWorklist(Edge->getDstID());
-      }
-    }
+    auto Send = [&](NodeID To) {
+      ++Steps;
+      if (unionPts(To, Arrived))
+        pushIntoWorklist(To);
+    };
+    if (ConstraintNode *InGraph = Nodes[Id].InGraph)
+      for (ConstraintEdge *Edge : InGraph->getCopyOutEdges())
+        Send(Edge->getDstID());
+    std::ranges::for_each(Nodes[Id].Spokes, Send);
     for (NodeID To : std::exchange(Nodes[Id].Dormant, {}))
       connect(Id, To);
     tell(Id, Arrived);
@@ -155,10 +173,12 @@ private:
     NodeState &Kept = Nodes[Into];
     std::ranges::move(Merged.Audiences, std::back_inserter(Kept.Audiences));
     std::ranges::copy(Merged.Dormant, std::back_inserter(Kept.Dormant));
+    std::ranges::copy(Merged.Spokes, std::back_inserter(Kept.Spokes));
     Kept.Owner = std::max(Kept.Owner, Merged.Owner);
     Kept.IsLimited |= Merged.IsLimited;
     Kept.IsOverfull |= Merged.IsOverfull;
     bool HasWeight = Andersen::mergeSrcToTgt(From, Into);
+    Leaders[From] = Into;
     pushIntoWorklist(Into);
     return HasWeight;
   }
@@ -211,6 +231,7 @@ private:
 
   Hooks Callbacks;
   std::deque<NodeState> Nodes;
+  mutable std::vector<NodeID> Leaders;
   /// Finds a repeated edge sooner than SVF's ordered set does.
   std::unordered_set<uint64_t> Edges;
   /// Nodes whose first watcher has not heard of the elements already there.
@@ -222,7 +243,8 @@ Graph::Graph(Hooks Callbacks)
     : Svf(std::make_unique<Solver>(std::move(Callbacks))) {}
 Graph::~Graph() = default;
 
-Node Graph::addNode() { return Svf->addNode(); }
+Node Graph::addNode() { return Svf->addNode(false); }
+Node Graph::addHub() { return Svf->addNode(true); }
 void Graph::insert(Node Into, Element Member) { Svf->insert(Into, Member); }
 void Graph::connect(Node From, Node To) { Svf->connect(From, To); }
 void Graph::watch(Node Watched, Watcher Notify) {
@@ -231,6 +253,8 @@ void Graph::watch(Node Watched, Watcher Notify) {
 void Graph::limit(Node Limited, uint32_t Owner) { Svf->limit(Limited, Owner); }
 void Graph::solve() { Svf->solveWorklist(); }
 uint64_t Graph::steps() const { return Svf->Steps; }
+
+size_t Graph::count(Node Of) { return Svf->getPts(Of).count(); }
 
 std::vector<Element> Graph::members(Node Of) {
   std::vector<Element> Members;

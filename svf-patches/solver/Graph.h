@@ -37,6 +37,9 @@ public:
   ~Graph();
 
   Node addNode();
+  /// A node that has edges in one direction only, and so is in no cycle. It may
+  /// have very many.
+  Node addHub();
   void insert(Node Into, Element Member);
   /// Makes \p To include \p From.
   void connect(Node From, Node To);
@@ -48,6 +51,7 @@ public:
   /// Propagates until nothing changes.
   void solve();
   std::vector<Element> members(Node Of);
+  size_t count(Node Of);
   uint64_t steps() const;
 
 private:

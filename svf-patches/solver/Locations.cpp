@@ -40,7 +40,7 @@ Memory::Memory(Hooks Given)
                              {flow::Cause::Crowded, {Owner, flow::NoSite}});
                 },
             .Progress = Callbacks.Progress}),
-      Locations(Blob + 1), BlobContents(Sets.addNode()) {
+      Locations(Blob + 1), BlobContents(Sets.addHub()) {
   Sets.insert(BlobContents, Blob);
 }
 

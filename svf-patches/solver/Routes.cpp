@@ -8,6 +8,8 @@ namespace stockade::solver {
 
 /// Keeps the search cheap for an object that much of the program leads to.
 static constexpr size_t MostHolders = 64;
+/// A call that carries more than this says little about any one object.
+static constexpr size_t LargestSet = 16;
 
 Routes::Routes(Analysis &Solved) : Solved(Solved) {
   if (!Solved.Program.WantsRoutes)
@@ -16,6 +18,7 @@ Routes::Routes(Analysis &Solved) : Solved(Solved) {
   auto ObjectsIn = [&](const std::vector<Pointers> &Sets) {
     std::set<ObjectId> Found;
     for (Pointers Each : Sets)
+      if (!Each.isMany() || Heap.graph().count(Each.Id) <= LargestSet)
       for (Element Member : Heap.members(Each))
         if (Member > Blob)
           Found.insert(Heap.objectOf(Member));
