@@ -1,0 +1,121 @@
+//! Each final module is accepted as it is, and not once its test is removed or weakened.
+
+use stockade_verify::{Verdict, verify};
+
+const PRELUDE: &str = r#"
+target datalayout = "e-m:e-i64:64-i128:128-n8:16:32:64-S128"
+@__stockade_policy = constant [24 x i8] c"region-size=4294967296\0A\00"
+@__stockade_region_base = external global i64
+declare ptr @stockade.untrusted.buggy(ptr)
+declare void @stockade.check(ptr, i64, ptr)
+declare void @__stockade_check_slow(ptr, i64, ptr)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+!llvm.module.flags = !{!0}
+!llvm.dbg.cu = !{!1}
+!stockade.functions = !{!3}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = distinct !DICompileUnit(language: DW_LANG_Rust, file: !2, emissionKind: LineTablesOnly)
+!2 = !DIFile(filename: "lib.rs", directory: "/")
+!3 = distinct !DISubprogram(name: "f", file: !2, unit: !1, spFlags: DISPFlagDefinition)
+!4 = !DILocation(line: 7, column: 1, scope: !3)
+"#;
+const MARKED: &str = "%p = call ptr @stockade.untrusted.buggy(ptr %a)
+    call void @stockade.check(ptr %p, i64 8, ptr null)
+    store i64 0, ptr %p, !dbg !4";
+const OFFSET: &str = "%base = load i64, ptr @__stockade_region_base
+    %address = ptrtoint ptr %a to i64
+    %offset = sub i64 %address, %base";
+
+fn judge(last: &str) -> Verdict {
+    let [marked, last] = [MARKED, last].map(|body| {
+        let head = "define void @f(ptr %a, ptr %b, i64 %n) !dbg !3";
+        format!("{PRELUDE}{head} {{\nentry:\n{OFFSET}\n{body}\nret void\n}}")
+    });
+    verify(marked.as_bytes(), Some(last.as_bytes())).unwrap()
+}
+
+/// Each change must lose the proof, and those in `refused` must be objected to.
+#[track_caller]
+fn assert_needs(body: &str, refused: &[(&str, &str)], unproven: &[(&str, &str)]) {
+    let verdict = judge(body);
+    assert_eq!(verdict.final_writes, 1, "{verdict}");
+    for (objections, changes) in [(1, refused), (0, unproven)] {
+        for (good, bad) in changes {
+            let verdict = judge(&body.replace(good, bad));
+            let found = (verdict.final_writes, verdict.objections.len());
+            assert_eq!(found, (0, objections), "with `{bad}`: {verdict}");
+        }
+    }
+}
+
+#[test]
+fn a_store_needs_its_test_and_its_cold_path() {
+    let body = "%inside = icmp ult i64 %offset, 4294967296
+        %w = getelementptr i8, ptr %a, i64 4096
+        br i1 %inside, label %write, label %cold
+        cold: call void @__stockade_check_slow(ptr %w, i64 8, ptr null)
+        br label %write
+        write: store i64 0, ptr %w, !dbg !4";
+    let refused = [
+        ("4294967296", "4294967297"),
+        ("icmp ult", "icmp slt"),
+        ("label %write, label %cold", "label %cold, label %write"),
+        ("(ptr %w, i64 8", "(ptr %b, i64 8"),
+        ("store i64 0, ptr %w", "store i64 0, ptr %b"),
+        ("(ptr %w, i64 8", "(ptr %w, i64 7"),
+        ("i64 4096", "i64 1048576"),
+    ];
+    assert_needs(body, &refused, &[("i64 4096", "i64 %n")]);
+}
+
+#[test]
+fn a_range_needs_both_ends_and_its_length_tested() {
+    let body = "%end = add i64 %offset, %n
+        %some = or i64 %offset, %n
+        %all = or i64 %some, %end
+        %inside = icmp ult i64 %all, 4294967296
+        br i1 %inside, label %write, label %other
+        other: ret void
+        write: call void @llvm.memset.p0.i64(ptr %a, i8 0, i64 %n, i1 false), !dbg !4";
+    let unproven = [
+        ("%some, %end", "%some, 0"),
+        ("or i64 %offset, %n", "or i64 %offset, 0"),
+    ];
+    assert_needs(body, &[("ult i64 %all", "ult i64 %n")], &unproven);
+}
+
+#[test]
+fn a_loop_may_walk_from_a_tested_start_in_short_steps() {
+    let body = "%inside = icmp ult i64 %offset, 4294967296
+        br i1 %inside, label %loop, label %done
+        loop: %i = phi i64 [0, %entry], [%next, %loop]
+        %w = getelementptr i64, ptr %a, i64 %i
+        store i64 0, ptr %w, !dbg !4
+        %next = add i64 %i, 1
+        %again = icmp ne i64 %next, %n
+        br i1 %again, label %loop, label %done
+        done:";
+    let unproven = [("%i, 1", "%i, 200000"), ("[0, %entry]", "[%n, %entry]")];
+    assert_needs(body, &[("i1 %inside", "i1 true")], &unproven);
+}
+
+#[test]
+fn a_redirected_store_needs_its_mask_and_its_base() {
+    let masked = "%low = and i64 %address, 4294967295
+        %inside = add i64 %low, %base
+        %w = inttoptr i64 %inside to ptr
+        store i64 0, ptr %w, !dbg !4";
+    assert_needs(
+        masked,
+        &[("4294967295", "8589934591"), ("%low, %base", "%low, 0")],
+        &[],
+    );
+    let relative = "%low = and i64 %address, 4294967295
+        %w = inttoptr i64 %low to ptr addrspace(256)
+        store i64 0, ptr addrspace(256) %w, !dbg !4";
+    assert_needs(
+        relative,
+        &[("i64 %low to", "i64 %address to"), ("(256)", "(257)")],
+        &[],
+    );
+}
