@@ -106,6 +106,9 @@ static void addFiles(const Adder &Add) {
       {many(1, 2)});
   Add("readlinkat getxattr lgetxattr fgetxattr", {many(2, 3)});
   Add("readv preadv preadv64 preadv2 preadv64v2", {by(1, Iovec, 2)});
+  // The runtime's hooks vet the remote side of these two.
+  Add("process_vm_readv", {by(1, Iovec, 2)});
+  Add("process_vm_writev");
   Add("stat stat64 fstat fstat64 lstat lstat64", {one<struct stat>(1)});
   Add("fstatat fstatat64 __xstat __xstat64 __fxstat __fxstat64 __lxstat "
       "__lxstat64",
