@@ -127,6 +127,7 @@ impl Judge<'_> {
         if let Some(call) = call {
             let name = module.callee_name(call);
             let is_gated = name.starts_with("stockade.gate.");
+            self.duties.note_callee(name);
             if is_gated || !(name.starts_with("llvm.") || name.starts_with("stockade.")) {
                 self.duties.note(Act::ForeignCall, frames, is_gated);
             }
@@ -196,7 +197,9 @@ impl Judge<'_> {
             .next()
             .and_then(|id| self.module.call(id));
         first.is_some_and(|call| match self.module.kind(call.callee) {
-            Kind::Assembly(text) => text.trim_end().ends_with("jmp __stockade_gate"),
+            Kind::Assembly(text) => ["jmp __stockade_gate", "jmp __stockade_lean_gate"]
+                .iter()
+                .any(|jump| text.trim_end().ends_with(jump)),
             _ => false,
         })
     }

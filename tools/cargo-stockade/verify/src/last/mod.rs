@@ -8,7 +8,7 @@ mod guards;
 mod paths;
 mod sum;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::Verdict;
 use crate::effects::{self, Extent};
@@ -25,9 +25,12 @@ pub enum Act {
 /// A function of the marked module, and the lines and columns of the frames inlined in it.
 type Position = (Act, usize, Vec<(u32, u32)>);
 
-/// For each position in the marked module, whether all that is done there needs confining.
 #[derive(Default)]
-pub struct Duties(HashMap<Position, bool>);
+pub struct Duties {
+    /// For each position in the marked module, whether all that is done there needs confining.
+    positions: HashMap<Position, bool>,
+    gated_functions: HashSet<String>,
+}
 
 fn position(act: Act, frames: &[Frame]) -> Option<Position> {
     // Line 0 is shared by whatever the optimiser has merged.
@@ -53,8 +56,16 @@ impl Act {
 impl Duties {
     pub fn note(&mut self, act: Act, frames: &[Frame], needs_confining: bool) {
         if let Some(position) = position(act, frames) {
-            *self.0.entry(position).or_insert(true) &= needs_confining;
+            *self.positions.entry(position).or_insert(true) &= needs_confining;
         }
+    }
+
+    pub fn note_callee(&mut self, name: &str) {
+        // LLVM numbers the stubs that share a target.
+        let target = name
+            .strip_prefix("stockade.gate.")
+            .and_then(|it| it.split('.').next());
+        self.gated_functions.extend(target.map(String::from));
     }
 
     /// More frames may surround a position now. A free may also have had its callee inlined.
@@ -62,7 +73,7 @@ impl Duties {
         let starts = if act == Act::Free { frames.len() } else { 1 };
         let mut parts =
             (0..starts).flat_map(|start| (start..frames.len()).rev().map(move |end| start..=end));
-        let known = parts.find_map(|part| self.0.get(&position(act, &frames[part])?));
+        let known = parts.find_map(|part| self.positions.get(&position(act, &frames[part])?));
         known == Some(&true)
     }
 }
@@ -78,6 +89,7 @@ pub fn judge(module: &Module, duties: &Duties, verdict: &mut Verdict) {
                     verdict.objections.insert(text);
                 };
                 if let Some(name) = declared_callee(module, id)
+                    && duties.gated_functions.contains(name)
                     && duties.include(Act::ForeignCall, frames)
                 {
                     object(&format!("`{name}` is called without a gate"));
