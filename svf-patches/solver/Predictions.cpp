@@ -27,7 +27,7 @@ public:
   void add(Pointers Targets, std::set<Point> &Found, std::set<ObjectId> &Seen) {
     for (Element Member : Solved.Heap.members(Targets)) {
       if (Member == Blob)
-        Found.insert({});
+        Found.insert(Point{});
       else if (Member != Untrusted)
         addObject(Solved.Heap.objectOf(Member), Found, Seen);
     }
@@ -43,7 +43,7 @@ private:
     if (!Seen.insert(Id).second)
       return;
     if (isMerged(Id))
-      Found.insert({});
+      Found.insert(Point{});
     if (auto Site = Sites.find(Id); Site != Sites.end())
       Found.insert(Site->second);
     // A field that is known by its type really lies in its containers.
