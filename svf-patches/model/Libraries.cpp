@@ -56,6 +56,15 @@ static bool isInLibc(StringRef Name) {
   return dlsym(Libc, Name.str().c_str()) != nullptr;
 }
 
+/// The unwinder must read Rust's frames, which a gate would hide from it. It
+/// writes none of the program's memory, and only passes its argument on.
+static bool walksStackForRust(const CallBase &Call, const Function &Callee) {
+  const Function *Visitor =
+      Call.arg_empty() ? nullptr : asFunction(Call.getArgOperand(0));
+  return Callee.getName() == "_Unwind_Backtrace" && Visitor &&
+         !Visitor->isDeclaration();
+}
+
 void FunctionBuilder::translateLibrary(CallBase &Call, const Function &Callee,
                                        bool IsTrusted, bool IsSysroot) {
   const LibcFunction *Effects = lookupLibc(Call);
@@ -67,6 +76,7 @@ void FunctionBuilder::translateLibrary(CallBase &Call, const Function &Callee,
     giveResult(Call, define({.Kind = Op::Unknown}));
   // The runtime's own entry points are as trusted as std's calls of libc.
   if (IsSysroot || Callee.getName().starts_with("__stockade_") ||
+      walksStackForRust(Call, Callee) ||
       (IsTrusted && (Effects || isInLibc(Callee.getName())))) {
     if (!IsContained)
       translateKeptPointers(Call, Callee.getName());

@@ -117,15 +117,18 @@ pub fn write_of(module: &Module, instruction: Id) -> Option<Write> {
     }
 }
 
+/// The unwinder counts as a part of it.
 pub fn is_in_libc(name: &str) -> bool {
     let Ok(name) = CString::new(name) else {
         return false;
     };
-    [c"libc.so.6", c"libm.so.6"].iter().any(|library| {
-        // SAFETY: both strings end in NUL, and these libraries are already part of this process.
-        unsafe {
-            let handle = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY);
-            !handle.is_null() && !libc::dlsym(handle, name.as_ptr()).is_null()
-        }
-    })
+    [c"libc.so.6", c"libm.so.6", c"libgcc_s.so.1"]
+        .iter()
+        .any(|library| {
+            // SAFETY: both strings end in NUL, and these libraries are already part of this process.
+            unsafe {
+                let handle = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY);
+                !handle.is_null() && !libc::dlsym(handle, name.as_ptr()).is_null()
+            }
+        })
 }
