@@ -230,7 +230,14 @@ static void addThreads(const Adder &Add) {
   Add("pthread_attr_destroy pthread_attr_init pthread_attr_setdetachstate "
       "pthread_attr_setguardsize pthread_attr_setstacksize",
       {one<pthread_attr_t>(0)});
-  Add("pthread_getattr_np", {one<pthread_attr_t>(1)});
+  // The gate pass sends untrusted callers to the runtime, which takes note.
+  Add.open("pthread_getattr_np", {one<pthread_attr_t>(1)});
+  // These read Rust's frames, which a gate would hide from them.
+  Add("backtrace", {many<void *>(0, 1)});
+  Add("_Unwind_FindEnclosingFunction _Unwind_GetCFA _Unwind_GetDataRelBase "
+      "_Unwind_GetGR _Unwind_GetIP _Unwind_GetLanguageSpecificData "
+      "_Unwind_GetRegionStart _Unwind_GetTextRelBase");
+  Add("_Unwind_GetIPInfo", {one<int>(1)});
   Add("pthread_attr_getguardsize pthread_attr_getstacksize", {one<size_t>(1)});
   Add("pthread_attr_getstack", {one<void *>(1), one<size_t>(2)});
   Add("pthread_getname_np", {many(1, 2)});

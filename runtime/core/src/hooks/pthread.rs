@@ -98,6 +98,7 @@ unsafe extern "C" fn __stockade_pthread_getattr_np(
     attributes: *mut pthread_attr_t,
 ) -> c_int {
     check::check(attributes as usize, size_of::<pthread_attr_t>(), None);
+    threads::extension::STACK_IS_WATCHED.set(true);
     // SAFETY: the same contract.
     unsafe { pthread_getattr_np(id, attributes) }
 }

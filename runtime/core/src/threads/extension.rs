@@ -1,4 +1,4 @@
-//! A second part for the unsafe stack of a thread that has moved to a stack of the program's own.
+//! A second part for the unsafe stack of a thread whose stacks the program manages itself.
 //!
 //! Crates such as stacker recurse without bound by switching stacks, and know nothing of ours. The
 //! second part lies above the first. Frames compare the top with the limit as signed numbers, so
@@ -19,6 +19,11 @@ const SHARE: usize = 64;
 #[thread_local]
 static BLOCK: Cell<Span> = Cell::new(Span::EMPTY);
 
+/// Untrusted code has asked where the thread's stack ends, and so may be watching how much is left.
+/// It cannot see what the unsafe frames take.
+#[thread_local]
+pub static STACK_IS_WATCHED: Cell<bool> = Cell::new(false);
+
 fn frames(block: Span) -> Span {
     Span::new(block.start + RESERVE, block.end)
 }
@@ -33,7 +38,7 @@ pub fn find_room(first: Span, top: usize, bytes: usize) -> Option<(usize, usize)
         return fitting(frames(BLOCK.get()), top);
     }
     fitting(first, top).or_else(|| {
-        if on_safe_stack() || POLICY.stack_size.is_some() {
+        if (on_safe_stack() && !STACK_IS_WATCHED.get()) || POLICY.stack_size.is_some() {
             return None;
         }
         if BLOCK.get().is_empty() {

@@ -10,7 +10,7 @@
 //! The stack pointer alone says what kind of code is running, so the gates keep no flag that a
 //! signal or a `longjmp` could leave stale.
 
-mod extension;
+pub mod extension;
 pub mod name;
 pub mod pool;
 mod stacks;
