@@ -7,7 +7,7 @@ use crate::memory::ownership::{Protected, protected};
 use crate::memory::space;
 use crate::ranges::Span;
 use crate::report::{self, Violation};
-use crate::{check, keys, threads};
+use crate::{check, domain, keys, threads};
 use core::cell::Cell;
 use core::ffi::c_int;
 use core::{mem, ptr};
@@ -49,7 +49,7 @@ pub fn chain(new: Option<sigaction>) -> sigaction {
         ..new
     };
     // SAFETY: `handle` has the signature that SA_SIGINFO calls for.
-    unsafe { libc_sigaction(SIGSEGV, &ours, ptr::null_mut()) };
+    unsafe { domain::signals::install(SIGSEGV, &ours, ptr::null_mut()) };
     CHAINED.0.replace(new)
 }
 
@@ -83,6 +83,9 @@ fn unhandled(fault: Option<Fault>) {
     if let Some(fault) = &fault {
         if threads::is_stack_overflow(fault.address, fault.stack_pointer) {
             report::stack_overflow();
+        }
+        if space::VAULT_SPACE.contains(fault.address) {
+            fault.hitting(Protected::Vault).abort();
         }
         if space::in_region(fault.address) {
             fault.hitting(Protected::UnusedRegion).abort();

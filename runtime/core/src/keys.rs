@@ -1,7 +1,8 @@
 //! The protection key of safe memory, and a thread's right to use it.
 //!
 //! Key 0 stays shared, as the GOT, errno and the vDSO are on it. Only the two PKRU bits of our key
-//! are ever changed, so other keys are free for the program and for further domains.
+//! are changed on the way to foreign code, so other keys are free for the program, for vaults and
+//! for domains. In a domain key 0 is read-only, and safe memory is never more than readable.
 
 use crate::ranges::Span;
 use crate::sealed::{Startup, sealed};
@@ -16,7 +17,14 @@ sealed! {
     pub static DENY: u32 = 0;
     /// Their complement, which saves the gates an instruction.
     pub static ALLOW: u32 = !0;
+    /// The one of them that denies reading too. It alone says whether foreign code is running.
+    pub static NO_ACCESS: u32 = 0;
+    /// The other.
+    pub static NO_WRITE: u32 = 0;
 }
+
+/// The PKRU bit that makes key 0 read-only, which is the mark of a domain.
+pub const SHARED_READ_ONLY: u32 = 0b10;
 
 /// Runs before any other thread exists, since a thread older than a key has no right to it.
 pub fn allocate(startup: &Startup) {
@@ -25,7 +33,38 @@ pub fn allocate(startup: &Startup) {
         KEY.set(key, startup);
         DENY.set(0b11 << (2 * key), startup);
         ALLOW.set(!*DENY, startup);
+        NO_ACCESS.set(0b01 << (2 * key), startup);
+        NO_WRITE.set(0b10 << (2 * key), startup);
     }
+}
+
+/// A further key, to which no thread has a right yet.
+pub fn allocate_closed() -> Option<usize> {
+    const DISABLE_ACCESS: usize = 1;
+    // SAFETY: a new key changes no existing access.
+    available().then(|| unsafe { sys::call(libc::SYS_pkey_alloc, [0, DISABLE_ACCESS]) }.ok())?
+}
+
+/// Lets the thread use a key from [`allocate_closed`].
+pub fn grant(key: usize) {
+    let bits = 0b11 << (2 * key);
+    // SAFETY: a key was allocated, and no right is lost.
+    unsafe {
+        if read_rights() & bits != 0 && !in_domain() {
+            write_rights(read_rights() & !bits);
+        }
+    }
+}
+
+/// The rights of a domain that can write these keys.
+pub fn domain_rights(key: usize, signal_key: Option<usize>) -> u32 {
+    let writable = 0b11 << (2 * key) | signal_key.map_or(0, |key| 0b11 << (2 * key));
+    !(writable | *NO_ACCESS | 0b01)
+}
+
+pub fn in_domain() -> bool {
+    // SAFETY: a key was allocated.
+    available() && unsafe { read_rights() } & SHARED_READ_ONLY != 0
 }
 
 pub fn available() -> bool {
@@ -41,14 +80,21 @@ pub fn is_safe_key(key: c_int) -> bool {
 /// # Safety
 /// As for [`sys::protect`].
 pub unsafe fn protect_as_safe(span: Span, protection: c_int) -> Outcome {
-    let arguments = [span.start, span.len(), protection as usize, *KEY];
     // SAFETY: the caller's promise.
     unsafe {
         match available() {
-            true => sys::call(libc::SYS_pkey_mprotect, arguments),
+            true => protect_with(span, protection, *KEY),
             false => sys::protect(span, protection),
         }
     }
+}
+
+/// # Safety
+/// As for [`sys::protect`].
+pub unsafe fn protect_with(span: Span, protection: c_int, key: usize) -> Outcome {
+    let arguments = [span.start, span.len(), protection as usize, key];
+    // SAFETY: the caller's promise.
+    unsafe { sys::call(libc::SYS_pkey_mprotect, arguments) }
 }
 
 /// # Safety
@@ -71,7 +117,7 @@ pub unsafe fn write_rights(rights: u32) {
 /// Whether the thread runs with the rights of foreign code.
 pub fn closed() -> bool {
     // SAFETY: a key was allocated.
-    available() && unsafe { read_rights() } & *DENY != 0
+    available() && unsafe { read_rights() } & *NO_ACCESS != 0
 }
 
 /// Gives up access to safe memory.
@@ -94,8 +140,9 @@ pub struct Access {
 pub fn open() -> Access {
     let was_closed = closed();
     if was_closed {
+        let kept = if in_domain() { !*NO_ACCESS } else { *ALLOW };
         // SAFETY: a key was allocated, and no right is lost.
-        unsafe { write_rights(read_rights() & *ALLOW) };
+        unsafe { write_rights(read_rights() & kept) };
     }
     Access { was_closed }
 }

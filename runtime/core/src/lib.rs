@@ -28,6 +28,8 @@ mod backtrace;
 #[cfg(not(test))]
 mod check;
 #[cfg(not(test))]
+mod domain;
+#[cfg(not(test))]
 mod fault;
 #[cfg(not(test))]
 mod foreign;
@@ -55,3 +57,5 @@ mod startup;
 mod sys;
 #[cfg(not(test))]
 mod threads;
+#[cfg(not(test))]
+mod vault;

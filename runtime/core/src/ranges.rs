@@ -83,6 +83,11 @@ impl<const N: usize> RangeSet<N> {
         }
     }
 
+    /// Whether every address of `span`, which is not empty, is in the set.
+    pub fn covers(&self, span: Span) -> bool {
+        self.find(span).is_some_and(|entry| entry.covers(span))
+    }
+
     pub fn insert(&self, mut span: Span) -> Result<(), Full> {
         if span.is_empty() {
             return Ok(());

@@ -1,5 +1,6 @@
 //! Everything that the runtime prints. Nothing here allocates or takes a lock.
 
+use crate::domain::report::{Kind, end_guest};
 use crate::foreign::library::CodeAddress;
 use crate::memory::ownership::Protected;
 use crate::startup::POLICY;
@@ -54,6 +55,7 @@ impl Violation<'_> {
     #[cold]
     pub fn report(self) {
         let _access = keys::open();
+        self.end_guest();
         if !POLICY.audit {
             self.abort();
         }
@@ -66,8 +68,17 @@ impl Violation<'_> {
     #[cold]
     pub fn abort(self) -> ! {
         let _access = keys::open();
+        self.end_guest();
         self.print();
         abort()
+    }
+
+    /// In a domain, a violation is a fault of that domain.
+    fn end_guest(&self) {
+        match self.site() {
+            Some(site) => end_guest(Kind::StrayAccess, format_args!("{self} at {site}")),
+            None => end_guest(Kind::StrayAccess, format_args!("{self}")),
+        }
     }
 
     fn site(&self) -> Option<&Site> {
@@ -208,6 +219,7 @@ pub fn is_new(identity: usize) -> bool {
 /// Says what std says.
 pub fn stack_overflow() -> ! {
     let _access = keys::open();
+    end_guest(Kind::StackOverflow, format_args!(""));
     let (name, id) = (threads::name::current(), sys::thread_id());
     let name = name.as_str().unwrap_or("<unknown>");
     print(format_args!(

@@ -4,7 +4,7 @@ use crate::memory::{heap, image, space};
 use crate::policy::Policy;
 use crate::report::{c_text, say};
 use crate::sealed::{Startup, sealed};
-use crate::{fault, foreign, gate, hooks, keys, lock, threads};
+use crate::{domain, fault, foreign, gate, hooks, keys, lock, threads};
 use core::ffi::{CStr, c_char, c_int};
 
 sealed! {
@@ -93,5 +93,6 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
+    domain::forget_preparation();
     threads::pool::forget_other_threads(&lock::resume_after_fork());
 }

@@ -2,6 +2,7 @@
 
 use super::library::{self, CodeAddress, file_name};
 use super::{GatedTarget, gated_targets};
+use crate::domain::report::is_helper;
 use crate::keys;
 use crate::lock::lock;
 use crate::memory::image::IMAGE;
@@ -98,7 +99,7 @@ pub extern "C" fn announce(_: usize, _: usize, _: usize, target: usize) {
         if POLICY.require_keys {
             origin.refuse();
         }
-        if report::is_new(origin.identity()) {
+        if !is_helper() && report::is_new(origin.identity()) {
             say!("warning: {origin} is not confined: {REASON}");
         }
     }

@@ -52,9 +52,34 @@ pub struct Library<'a> {
     /// How many objects the process has ever unloaded.
     pub unloads: usize,
     headers: &'a [Elf64_Phdr],
+    module: usize,
+    own_block: usize,
+}
+
+pub struct ThreadLocals<'a> {
+    /// The library's number in each thread's table of blocks.
+    pub module: usize,
+    /// The calling thread's block, or 0 if it has none yet.
+    pub block: usize,
+    /// The initial values. The rest are zero.
+    pub image: &'a [u8],
 }
 
 impl Library<'_> {
+    pub fn thread_locals(&self) -> Option<ThreadLocals<'_>> {
+        let header = self.headers.iter().find(|it| it.p_type == libc::PT_TLS)?;
+        let image = Span::sized(
+            self.bias + header.p_vaddr as usize,
+            header.p_filesz as usize,
+        );
+        Some(ThreadLocals {
+            module: self.module,
+            block: self.own_block,
+            // SAFETY: the loader keeps the image mapped.
+            image: unsafe { crate::sys::entries(image) },
+        })
+    }
+
     /// The code that can be read, extended to whole pages, since all of a page can be executed.
     pub fn code(&self) -> impl Iterator<Item = Span> {
         const CODE: u32 = libc::PF_R | libc::PF_X;
@@ -95,6 +120,8 @@ pub fn for_each(mut visit: &mut dyn FnMut(&Library)) {
                 bias: info.dlpi_addr as usize,
                 unloads: info.dlpi_subs as usize,
                 headers: core::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()),
+                module: info.dlpi_tls_modid,
+                own_block: info.dlpi_tls_data as usize,
             });
         }
         0

@@ -29,6 +29,10 @@ fn gated_targets() -> impl Iterator<Item = &'static GatedTarget> {
     all.iter().filter(|it| !CONFINED_TEXT.contains(it.address))
 }
 
+pub fn is_called() -> bool {
+    gated_targets().next().is_some()
+}
+
 /// The call that entered the foreign code which is running with this stack pointer.
 pub fn calling_site(stack_pointer: usize) -> Option<&'static Site> {
     let stub = gate::active_stub(stack_pointer)?;

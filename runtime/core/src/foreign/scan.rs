@@ -1,6 +1,5 @@
 //! Names the foreign code that contains an instruction with which it could open the key itself.
 
-use super::gated_targets;
 use super::library::{self, Library, file_name};
 use crate::instructions::{self, Instruction};
 use crate::ranges::{RangeSet, Span};
@@ -20,7 +19,7 @@ const PKEY_SET_SIZE: usize = 128;
 
 pub fn new_libraries() {
     // Without a gate the program calls no foreign code, and need not pay for a scan.
-    if !keys::available() || gated_targets().next().is_none() {
+    if !keys::available() || !super::is_called() {
         return;
     }
     let pkey_set = Span::sized(hooks::next::pkey_set(), PKEY_SET_SIZE);

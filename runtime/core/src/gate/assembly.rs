@@ -29,10 +29,25 @@ macro_rules! open_key {
     };
 }
 
+/// The same in a domain, where Rust may only read safe memory.
+macro_rules! open_key_to_read {
+    () => {
+        "or eax, [rip + {deny}]
+        xor eax, [rip + {no_access}]
+        wrpkru
+        test eax, [rip + {no_write}]
+        jz {tampered}"
+    };
+}
+
 /// Puts back the rights to safe memory that the PKRU value in `ebp` had.
 macro_rules! restore_key {
     () => {
-        concat!("test ebp, [rip + {deny}]\n jz 9f\n", close_key!(), "\n9:")
+        concat!(
+            "test ebp, [rip + {no_access}]\n jz 9f\n",
+            close_key!(),
+            "\n9:"
+        )
     };
 }
 
@@ -116,10 +131,12 @@ macro_rules! gate {
             use $crate::threads::pool::{self, Thread};
             use core::mem::offset_of;
             core::arch::naked_asm!(
-                "/* {keys} {deny} {allow} {tampered} {record_offset} {offset_mask} {records}
+                "/* {keys} {deny} {allow} {no_access} {no_write} {in_domain}
+                    {tampered} {record_offset} {offset_mask} {records}
                     {safe_space} {native_stack} {safe_pointer} {native_pointer} {callback}
                     {unsafe_top} {announced} {announced_mask} {announce} {call_preserving}
-                    {rethrow} {rethrow_on_safe_stack} {resume} {disguise} */",
+                    {rethrow} {rethrow_on_safe_stack} {resume} {disguise} {excluded} {safe_prefix}
+                    {safe_space_bits} {full_gate} */",
                 ".cfi_startproc",
                 // Both are encoded as 32-bit offsets. The personality routine takes the
                 // language-specific data to be the landing pad itself.
@@ -131,6 +148,9 @@ macro_rules! gate {
                 personality = sym $crate::gate::unwind::personality,
                 deny = sym $crate::keys::DENY,
                 allow = sym $crate::keys::ALLOW,
+                no_access = sym $crate::keys::NO_ACCESS,
+                no_write = sym $crate::keys::NO_WRITE,
+                in_domain = const $crate::keys::SHARED_READ_ONLY,
                 tampered = sym $crate::gate::tampered,
                 record_offset = sym $crate::threads::RECORD_OFFSET,
                 offset_mask = const pool::OFFSET_MASK,
@@ -147,6 +167,10 @@ macro_rules! gate {
                 call_preserving = sym $crate::registers::call_preserving,
                 rethrow = sym $crate::gate::unwind::rethrow,
                 rethrow_on_safe_stack = sym $crate::gate::unwind::rethrow_on_safe_stack,
+                excluded = sym $crate::gate::lean::EXCLUDED,
+                safe_prefix = sym $crate::gate::lean::SAFE_PREFIX,
+                safe_space_bits = const $crate::gate::lean::SAFE_SPACE_BITS,
+                full_gate = sym $crate::gate::__stockade_gate,
                 resume = sym $crate::gate::unwind::resume,
                 disguise = sym $crate::gate::unwind::disguise,
             )

@@ -31,7 +31,10 @@ macro_rules! come_back {
 macro_rules! reopen_key {
     () => {
         concat!(
-            ".if {keys}\n test ebp, [rip + {deny}]\n jnz 9f\n xor ecx, ecx\n rdpkru\n",
+            ".if {keys}\n test ebp, [rip + {no_access}]\n jnz 9f\n xor ecx, ecx\n rdpkru\n",
+            "test al, {in_domain}\n jz 8f\n",
+            open_key_to_read!(),
+            "\njmp 9f\n8:\n",
             open_key!(),
             "\n9:\n.endif"
         )

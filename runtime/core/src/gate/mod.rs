@@ -8,6 +8,7 @@
 #[macro_use]
 mod assembly;
 mod forward;
+mod lean;
 mod reverse;
 mod unwind;
 
@@ -37,6 +38,7 @@ pub fn select(startup: &Startup) {
         FORWARD.set(forward::with_keys, startup);
         REVERSE.set(reverse::with_keys, startup);
     }
+    lean::select(startup);
 }
 
 /// Calls a function that may be foreign.
@@ -78,11 +80,17 @@ unsafe extern "C" fn __stockade_callback() {
     )
 }
 
-/// Calls `function(argument)` through the reverse gate.
+/// Calls `function(a, b, c, d)` through the reverse gate.
 #[unsafe(naked)]
-pub unsafe extern "C" fn call_confined(argument: usize, function: usize) -> usize {
+pub unsafe extern "C" fn call_confined(
+    a: usize,
+    b: usize,
+    c: usize,
+    d: usize,
+    function: usize,
+) -> usize {
     naked_asm!(
-        "mov r10, rsi",
+        "mov r10, r8",
         "xor r11d, r11d",
         "jmp {callback}",
         callback = sym __stockade_callback,
@@ -102,7 +110,6 @@ pub unsafe extern "C" fn call_foreign(a: usize, b: usize, c: usize, function: us
 
 /// The stub through which the foreign code with this stack pointer was called, if it was.
 pub fn active_stub(stack_pointer: usize) -> Option<usize> {
-    const SAVED_REGISTERS: usize = 6;
     const RELATIVE_CALL: u8 = 0xe8;
     let _access = keys::open();
     let thread = threads::current();
@@ -110,9 +117,11 @@ pub fn active_stub(stack_pointer: usize) -> Option<usize> {
     if !thread.native_stack.get().contains(stack_pointer) || frame == thread.safe_stack.get().end {
         return None;
     }
+    // The lean gate saves one register and the full gate six, which the alignment shows.
+    let saved_registers = if frame.is_multiple_of(16) { 1 } else { 6 };
     // SAFETY: a forward gate's frame is live, and its return address follows a call in our code.
     let (after, [opcode, distance @ ..]) = unsafe {
-        let after = *(frame as *const usize).add(SAVED_REGISTERS);
+        let after = *(frame as *const usize).add(saved_registers);
         (after, *(after as *const [u8; 5]).sub(1))
     };
     let distance = i32::from_le_bytes(distance) as isize;

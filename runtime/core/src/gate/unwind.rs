@@ -36,7 +36,7 @@ unsafe extern "C" {
     fn _Unwind_Resume_or_Rethrow(exception: *mut Exception) -> c_int;
 }
 
-/// One routine serves both gates, because lld would merge two that lie in one section.
+/// One routine serves all gates, because lld would merge two that lie in one section.
 pub unsafe extern "C" fn personality(
     _version: c_int,
     actions: c_int,
@@ -47,7 +47,11 @@ pub unsafe extern "C" fn personality(
     // SAFETY: the context is a gate's, whose landing pad expects the exception in `rax`.
     unsafe {
         if actions & SEARCH_PHASE != 0 {
-            let catches = _Unwind_GetRegionStart(context) == *super::FORWARD as usize;
+            let forward = [
+                *super::FORWARD as usize,
+                super::lean::forward as *const () as usize,
+            ];
+            let catches = forward.contains(&_Unwind_GetRegionStart(context));
             return if catches {
                 HANDLER_FOUND
             } else {

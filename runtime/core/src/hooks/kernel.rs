@@ -75,7 +75,7 @@ unsafe fn free_key(key: c_int) -> Outcome {
 
 unsafe fn set_key_rights(key: c_int, rights: u32) -> Outcome {
     refuse_safe_key(key, "pkey_set on the key of safe memory")?;
-    if !(0..16).contains(&key) || rights > 0b11 {
+    if !(0..16).contains(&key) || rights > 0b11 || keys::in_domain() {
         return Err(libc::EINVAL);
     }
     let shift = 2 * key;

@@ -1,12 +1,16 @@
 //! `malloc` and its family, for both heaps.
 
+use super::diversion::Divertible;
 use crate::layout::PAGE;
-use crate::memory::heap::{Block, Heap, NATURAL_ALIGNMENT, SafeHeap, UnsafeHeap};
+use crate::memory::heap::{self, Block, Heap, NATURAL_ALIGNMENT};
 use crate::memory::space::{SAFE_SPACE, in_region};
 use crate::report::Violation;
 use crate::sys;
 use core::ffi::c_int;
 use core::ptr::null_mut;
+
+type SafeHeap = Divertible<heap::SafeHeap>;
+type UnsafeHeap = Divertible<heap::UnsafeHeap>;
 
 fn or_errno(block: Block) -> Block {
     if block.is_null() {

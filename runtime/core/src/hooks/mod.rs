@@ -4,6 +4,8 @@
 //! version, where there is one.
 
 mod credentials;
+mod diversion;
+mod endings;
 mod files;
 mod jumps;
 mod kernel;

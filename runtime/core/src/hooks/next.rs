@@ -56,6 +56,11 @@ next! {
     pthread_setname_np, PTHREAD_SETNAME: unsafe extern "C" fn(pthread_t, *const c_char) -> c_int;
     siglongjmp, SIGLONGJMP: unsafe extern "C" fn(*const c_void, c_int) -> !;
     __longjmp_chk, LONGJMP_CHK: unsafe extern "C" fn(*const c_void, c_int) -> !;
+    abort, ABORT: unsafe extern "C" fn() -> !;
+    __stack_chk_fail, STACK_CHECK_FAIL: unsafe extern "C" fn() -> !;
+    __assert_fail, ASSERT_FAIL:
+        unsafe extern "C" fn(*const c_char, *const c_char, u32, *const c_char) -> !;
+    __cxa_thread_atexit_impl, THREAD_AT_EXIT: unsafe extern "C" fn(usize, usize, usize) -> c_int;
     setuid, SETUID: SetIds;
     setgid, SETGID: SetIds;
     seteuid, SETEUID: SetIds;

@@ -5,7 +5,7 @@ use crate::lock::lock;
 use crate::memory::space::on_safe_stack;
 use crate::ranges::Span;
 use crate::threads::{self, name, pool};
-use crate::{check, foreign, gate, keys, startup, sys};
+use crate::{check, domain, foreign, gate, keys, startup, sys, vault};
 use core::ffi::{c_char, c_int};
 use core::mem;
 use libc::{pthread_attr_t, pthread_t};
@@ -45,6 +45,7 @@ unsafe extern "C" fn pthread_create(
         if error != 0 {
             pool::release(thread, &lock());
         }
+        domain::signals::take_over_reserved();
         error
     }
 }
@@ -57,6 +58,7 @@ unsafe extern "C" fn begin(offset: usize) -> usize {
         let start @ [.., size] = thread.start.get();
         // The control block is at the top of the native stack.
         let top = sys::thread_pointer();
+        vault::close_all();
         threads::adopt(thread, Span::new(top.saturating_sub(size), top));
         start
     };
@@ -64,7 +66,7 @@ unsafe extern "C" fn begin(offset: usize) -> usize {
     unsafe {
         foreign::drop_rights();
         match gate::CONFINED_TEXT.contains(routine) {
-            true => gate::call_confined(argument, routine),
+            true => gate::call_confined(argument, 0, 0, 0, routine),
             false => mem::transmute::<usize, StartRoutine>(routine)(argument),
         }
     }

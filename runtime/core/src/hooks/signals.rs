@@ -4,7 +4,7 @@
 use super::mapping::{permit, wrappers};
 use crate::ranges::Span;
 use crate::sys::{self, Outcome};
-use crate::{fault, keys, threads};
+use crate::{domain, fault, keys, threads};
 use core::ffi::c_int;
 use libc::{sighandler_t, stack_t};
 
@@ -38,7 +38,7 @@ unsafe extern "C" fn sigaction(
         {
             action.sa_flags |= libc::SA_ONSTACK;
         }
-        libc_sigaction(
+        domain::signals::install(
             signal,
             new.as_ref().map_or(core::ptr::null(), |new| new),
             old,
@@ -99,6 +99,9 @@ pub unsafe fn set_alternate_stack(new: *const stack_t, old: usize) -> Outcome {
     }
     // SAFETY: as above, and the kernel will write frames only where the caller could.
     unsafe { sys::call(libc::SYS_sigaltstack, [new as usize, old]) }?;
+    if stack.is_some() {
+        domain::forget_preparation();
+    }
     if disables {
         let _access = keys::open();
         threads::install_signal_stack(threads::current());

@@ -11,6 +11,8 @@ pub type Block = *mut c_void;
 pub const NATURAL_ALIGNMENT: usize = 16;
 
 pub trait Heap {
+    const IS_IN_REGION: bool;
+
     fn allocate(size: usize) -> Block;
     fn allocate_zeroed(count: usize, size: usize) -> Block;
     /// Returns null unless `align` is a power of two.
@@ -24,7 +26,7 @@ pub trait Heap {
 }
 
 macro_rules! heap {
-    ($name:ident, $prefix:literal, $vet:expr) => {
+    ($name:ident, $prefix:literal, $in_region:literal, $vet:expr) => {
         pub struct $name;
 
         const _: () = {
@@ -46,6 +48,8 @@ macro_rules! heap {
             }
 
             impl Heap for $name {
+                const IS_IN_REGION: bool = $in_region;
+
                 fn allocate(size: usize) -> Block {
                     $vet(malloc(size))
                 }
@@ -75,8 +79,8 @@ macro_rules! heap {
     };
 }
 
-heap!(SafeHeap, "safe_", core::convert::identity);
-heap!(UnsafeHeap, "unsafe_", vet);
+heap!(SafeHeap, "safe_", false, core::convert::identity);
+heap!(UnsafeHeap, "unsafe_", true, vet);
 
 /// The unsafe heap's free lists lie where a bug can rewrite them.
 #[inline(always)]

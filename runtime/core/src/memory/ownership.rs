@@ -25,6 +25,7 @@ pub enum Protected {
     Guard,
     UnusedRegion,
     Region,
+    Vault,
     Unmapped,
 }
 
@@ -39,6 +40,7 @@ impl Display for Protected {
             Self::Guard => "guard pages of the unsafe region",
             Self::UnusedRegion => "unused part of the unsafe region",
             Self::Region => "the unsafe region's own mapping",
+            Self::Vault => "a closed vault",
             Self::Unmapped => "unmapped memory",
         })
     }

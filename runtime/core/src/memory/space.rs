@@ -17,12 +17,15 @@ sealed! {
     #[unsafe(export_name = "__stockade_region_size")]
     static REGION_SIZE: usize = 0;
     pub static SAFE_SPACE: Span = Span::EMPTY;
+    /// The part of the region that is set aside for vaults.
+    pub static VAULT_SPACE: Span = Span::EMPTY;
     /// Where each space is filled from. A base that is aligned to its size has few random bits.
     static ORIGINS: [usize; 2] = [0; 2];
 }
 
-const LARGEST_SAFE_SPACE: usize = 2048 * GIB;
+pub const LARGEST_SAFE_SPACE: usize = 2048 * GIB;
 const SMALLEST_SAFE_SPACE: usize = 128 * MIB;
+const LARGEST_VAULT_SPACE: usize = 4 * GIB;
 const INACCESSIBLE: c_int = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,6 +75,12 @@ pub fn reserve(startup: &Startup) {
     for class in classes {
         class.add_free(class.bounds(), &locked);
     }
+    let (free, vaults) = (
+        Class::Unsafe.free_ranges(),
+        LARGEST_VAULT_SPACE.min(size / 16),
+    );
+    let vaults = free.take(vaults, MIB, region.end - vaults - MIB);
+    VAULT_SPACE.set(vaults.unwrap_or(Span::EMPTY), startup);
 }
 
 fn cannot_reserve(region_size: usize) -> ! {

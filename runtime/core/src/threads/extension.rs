@@ -38,7 +38,8 @@ pub fn find_room(first: Span, top: usize, bytes: usize) -> Option<(usize, usize)
         return fitting(frames(BLOCK.get()), top);
     }
     fitting(first, top).or_else(|| {
-        if (on_safe_stack() && !STACK_IS_WATCHED.get()) || POLICY.stack_size.is_some() {
+        let is_managed = !on_safe_stack() || STACK_IS_WATCHED.get();
+        if !is_managed || keys::in_domain() || POLICY.stack_size.is_some() {
             return None;
         }
         if BLOCK.get().is_empty() {

@@ -108,7 +108,11 @@ pub fn install_signal_stack(thread: &Thread) {
 }
 
 fn use_unsafe_stack(thread: &Thread) {
-    UNSAFE_STACK.set(thread.stacks.get().unsafe_objects());
+    use_as_unsafe_stack(thread.stacks.get().unsafe_objects());
+}
+
+pub fn use_as_unsafe_stack(span: Span) {
+    UNSAFE_STACK.set(span);
     reset_unsafe_stack();
 }
 

@@ -37,6 +37,10 @@ pub struct Thread {
 }
 
 impl Thread {
+    pub fn signal_stack(&self) -> Span {
+        self.stacks.get().signal()
+    }
+
     pub fn offset(&self) -> u32 {
         (self as *const Self as usize - POOL.records.as_ptr() as usize) as u32
     }
@@ -124,6 +128,7 @@ pub unsafe fn release(thread: &'static Thread, locked: &Locked) {
     }
     // SAFETY: the caller's promise.
     unsafe { thread.stacks.get().trim() };
+    crate::domain::signals::release_stack(thread.signal_stack());
     POOL.cached.push(thread);
 }
 

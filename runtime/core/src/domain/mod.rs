@@ -1,0 +1,133 @@
+//! Domains on protection keys, for the `stockade` crate.
+//!
+//! An instance of a domain is a coroutine with its own stacks and thread-locals, in a part of the
+//! unsafe region that carries the domain's key. While it runs, that key is the only one that it can
+//! write. It can read key 0, and its Rust can read safe memory. So whatever it has done when it
+//! faults, nothing outside it has changed, and it can be dropped without running any of its code.
+//!
+//! The crate is untrusted, so every argument here is checked.
+
+mod host;
+mod instance;
+mod locals;
+pub mod report;
+pub mod signals;
+mod switch;
+mod system_calls;
+
+pub use host::forget_preparation;
+
+use crate::keys;
+use crate::lock::lock;
+use crate::ranges::Span;
+use crate::report::Violation;
+use core::ffi::c_int;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use instance::{Entry, Instance, SystemCallSet};
+
+const NO_KEYS: c_int = 0;
+const OUT_OF_KEYS: c_int = -1;
+
+const FAULTED: u32 = 1;
+const HAD_EFFECTS: u32 = 2;
+
+/// A bit for each key. Threads keep their rights to a key that they have used, so it never goes back
+/// to the kernel, which might give it to a vault.
+static TAKEN_KEYS: AtomicU32 = AtomicU32::new(0);
+static SPARE_KEYS: AtomicU32 = AtomicU32::new(0);
+
+fn misuse() -> ! {
+    Violation::Other("a call for a domain that is not there").abort()
+}
+
+fn taken(key: c_int) -> usize {
+    match key {
+        1..16 if TAKEN_KEYS.load(Relaxed) & 1 << key != 0 => key as usize,
+        _ => misuse(),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_domain_key() -> c_int {
+    if !host::is_supported() {
+        return NO_KEYS;
+    }
+    if !signals::take_over() {
+        return OUT_OF_KEYS;
+    }
+    let _locked = lock();
+    let spare = SPARE_KEYS.load(Relaxed);
+    let Some(key) = (spare != 0)
+        .then(|| spare.ilog2() as usize)
+        .or_else(keys::allocate_closed)
+    else {
+        return OUT_OF_KEYS;
+    };
+    SPARE_KEYS.fetch_and(!(1 << key), Relaxed);
+    TAKEN_KEYS.fetch_or(1 << key, Relaxed);
+    key as c_int
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_domain_release_key(key: c_int) {
+    let (bit, _locked) = (1 << taken(key), lock());
+    TAKEN_KEYS.fetch_and(!bit, Relaxed);
+    SPARE_KEYS.fetch_or(bit, Relaxed);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_domain_create(
+    key: c_int,
+    entry: Entry,
+    buffer_size: usize,
+    allowed: Option<&SystemCallSet>,
+) -> usize {
+    Instance::create(taken(key), entry, buffer_size, allowed).map_or(0, Instance::handle)
+}
+
+fn idle(handle: usize) -> &'static Instance {
+    Instance::idle(handle).unwrap_or_else(|| misuse())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_domain_destroy(handle: usize) {
+    idle(handle).destroy();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_domain_buffer(handle: usize) -> usize {
+    let instance = idle(handle);
+    keys::grant(instance.key.get());
+    instance.buffer.get().start
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_domain_owns(handle: usize, address: usize, length: usize) -> bool {
+    idle(handle)
+        .plain_memory
+        .covers(Span::sized(address, length))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_domain_resume(handle: usize) -> u32 {
+    let instance = idle(handle);
+    keys::grant(instance.key.get());
+    instance.had_effects.set(false);
+    match host::prepare() {
+        Ok(selector) => instance.resume(selector),
+        Err(reason) => instance.end(report::Kind::Unavailable, 0, format_args!("{reason}")),
+    }
+    let flag = |is_set: bool, bit| if is_set { bit } else { 0 };
+    flag(instance.has_ended.get(), FAULTED) | flag(instance.had_effects.get(), HAD_EFFECTS)
+}
+
+/// For the guest: whether it has no descriptor, no mapping but its heap's, and the thread-locals
+/// that it had when it first asked.
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_domain_is_pristine(heap_size: usize) -> bool {
+    let instance = Instance::running().unwrap_or_else(|| misuse());
+    instance.files.find(Span::new(0, usize::MAX)).is_none()
+        && instance.bytes_mapped.get() == heap_size
+        // SAFETY: they are the running instance's.
+        && unsafe { locals::are_unchanged(instance.locals.get()) }
+}
