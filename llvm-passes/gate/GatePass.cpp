@@ -39,7 +39,7 @@ static void gateCalls(Module &M) {
       Call->setCalledFunction(
           runtimeFunction(M, "pthread_getattr_np", Call->getFunctionType()));
     else
-      gateCall(*Call);
+      gateCall(*Call, Caller::Rust);
   }
 }
 

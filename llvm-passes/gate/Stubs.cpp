@@ -2,6 +2,7 @@
 
 #include "confine/Sites.h"
 #include "gate/StackArguments.h"
+#include "support/LibcEffects.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
@@ -80,10 +81,26 @@ static StringRef libraryOf(const GlobalValue &Target) {
              : Target.getName();
 }
 
+static bool takesOneRegister(const Type *Ty) {
+  return Ty->isPointerTy() || Ty->isFloatTy() || Ty->isDoubleTy() ||
+         (Ty->isIntegerTy() && Ty->getIntegerBitWidth() <= 64);
+}
+
+/// The lean gate carries only the argument registers and one result. A libc
+/// function of known effect keeps its signature, for the verifier.
+static bool fitsLeanGate(const CallBase &Call) {
+  FunctionType *Signature = Call.getFunctionType();
+  return (Call.getType()->isVoidTy() || takesOneRegister(Call.getType())) &&
+         all_of(Signature->params(), takesOneRegister) &&
+         !Signature->isVarArg() && Call.getCallingConv() == CallingConv::C &&
+         !Call.isMustTailCall() && stackArgumentBytes(Call) == 0 &&
+         !lookupLibc(Call);
+}
+
 /// A stub for \p Call alone, so that a violation can be traced from the return
 /// address to the source at no cost. \p Target is null for an indirect call.
 static Function *callStub(CallBase &Call, FunctionType *Type,
-                          GlobalValue *Target) {
+                          GlobalValue *Target, bool IsLean) {
   Module &M = *Call.getModule();
   SmallVector<Value *> Symbols{SiteTable(M).siteOf(Call, Access::Write)};
   std::string Assembly;
@@ -96,10 +113,12 @@ static Function *callStub(CallBase &Call, FunctionType *Type,
       Assembly = listing("${1:p}", libraryOf(*Target));
     Assembly += "movq ${1:p}@GOTPCREL(%rip), %r10\n";
   }
-  return makeStub(M,
-                  "stockade.gate." + (Target ? Target->getName() : "pointer"),
-                  Type, Call.getCallingConv(),
-                  Assembly + enter("gate", stackArgumentBytes(Call)), Symbols);
+  Assembly += IsLean ? "jmp __stockade_lean_gate\n"
+                     : enter("gate", stackArgumentBytes(Call));
+  return makeStub(
+      M, "stockade.gate." + (Target ? Target->getName() : "pointer"), Type,
+      IsLean ? CallingConv::PreserveNone : Call.getCallingConv(), Assembly,
+      Symbols);
 }
 
 /// A tail call would leave no return address that leads to the stub.
@@ -109,23 +128,34 @@ static void keepReturnAddress(CallBase &Call) {
     Plain->setTailCallKind(CallInst::TCK_NoTail);
 }
 
-/// Adds the callee as a `nest` argument, which is passed in r10.
-static void gateIndirectCall(CallBase &Call) {
+/// Replaces \p Call by one of a stub, with \p Leading before its arguments.
+static void callWithLeading(CallBase &Call, ArrayRef<Value *> Leading,
+                            AttributeSet OfLeading, GlobalValue *Target,
+                            bool IsLean) {
   LLVMContext &Ctx = Call.getContext();
   FunctionType *Old = Call.getFunctionType();
-  SmallVector<Type *> Types{Call.getCalledOperand()->getType()};
+  SmallVector<Type *> Types;
+  for (Value *Each : Leading)
+    Types.push_back(Each->getType());
   append_range(Types, Old->params());
-  SmallVector<Value *> Arguments{Call.getCalledOperand()};
+  SmallVector<Value *> Arguments(Leading);
   append_range(Arguments, Call.args());
+  Call.removeFnAttr(Attribute::AllocSize);
   AttributeList Attributes = Call.getAttributes();
-  SmallVector<AttributeSet> Parameters{
-      AttributeSet().addAttribute(Ctx, Attribute::Nest)};
+  SmallVector<AttributeSet> Parameters(Leading.size(), OfLeading);
   for (unsigned I = 0; I < Call.arg_size(); ++I)
     Parameters.push_back(Attributes.getParamAttrs(I));
+  // Only the first two parameters may have it, and it is passed as any pointer.
+  if (IsLean)
+    for (AttributeSet &Each : Parameters)
+      Each = Each.removeAttribute(Ctx, Attribute::StructRet);
 
-  FunctionCallee Stub(
-      FunctionType::get(Old->getReturnType(), Types, Old->isVarArg()),
-      callStub(Call, FunctionType::get(Type::getVoidTy(Ctx), false), nullptr));
+  auto *Signature =
+      FunctionType::get(Old->getReturnType(), Types, Old->isVarArg());
+  Function *Code = callStub(
+      Call, IsLean ? Signature : FunctionType::get(Type::getVoidTy(Ctx), false),
+      Target, IsLean);
+  FunctionCallee Stub(Signature, Code);
   SmallVector<OperandBundleDef> Bundles;
   Call.getOperandBundlesAsDefs(Bundles);
   IRBuilder<> B(&Call);
@@ -135,13 +165,31 @@ static void gateIndirectCall(CallBase &Call) {
                          Arguments, Bundles);
   else
     New = B.CreateCall(Stub, Arguments, Bundles);
-  New->setCallingConv(Call.getCallingConv());
+  New->setCallingConv(Code->getCallingConv());
+  New->copyMetadata(Call, {LLVMContext::MD_prof});
   New->setAttributes(AttributeList::get(Ctx, Attributes.getFnAttrs(),
                                         Attributes.getRetAttrs(), Parameters));
   keepReturnAddress(*New);
   New->takeName(&Call);
   Call.replaceAllUsesWith(New);
   Call.eraseFromParent();
+}
+
+/// Adds the callee as a `nest` argument, which is passed in r10.
+static void gateIndirectCall(CallBase &Call) {
+  callWithLeading(
+      Call, Call.getCalledOperand(),
+      AttributeSet().addAttribute(Call.getContext(), Attribute::Nest), nullptr,
+      /*IsLean=*/false);
+}
+
+/// Under `preserve_none` the caller keeps what it needs in its own frame, which
+/// is safe memory, and counts only on rbp. That convention fills r12 to r15
+/// first, and then the registers of C in their order.
+static void gateLeanCall(CallBase &Call, GlobalValue &Target) {
+  SmallVector<Value *> Unused(
+      4, PoisonValue::get(Type::getInt64Ty(Call.getContext())));
+  callWithLeading(Call, Unused, {}, &Target, /*IsLean=*/true);
 }
 
 /// The second return would find the gate's frame gone. Rust's declarations of
@@ -152,7 +200,7 @@ static bool returnsTwice(const CallBase &Call, StringRef Callee) {
                       Callee.ltrim('_'));
 }
 
-void gateCall(CallBase &Call) {
+void gateCall(CallBase &Call, Caller From) {
   if (Call.isInlineAsm())
     return;
   auto *Target = dyn_cast<GlobalValue>(Call.getCalledOperand());
@@ -167,8 +215,11 @@ void gateCall(CallBase &Call) {
   // The call is about to lose what it knew from the declaration.
   if (Call.doesNotThrow())
     Call.setDoesNotThrow();
+  if (From == Caller::Rust && fitsLeanGate(Call))
+    return gateLeanCall(Call, *Target);
   keepReturnAddress(Call);
-  Call.setCalledOperand(callStub(Call, Call.getFunctionType(), Target));
+  Call.setCalledOperand(
+      callStub(Call, Call.getFunctionType(), Target, /*IsLean=*/false));
 }
 
 static bool isPersonality(const Function &F) {

@@ -20,9 +20,14 @@ inline constexpr llvm::StringLiteral ConfinedTextSection = "stockade_text";
 /// On a declaration: the name by which users know its library.
 inline constexpr llvm::StringLiteral LibraryAttr = "stockade-library";
 
-/// Routes \p Call through `__stockade_gate`, unless its callee is defined here,
-/// belongs to the runtime or returns twice. May replace and erase \p Call.
-void gateCall(llvm::CallBase &Call);
+/// C may have a frame of variable size, which it finds through rbx. It may also
+/// be linked without the runtime. So only Rust is given the lean gate.
+enum class Caller : bool { C, Rust };
+
+/// Routes \p Call through a gate of the runtime, unless its callee is defined
+/// here, belongs to the runtime or returns twice. May replace and erase \p
+/// Call.
+void gateCall(llvm::CallBase &Call, Caller From = Caller::C);
 
 /// Gives the symbol and address of \p F to a stub that enters it through
 /// `__stockade_callback`. Direct calls in this module stay as they are.

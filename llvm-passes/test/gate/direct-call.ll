@@ -7,9 +7,9 @@ target triple = "x86_64-unknown-linux-gnu"
 define i32 @f(ptr %p) {
 ; CHECK-NEXT: call i32 @foreign(ptr %p)
   %trusted = call i32 @foreign(ptr %p)
-; CHECK-NEXT: call i32 @stockade.gate.foreign(ptr %p)
+; CHECK-NEXT: call preserve_nonecc i32 @stockade.gate.foreign({{.*}}, ptr %p)
   %first = call i32 @foreign(ptr %p), !stockade.gated !{}
-; CHECK-NEXT: notail call i32 @stockade.gate.foreign.{{[0-9]+}}(ptr %p)
+; CHECK-NEXT: notail call preserve_nonecc i32 @stockade.gate.foreign.{{[0-9]+}}({{.*}}, ptr %p)
   %second = call i32 @foreign(ptr %p), !stockade.gated !{}
   ret i32 %second
 }
@@ -26,5 +26,4 @@ declare i32 @foreign(ptr) "stockade-library"="codec"
 ; ASM: .quad foreign
 ; ASM: .quad .Lstockade.site
 ; ASM: movq foreign@GOTPCREL(%rip), %r10
-; ASM-NEXT: movl $0, %r11d
-; ASM-NEXT: jmp __stockade_gate
+; ASM-NEXT: jmp __stockade_lean_gate

@@ -3,7 +3,7 @@
 ; RUN: %opt -passes=stockade-gate %s | FileCheck %s --implicit-check-not=stockade_gated
 
 define void @f() {
-; CHECK: call void @stockade.gate.exit(i32 0)
+; CHECK: call preserve_nonecc void @stockade.gate.exit({{.*}}, i32 0)
   call void @exit(i32 0)
   unreachable
 }
