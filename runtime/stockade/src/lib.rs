@@ -1,122 +1,46 @@
-//! [`Protected`] turns "this value stays in safe memory" into something that the build checks.
+//! What a program can ask of Stockade beyond its automatic boundary.
 //!
-//! With any compiler but Stockade's, the wrapper works and demands nothing.
+//! | Item | Purpose |
+//! |---|---|
+//! | [`sandbox!`] | runs a function in a [`Domain`], and turns a crash there into a [`Fault`] |
+//! | [`Vault`] | keeps a secret unreadable except while it is in use |
+//! | [`Protected`] | fails the build if a value would land in unsafe memory |
+//!
+//! All three also compile with stock Rust.
 
-#![no_std]
+#![cfg_attr(not(any(feature = "std", test)), no_std)]
 
-use core::fmt;
-use core::ops::{Deref, DerefMut};
+mod protected;
+pub use protected::Protected;
 
-/// A value that must stay out of reach of unsafe and foreign code.
-///
-/// Stockade fails the build if the object that holds the value, or anything that this object
-/// points to, would be placed in unsafe memory. The error names the line that exposes it.
-///
-/// ```
-/// use stockade::Protected;
-///
-/// let mut key = Protected::new(vec![7_u8; 32]);
-/// key[0] = 1;
-/// assert_eq!(key.len(), 32);
-/// assert_eq!(format!("{key:?}"), "Protected(..)");
-/// ```
-#[repr(transparent)]
-pub struct Protected<T: ?Sized>(T);
+#[cfg(all(
+    feature = "std",
+    not(all(
+        target_arch = "x86_64",
+        target_os = "linux",
+        target_env = "gnu",
+        not(target_feature = "crt-static")
+    ))
+))]
+compile_error!(
+    "domains and vaults need x86-64 Linux with a shared glibc; \
+     for `Protected` alone, set `default-features = false`"
+);
 
-// A value moves, so the demand is repeated wherever it is seen. Each method is inlined so that
-// the error can name its caller's line.
-impl<T> Protected<T> {
-    #[inline(always)]
-    pub const fn new(value: T) -> Self {
-        let protected = Protected(value);
-        protect((&raw const protected).cast());
-        protected
-    }
+#[cfg(feature = "std")]
+mod domain;
+#[cfg(feature = "std")]
+mod heap;
+#[cfg(feature = "std")]
+mod runtime;
+#[cfg(feature = "std")]
+mod vault;
 
-    /// Ends the demand on the value itself. It still holds for the buffers that the value owns.
-    #[inline(always)]
-    pub fn into_inner(self) -> T {
-        protect((&raw const self).cast());
-        self.0
-    }
-}
-
-impl<T: ?Sized> Deref for Protected<T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        protect((&raw const *self).cast());
-        &self.0
-    }
-}
-
-impl<T: ?Sized> DerefMut for Protected<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        protect((&raw const *self).cast());
-        &mut self.0
-    }
-}
-
-impl<T> From<T> for Protected<T> {
-    #[inline(always)]
-    fn from(value: T) -> Self {
-        Protected::new(value)
-    }
-}
-
-impl<T: Default> Default for Protected<T> {
-    #[inline(always)]
-    fn default() -> Self {
-        Protected::new(T::default())
-    }
-}
-
-impl<T: Clone> Clone for Protected<T> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        Protected::new(T::clone(self))
-    }
-}
-
-/// Leaves the value out, since it is often a secret.
-impl<T: ?Sized> fmt::Debug for Protected<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Protected(..)")
-    }
-}
-
-/// The analysis knows this function by the start of its symbol. With an empty body, the optimiser
-/// would remove the calls before the analysis sees them.
-// SAFETY: the prefix is Stockade's own, and the version keeps two copies of this crate apart.
-#[unsafe(export_name = concat!("__stockade_protect_", env!("CARGO_PKG_VERSION")))]
-#[inline(never)]
-const fn protect(value: *const ()) {
-    core::hint::black_box(value);
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Protected;
-
-    #[test]
-    fn can_be_a_static() {
-        static KEY: Protected<[u8; 2]> = Protected::new([1, 2]);
-        assert_eq!(*KEY, [1, 2]);
-    }
-
-    #[test]
-    fn can_be_unsized() {
-        let key: &Protected<[u8]> = &Protected::new([1, 2, 3]);
-        assert_eq!(key.len(), 3);
-    }
-
-    #[test]
-    fn a_clone_is_a_value_of_its_own() {
-        let first = Protected::from(1);
-        let mut second = first.clone();
-        *second += 1;
-        assert_eq!((first.into_inner(), second.into_inner()), (1, 2));
-    }
-}
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub use domain::expansion as __private;
+#[cfg(feature = "std")]
+pub use {
+    domain::{Backend, Crosses, DEFAULT_DOMAIN, Domain, Fault, FaultKind, set_backend},
+    vault::Vault,
+};
