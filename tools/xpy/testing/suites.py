@@ -123,6 +123,11 @@ SUITES = {
         _pytest("tests/foreign", ONE_PROCESS, with_keys=True),
         system=("foreign",),
     ),
+    "domains": Suite(
+        "sandbox! and Vault on both back ends",
+        _pytest("tests/domains", ONE_PROCESS, with_keys=True),
+        system=("foreign",),
+    ),
     "c-builders": Suite(
         "C and C++ from the cc and cmake crates", _pytest("tests/c-crates/test_builders.py")
     ),

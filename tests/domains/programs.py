@@ -1,0 +1,61 @@
+"""Builds the programs of this suite, once for all tests."""
+
+from functools import cache
+from pathlib import Path
+
+from support import Result, Workspace, isolating, run, stock, succeeds
+
+from xpy import files
+from xpy.config import BUILD, ROOT
+
+HERE = Path(__file__).parent
+
+
+def _output(toolchain: Path) -> Path:
+    """The test command empties the second of these when the toolchain changes."""
+    return BUILD / ("tests/domains" if toolchain == stock() else "tests/isolated/domains")
+
+
+def cargo(toolchain: Path, package: Path, *arguments: str) -> Result:
+    """The packages share a target folder, and so their dependencies."""
+    target = str(_output(toolchain))
+    workspace = Workspace(package, toolchain)
+    return workspace.cargo(*arguments, "--release", "--locked", CARGO_TARGET_DIR=target)
+
+
+@cache
+def _built(toolchain: Path, package: Path) -> Result:
+    # The verifier's build serves for running too, which saves linking twice.
+    return cargo(
+        toolchain, package, *(["build"] if toolchain == stock() else ["stockade", "verify"])
+    )
+
+
+def _build(toolchain: Path, package: Path, name: str) -> str:
+    succeeds(_built(toolchain, package))
+    return str(_output(toolchain) / "release" / name)
+
+
+def scenarios(toolchain: Path) -> str:
+    return _build(toolchain, HERE / "program", "scenarios")
+
+
+def example(name: str) -> str:
+    return _build(isolating(), ROOT / "examples" / name, name)
+
+
+@cache
+def _c_tool(source: Path) -> str:
+    tool = _output(stock()) / source.stem
+    with files.locked(tool.with_suffix(".lock")):
+        succeeds(run("gcc", source, "-o", tool))
+    return str(tool)
+
+
+def without_keys() -> str:
+    """Runs its arguments with `pkey_alloc` failing."""
+    return _c_tool(ROOT / "tests/foreign/without_keys.c")
+
+
+def stepper() -> str:
+    return _c_tool(HERE / "step.c")

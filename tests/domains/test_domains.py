@@ -1,0 +1,193 @@
+"""One set of scenarios for `sandbox!` and `Vault`, on every back end."""
+
+import re
+import signal
+import time
+from functools import cache
+from pathlib import Path
+
+import programs
+import pytest
+from foreign.batch import run_with_keys
+from support import VIOLATION, Result, isolating, run, stock, succeeds
+
+#: Each has its own assertions, in tests/domains/program.
+COMMON = [
+    *("forms", "bytes", "library", "error-types", "invalid-results", "other-domain"),
+    *("state", "nesting", "cycles", "side-by-side", "fork", "lists", "descriptors"),
+    *("ten-thousand-faults", "one-and-seven", "signals"),
+    *("vault-use", "vault-closed", "vault-traces"),
+]
+ONLY_PROCESS = ["statics", "killed"]
+ONLY_KEYS = ["out-of-keys", "shared-state", "unreadable"]
+MOVES = ["static", "c-static", "thread", "stdout", "keep", "open-then-static"]
+
+#: The kind of fault, and how the same bug ends a program without a sandbox.
+CRASHES = {
+    "c-write": ("StrayAccess", -signal.SIGSEGV),
+    "rust-write": ("StrayAccess", -signal.SIGSEGV),
+    "null-read": ("StrayAccess", -signal.SIGSEGV),
+    "abort": ("Abort", -signal.SIGABRT),
+    "assertion": ("Abort", -signal.SIGABRT),
+    "canary": ("Abort", -signal.SIGABRT),
+    "c-overflow": ("StackOverflow", -signal.SIGABRT),
+    "rust-overflow": ("StackOverflow", -signal.SIGABRT),
+    "unsafe-overflow": ("StackOverflow", -signal.SIGABRT),
+    "trap": ("Crash", -signal.SIGILL),
+    "panic": ("Panic", 101),
+    "exit": ("Exit", 3),
+}
+STRAYS = [
+    *(
+        f"{bug} {victim}"
+        for bug in ("c-write", "rust-write", "kernel-write")
+        for victim in ("heap", "unsafe-heap", "stack", "static", "thread-local")
+    ),
+    *(f"discard-page {victim}" for victim in ("heap", "unsafe-heap")),
+]
+
+#: A helper process from stock Rust, the same from our toolchain on a CPU without keys, and keys.
+EVERYWHERE = pytest.mark.parametrize("where", ["stock", "keyless", "keys"])
+IN_PROCESS = pytest.mark.parametrize("where", ["stock", "keyless"])
+
+
+@cache
+def _with_keys() -> dict[str, Result]:
+    """Every run that needs keys, since a boot of the guest is slow."""
+    ours, theirs = programs.scenarios(isolating()), programs.scenarios(stock())
+    lines = [*COMMON, *ONLY_KEYS, "vault-threads", "vault-read"]
+    lines += [*(f"crash {bug}" for bug in CRASHES), *(f"stray {stray}" for stray in STRAYS)]
+    commands = {line: [ours, "keys", *line.split()] for line in lines}
+    commands |= {f"move {it}": [ours, "automatic", "moves-to-process", it] for it in MOVES}
+    commands |= {f"stock {it}": [theirs, "automatic", it] for it in COMMON if "vault" in it}
+    commands["stock vault-threads"] = [theirs, "automatic", "vault-threads"]
+    commands["steps"] = [programs.stepper(), ours, "keys", "empty-calls"]
+    return dict(zip(commands, run_with_keys(list(commands.values())), strict=True))
+
+
+def scenario(where: str, line: str) -> Result:
+    if where == "keys":
+        return _with_keys()[line]
+    program = programs.scenarios(stock() if where == "stock" else isolating())
+    return run(programs.without_keys(), program, "automatic", *line.split())
+
+
+def control(line: str) -> Result:
+    return run(programs.scenarios(stock()), "none", *line.split())
+
+
+def passes(result: Result) -> list[str]:
+    *lines, last = succeeds(result).stdout.splitlines()
+    assert last == "ok"
+    return lines
+
+
+@EVERYWHERE
+@pytest.mark.parametrize("name", COMMON)
+def test_scenario(where: str, name: str) -> None:
+    passes(scenario(where, name))
+
+
+@EVERYWHERE
+@pytest.mark.parametrize("bug", CRASHES)
+def test_crash_becomes_a_fault(where: str, bug: str) -> None:
+    kind, status = CRASHES[bug]
+    assert control(f"crash {bug}").returncode == status
+    assert passes(scenario(where, f"crash {bug}")) == [kind]
+
+
+@EVERYWHERE
+@pytest.mark.parametrize("stray", STRAYS)
+def test_domain_cannot_write_its_caller(where: str, stray: str) -> None:
+    assert passes(control(f"stray {stray}")) == ["victim corrupted"]
+    outcome, victim = passes(scenario(where, f"stray {stray}"))
+    assert victim == "victim intact"
+    # A helper's write can land in its own memory, and the kernel's is an error and no fault.
+    if where == "keys" and not stray.startswith("kernel"):
+        assert outcome.startswith("Err(")
+
+
+@EVERYWHERE
+@pytest.mark.parametrize("name", ["forms", "bytes", "library", "lists"])
+def test_nothing_is_printed(where: str, name: str) -> None:
+    assert scenario(where, name).stderr == ""
+
+
+@IN_PROCESS
+@pytest.mark.parametrize("name", [*ONLY_PROCESS, "keys-unavailable"])
+def test_process_back_end(where: str, name: str) -> None:
+    passes(scenario(where, name))
+
+
+def _is_running(process: str) -> bool:
+    try:
+        return ") Z " not in Path(f"/proc/{process}/stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@IN_PROCESS
+def test_helpers_die_with_their_host(where: str) -> None:
+    result = scenario(where, "orphans")
+    helpers = result.stdout.split()
+    assert (result.returncode, len(helpers)) == (-signal.SIGKILL, 2)
+    deadline = time.monotonic() + 10
+    while any(map(_is_running, helpers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize("name", ONLY_KEYS)
+def test_key_back_end(name: str) -> None:
+    passes(scenario("keys", name))
+
+
+@pytest.mark.parametrize("state", MOVES)
+def test_domain_that_needs_process_state_moves_to_a_process(state: str) -> None:
+    assert passes(scenario("keys", f"move {state}")) == ["printed"] * (state == "stdout")
+
+
+def test_empty_call_on_keys_has_two_wrpkru_and_no_system_call() -> None:
+    lines = succeeds(scenario("keys", "steps")).stdout.splitlines()
+    without, with_call = ([int(count) for count in line.split()] for line in lines)
+    instructions, wrpkru, calls = (b - a for a, b in zip(without, with_call, strict=True))
+    assert instructions > 0
+    assert (wrpkru, calls) == (2, 0)
+
+
+@pytest.mark.parametrize("name", [name for name in COMMON if "vault" in name])
+def test_vault_on_a_key_with_stock_rust(name: str) -> None:
+    passes(scenario("keys", f"stock {name}"))
+
+
+@pytest.mark.parametrize("line", ["vault-threads", "stock vault-threads"])
+def test_key_opens_a_vault_to_one_thread(line: str) -> None:
+    assert passes(scenario("keys", line)) == ["key true, readable [false, false]"]
+
+
+@IN_PROCESS
+def test_page_permissions_open_a_vault_to_all_threads(where: str) -> None:
+    assert passes(scenario(where, "vault-threads")) == ["key false, readable [true, true]"]
+
+
+@EVERYWHERE
+def test_reading_a_closed_vault_is_fatal(where: str) -> None:
+    assert passes(control("vault-read")) == ["disclosed 7"]
+    result = scenario(where, "vault-read")
+    assert result.stdout == ""
+    if where == "stock":
+        assert result.returncode == -signal.SIGSEGV
+    else:
+        assert result.stderr.startswith(f"{VIOLATION}read at")
+        assert "(a closed vault)" in result.stderr
+
+
+def test_types_that_cannot_cross_are_named() -> None:
+    package = programs.HERE / "program"
+    flags = ["--example=cannot_cross", "--features=refused", "--message-format=short"]
+    errors = programs.cargo(stock(), package, "build", *flags).stderr
+    source = (package / "examples/cannot_cross.rs").read_text().splitlines()
+    expected = {at: line.split("//~ ")[1] for at, line in enumerate(source, 1) if "//~ " in line}
+    found = re.findall(r"cannot_cross.rs:(\d+):\d+: error(.*)", errors)
+    assert {int(at) for at, _ in found} == set(expected), errors
+    assert all(expected[int(at)] in message for at, message in found), errors
