@@ -19,11 +19,17 @@ mod policy;
 mod session;
 mod toolchain;
 
+use std::ffi::c_void;
 use std::process::ExitCode;
 
 use rustc_codegen_ssa::driver_hooks::{HOOKS, Hooks};
 use rustc_session::EarlyDiagCtxt;
 use rustc_session::config::ErrorOutputType;
+
+/// Links in mimalloc, which replaces `malloc` for rustc and LLVM. With glibc's they spend a sixth
+/// of their time allocating.
+#[used]
+static ALLOCATOR: unsafe extern "C" fn(usize) -> *mut c_void = libmimalloc_sys::mi_malloc;
 
 fn main() -> ExitCode {
     let early = EarlyDiagCtxt::new(ErrorOutputType::default());
