@@ -209,9 +209,12 @@ impl Module {
         }
     }
 
-    /// The size of the local, static or thread-local that starts at `id`.
+    /// The size of the local, static, thread-local or `errno` that starts at `id`.
     pub fn object_size(&self, id: Id) -> Option<u64> {
-        self.variable(id).holds
+        match self.call(id) {
+            Some(call) if self.callee_name(call) == "__errno_location" => Some(4),
+            _ => self.variable(id).holds,
+        }
     }
 
     /// Whether `id` is the top of the unsafe stack as a function found it, perhaps aligned.
