@@ -19,9 +19,9 @@ Routes::Routes(Analysis &Solved) : Solved(Solved) {
     std::set<ObjectId> Found;
     for (Pointers Each : Sets)
       if (!Each.isMany() || Heap.graph().count(Each.Id) <= LargestSet)
-      for (Element Member : Heap.members(Each))
-        if (Member > Blob)
-          Found.insert(Heap.objectOf(Member));
+        for (Element Member : Heap.members(Each))
+          if (Member > Blob)
+            Found.insert(Heap.objectOf(Member));
     return Found;
   };
   for (ObjectId Id = 0; Id < Heap.objectCount(); ++Id)
