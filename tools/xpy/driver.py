@@ -9,6 +9,7 @@ from .shell import run
 from .store import Product, work_dir
 
 SOURCE = ROOT / "compiler/driver"
+POLICY = ROOT / "compiler/policy"
 
 
 def environment() -> dict[str, str]:
@@ -38,6 +39,6 @@ def product() -> Product:
         ]:
             files.link(library, out / "lib" / library.name)
 
-    inputs = [Path(__file__), *files.sources(SOURCE)]
+    inputs = [Path(__file__), *files.sources(SOURCE), *files.sources(POLICY, "tests")]
     needs = [rustc.product(), released.stock()]
     return Product("driver", "Build the compiler's driver", 60, inputs, make, needs)
