@@ -9,6 +9,8 @@ target datalayout = "e-m:e-i64:64-i128:128-n8:16:32:64-S128"
 declare ptr @stockade.untrusted.buggy(ptr)
 declare void @stockade.check(ptr, i64, ptr)
 declare void @__stockade_check_slow(ptr, i64, ptr)
+declare ptr @__errno_location()
+declare i32 @epoll_wait(i32, ptr, i32, i32)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 !llvm.module.flags = !{!0}
 !llvm.dbg.cu = !{!1}
@@ -66,6 +68,45 @@ fn a_store_needs_its_test_and_its_cold_path() {
         ("i64 4096", "i64 1048576"),
     ];
     assert_needs(body, &refused, &[("i64 4096", "i64 %n")]);
+}
+
+#[test]
+fn a_test_may_be_a_shift_and_a_cold_path_may_check_in_pieces() {
+    let body = "%high = lshr i64 %offset, 32
+        %inside = icmp eq i64 %high, 0
+        br i1 %inside, label %write, label %cold
+        cold: %rest = getelementptr i8, ptr %a, i64 4
+        call void @__stockade_check_slow(ptr %a, i64 4, ptr null)
+        call void @__stockade_check_slow(ptr %rest, i64 4, ptr null)
+        br label %write
+        write: store i64 0, ptr %a, !dbg !4";
+    let refused = [
+        ("%offset, 32", "%offset, 33"),
+        ("%high, 0", "%high, 1"),
+        ("(ptr %a, i64 4", "(ptr %a, i64 3"),
+        ("(ptr %rest, i64 4", "(ptr %rest, i64 3"),
+    ];
+    assert_needs(body, &refused, &[]);
+}
+
+#[test]
+fn errno_needs_no_check_within_its_four_bytes() {
+    let body = "%errno = call ptr @__errno_location()
+        store i32 0, ptr %errno, !dbg !4";
+    assert_needs(body, &[], &[("store i32", "store i64")]);
+}
+
+#[test]
+fn a_write_of_unknown_length_may_skip_a_check_only_if_that_is_empty() {
+    let body = "%some = icmp ne i64 %n, 0
+        br i1 %some, label %cold, label %write
+        cold: call void @__stockade_check_slow(ptr %a, i64 %n, ptr null)
+        br label %write
+        write: call i32 @epoll_wait(i32 0, ptr %a, i32 1, i32 0), !dbg !4";
+    let objections = |body: &str| judge(body).objections.len();
+    assert_eq!(objections(body), 0);
+    assert_eq!(objections(&body.replace("%n, 0", "%n, 1")), 1);
+    assert_eq!(objections(&body.replace("i64 %n, ptr", "i64 8, ptr")), 1);
 }
 
 #[test]

@@ -101,7 +101,9 @@ impl<'a> Prover<'a> {
         while let Some((block, end, range)) = pending.pop() {
             let body = &self.function.blocks[block];
             let before = &body.instructions[..end];
-            if self.needs_no_check(&range) || before.iter().any(|&it| self.call_covers(it, &range))
+            if self.needs_no_check(&range)
+                || before.iter().any(|&it| self.call_covers(it, &range))
+                || self.calls_cover_in_pieces(before, &range)
             {
                 continue;
             }
@@ -189,6 +191,34 @@ impl<'a> Prover<'a> {
         }
     }
 
+    /// The optimiser joins neighbouring writes, each of which keeps its own check.
+    fn calls_cover_in_pieces(&self, instructions: &[Id], range: &Range) -> bool {
+        let module = self.module;
+        let piece = |&id: &Id| {
+            let call = module
+                .call(id)
+                .filter(|it| module.callee_name(it) == "__stockade_check_slow")?;
+            let start = Sum::of(module, call.arguments[0])
+                .minus(&range.start)
+                .number()?;
+            Some((
+                start,
+                start.checked_add(module.integer(call.arguments[1])?)?,
+            ))
+        };
+        let mut pieces: Vec<(i64, i64)> = instructions.iter().filter_map(piece).collect();
+        pieces.sort_unstable();
+        let extend = |reached: i64, &(start, end): &(i64, i64)| {
+            if start <= reached {
+                reached.max(end)
+            } else {
+                reached
+            }
+        };
+        let length = range.length.as_ref().and_then(Sum::number);
+        length.is_some_and(|length| (1..=pieces.iter().fold(0, extend)).contains(&length))
+    }
+
     fn bounds_cover(&self, bounds: &[Bound], range: &Range) -> bool {
         let at_most = |wanted: &Sum, most: u64| {
             bounds
@@ -227,6 +257,26 @@ impl<'a> Prover<'a> {
                 }
                 None => false,
             }
+        })
+    }
+
+    /// Whether the edge goes around a check that is `wanted` only because its length is 0.
+    fn skips_empty_check(&self, from: usize, to: usize, wanted: impl Fn(&Id) -> bool) -> bool {
+        let module = self.module;
+        let bounds = self.edge_bounds(from, to);
+        let sides = self.function.blocks[from]
+            .branch
+            .into_iter()
+            .flat_map(|it| it.1);
+        let checks = sides
+            .flat_map(|it| &self.function.blocks[it].instructions)
+            .filter(|it| wanted(it));
+        let mut lengths =
+            checks.filter_map(|&it| Some(Sum::of(module, *module.call(it)?.arguments.get(1)?)));
+        lengths.any(|length| {
+            bounds
+                .iter()
+                .any(|it| it.most == Some(0) && it.value == length)
         })
     }
 
@@ -276,7 +326,9 @@ impl<'a> Prover<'a> {
                 return false;
             }
             for &from in &body.predecessors {
-                if !self.edge_bounds(from, block).iter().any(tests) && seen.insert(from) {
+                let is_guarded = self.edge_bounds(from, block).iter().any(tests)
+                    || range.length.is_none() && self.skips_empty_check(from, block, checks);
+                if !is_guarded && seen.insert(from) {
                     pending.push((from, self.function.blocks[from].instructions.len()));
                 }
             }

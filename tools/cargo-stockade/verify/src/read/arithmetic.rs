@@ -32,6 +32,18 @@ unsafe fn is_word(value: LLVMValueRef) -> bool {
     }
 }
 
+/// If `left == right` has the form `x >> n == 0`, the constant that it says `x` is below.
+unsafe fn high_bits_bound(left: LLVMValueRef, right: LLVMValueRef) -> Option<LLVMValueRef> {
+    // SAFETY: as for `Reader`.
+    unsafe {
+        if opcode(left)? != LLVMOpcode::LLVMLShr || !is_word(left) || integer(right)? != 0 {
+            return None;
+        }
+        let bound = 1_u64.checked_shl(integer(LLVMGetOperand(left, 1))?.try_into().ok()?)?;
+        Some(LLVMConstInt(LLVMTypeOf(left), bound, 0))
+    }
+}
+
 impl Reader {
     /// The base of a `getelementptr`, then its variable indices, and the constant bytes.
     pub(super) unsafe fn offset(&mut self, step: LLVMValueRef) -> Parts {
@@ -101,6 +113,10 @@ impl Reader {
                     LLVMIntUGT => (Logic::Below, [1, 0]),
                     LLVMIntULE => (Logic::AtMost, [0, 1]),
                     LLVMIntUGE => (Logic::AtMost, [1, 0]),
+                    LLVMIntEQ if let Some(bound) = high_bits_bound(raw(0), raw(1)) => {
+                        let operands = [LLVMGetOperand(raw(0), 0), bound];
+                        return Some((Logic::Below, operands.map(|it| self.number(it))));
+                    }
                     LLVMIntEQ => (Logic::Equal, [0, 1]),
                     LLVMIntNE => (Logic::Unequal, [0, 1]),
                     _ => return None,
