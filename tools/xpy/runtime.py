@@ -16,6 +16,11 @@ HEAP_EXPORTS = (
     *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc"),
     *("mi_free", "mi_usable_size", "_mi_auto_process_init"),
 )
+#: The functions of the unsafe heap that are compiled for speed rather than size.
+HEAP_HOT_PATHS = (
+    *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc", "mi_free"),
+    *("_mi_malloc_generic", "mi_page_extend_free", "mi_page_free_list_extend"),
+)
 #: What runtime/core/src/memory/heap_system.rs replaces, for each heap.
 SYSTEM_CALLS = ("mmap", "munmap", "mprotect", "madvise", "syscall", "prctl")
 HEAP_IMPORTS = {
@@ -45,6 +50,8 @@ C_FLAGS = ("-O2", "-fPIE", "-fvisibility=hidden", "-ftls-model=local-exec")
 def environment() -> dict[str, str]:
     """For any cargo command on the runtime."""
     flags = ["-Crelocation-model=pie", "-Ztls-model=local-exec", "-Cforce-unwind-tables"]
+    # Otherwise `malloc` and `free` reach their settings and their heaps through the GOT.
+    flags.append("-Zrelax-elf-relocations=yes")
     return released.environment(flags) | {
         "RUSTC_BOOTSTRAP": "1",
         "CARGO_TARGET_DIR": str(work_dir("runtime")),
@@ -95,7 +102,13 @@ def unsafe_heap() -> Product:
 
     def make(out: Path) -> None:
         plugin = f"-fpass-plugin={passes.product().path}/lib/stockade/passes.so"
-        compile_heap(mimalloc().path / "mimalloc.bc", "unsafe", out / "unsafe_heap.o", plugin)
+        # Checks nearly double the code, which every program has in memory.
+        bitcode, small = out / "mimalloc.bc", ["-passes=forceattrs", "-force-attribute=optsize"]
+        fast = [f"-force-remove-attribute={name}:optsize" for name in HEAP_HOT_PATHS]
+        opt = system.llvm_tool("opt")
+        run(opt, *small, mimalloc().path / "mimalloc.bc", "-o", bitcode)
+        run(opt, "-passes=forceattrs", *fast, bitcode, "-o", bitcode)
+        compile_heap(bitcode, "unsafe", out / "unsafe_heap.o", plugin)
 
     needs = [mimalloc(), passes.product()]
     return Product("unsafe-heap", "Build the unsafe heap", 15, [], make, needs)
