@@ -46,6 +46,8 @@ static void registerNames(PassBuilder &Builder) {
                                                      "stockade-prune-checks");
   registerName<HoistChecksPass, FunctionPassManager>(Builder,
                                                      "stockade-hoist-checks");
+  registerName<ShareTestsPass, FunctionPassManager>(Builder,
+                                                    "stockade-share-tests");
   registerName<LowerPass>(Builder, "stockade-lower");
 }
 
@@ -87,9 +89,11 @@ static void registerPasses(PassBuilder &Builder) {
         Passes.addPass(HoistChecksPass());
       });
   Builder.registerFullLinkTimeOptimizationLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel) {
+      [](ModulePassManager &Passes, OptimizationLevel Level) {
         if (!Options::get().isolates())
           return;
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(createModuleToFunctionPassAdaptor(ShareTestsPass()));
         Passes.addPass(LowerPass());
         Passes.addPass(ReportPass());
       });

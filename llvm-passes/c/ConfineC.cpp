@@ -92,6 +92,9 @@ PreservedAnalyses ConfineCPass::run(Module &M,
   relocateGlobals(M);
   Analyses.invalidate(M, ConfinePass::run(M, Analyses));
   createModuleToFunctionPassAdaptor(HoistChecksPass()).run(M, Analyses);
+  // The allocator is in every program, where its size matters more.
+  if (Compiled == Subject::Library)
+    createModuleToFunctionPassAdaptor(ShareTestsPass()).run(M, Analyses);
   LowerPass::run(M, Analyses);
   if (Compiled == Subject::Library) {
     gateCallbacks(M);

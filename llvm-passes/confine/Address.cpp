@@ -239,6 +239,8 @@ void dropPromises(Function &F) {
     Inputs.insert(Check->address());
     Inputs.insert(Check->length());
   }
+  for (RedirectCall *Marker : collect<RedirectCall>(F))
+    Inputs.insert(Marker->address());
   SmallVector<Instruction *> Replaced;
   for (size_t Next = 0; Next < Inputs.size(); ++Next) {
     // LLVM may write to a `writable` argument early, before its check.

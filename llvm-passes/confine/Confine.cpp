@@ -5,6 +5,7 @@
 #include "confine/LibcChecks.h"
 #include "confine/LookedUp.h"
 #include "confine/Passes.h"
+#include "confine/Redirect.h"
 #include "confine/Sites.h"
 #include "support/Allocation.h"
 #include "support/Annotations.h"
@@ -161,6 +162,8 @@ static void confine(Function &F, SiteTable &Sites) {
     return;
 
   gatherAllocas(F);
+  redirectWrites(Checked);
+  erase_if(Checked, [](Instruction *I) { return !isChecked(*I); });
   for (Instruction *I : Checked) {
     for (const Write &Written : writesOf(*I)) {
       if (isSegmentRelative(Written))

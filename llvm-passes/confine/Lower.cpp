@@ -2,8 +2,10 @@
 // runtime, which knows the other writable ranges.
 
 #include "confine/Address.h"
+#include "confine/Census.h"
 #include "confine/Passes.h"
 #include "confine/Prune.h"
+#include "confine/Redirect.h"
 #include "relocate/UnsafeFrame.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
@@ -147,7 +149,7 @@ static void lowerGroup(const Group &Checks, const Region &Unsafe) {
     Lowered.Check->eraseFromParent();
 }
 
-static void lowerChecks(Function &F, const Region &Unsafe) {
+static unsigned lowerChecks(Function &F, const Region &Unsafe) {
   SmallVector<Group> Groups;
   for (BasicBlock &Block : F)
     groupChecks(Block, Groups);
@@ -156,18 +158,41 @@ static void lowerChecks(Function &F, const Region &Unsafe) {
   // Splitting a block moves what follows, so work from the end.
   for (const Group &Checks : reverse(Groups))
     lowerGroup(Checks, Unsafe);
+  return Groups.size();
+}
+
+/// The runtime accepts any block in the region, so it is asked about the rest.
+static unsigned lowerFreeChecks(Function &F, const Region &Unsafe) {
+  SmallVector<CallInst *> Checks = collect<CallInst>(F);
+  erase_if(Checks, [](CallInst *Call) {
+    return Call->getCalledOperand()->getName() != "__stockade_check_free";
+  });
+  if (!Checks.empty())
+    gatherAllocas(F);
+  for (CallInst *Check : Checks) {
+    IRBuilder<> B(Check);
+    enterColdPath(B, Unsafe.contains(B, Check->getArgOperand(0)));
+    Check->moveBefore(B.GetInsertPoint());
+  }
+  return Checks.size();
 }
 
 PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &) {
   const Region Unsafe(M);
+  Census Counted;
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
     pruneChecks(F, Proof::Ranges);
-    lowerChecks(F, Unsafe);
-    lowerUnsafeFrame(F);
+    Counted.Tests += lowerChecks(F, Unsafe);
+    Counted.Tests += lowerFreeChecks(F, Unsafe);
+    Counted.Redirects += lowerRedirects(F);
+    unsigned Slots = collect<AllocaInst>(F).size();
+    unsigned Moved = lowerUnsafeFrame(F);
+    Counted.Frames.push_back({F.getName().str(), Slots - Moved, Moved});
   }
-  for (StringRef Marker : {CheckCall::Name, SlotTag::Name})
+  Counted.save();
+  for (StringRef Marker : {CheckCall::Name, RedirectCall::Name, SlotTag::Name})
     if (Function *Declaration = M.getFunction(Marker))
       Declaration->eraseFromParent();
   return PreservedAnalyses::none();

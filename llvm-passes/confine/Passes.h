@@ -27,6 +27,13 @@ struct HoistChecksPass : llvm::PassInfoMixin<HoistChecksPass> {
                                      llvm::FunctionAnalysisManager &Analyses);
 };
 
+/// `stockade-share-tests`: replaces the checks on an object's fields by one
+/// test of the object. Only lowering may follow it.
+struct ShareTestsPass : llvm::PassInfoMixin<ShareTestsPass> {
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &Analyses);
+};
+
 /// `stockade-lower`: expands the checks and lays out the unsafe frames. Nothing
 /// may optimise the module afterwards, or it could reason a check away.
 struct LowerPass : llvm::PassInfoMixin<LowerPass> {

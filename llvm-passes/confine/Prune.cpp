@@ -32,32 +32,50 @@ static void pruneTag(SlotTag &Tag, Proof Allowed) {
   }
 }
 
+/// Whether the range is proven to be in an object, which then keeps its space.
+static bool keepInBounds(Value *Address, Value *Length,
+                         const DataLayout &Layout, Proof Allowed) {
+  Value *Object = provenObject(Address, Length, Layout, Allowed);
+  if (auto *Slot = dyn_cast_or_null<AllocaInst>(Object);
+      Slot && !isTagged(*Slot))
+    eraseLifetimeMarkers(*Slot);
+  return Object != nullptr;
+}
+
 static void pruneCheck(CheckCall &Check, Proof Allowed) {
-  if (!PatternMatch::match(Check.length(), PatternMatch::m_Zero())) {
-    Value *Object = provenObject(Check.address(), Check.length(),
-                                 Check.getDataLayout(), Allowed);
-    if (!Object)
-      return;
-    if (auto *Slot = dyn_cast<AllocaInst>(Object); Slot && !isTagged(*Slot))
-      eraseLifetimeMarkers(*Slot);
+  if (PatternMatch::match(Check.length(), PatternMatch::m_Zero()) ||
+      keepInBounds(Check.address(), Check.length(), Check.getDataLayout(),
+                   Allowed))
+    Check.eraseFromParent();
+}
+
+static void pruneRedirect(RedirectCall &Marker, Proof Allowed) {
+  if (keepInBounds(Marker.address(), Marker.length(), Marker.getDataLayout(),
+                   Allowed)) {
+    Marker.replaceAllUsesWith(Marker.address());
+    Marker.eraseFromParent();
   }
-  Check.eraseFromParent();
 }
 
 bool pruneChecks(Function &F, Proof Allowed) {
   const Module &M = *F.getParent();
-  if (!M.getFunction(CheckCall::Name) && !M.getFunction(SlotTag::Name))
+  if (!M.getFunction(CheckCall::Name) && !M.getFunction(RedirectCall::Name) &&
+      !M.getFunction(SlotTag::Name))
     return false;
   SmallVector<CheckCall *> Checks = collect<CheckCall>(F);
+  SmallVector<RedirectCall *> Redirects = collect<RedirectCall>(F);
   SmallVector<SlotTag *> Tags = collect<SlotTag>(F);
+  bool Confines = !Checks.empty() || !Redirects.empty();
   // Inlining may have brought the caller's promises into a checked address.
-  if (!Checks.empty())
+  if (Confines)
     dropPromises(F);
   for (CheckCall *Check : Checks)
     pruneCheck(*Check, Allowed);
+  for (RedirectCall *Marker : Redirects)
+    pruneRedirect(*Marker, Allowed);
   for (SlotTag *Tag : Tags)
     pruneTag(*Tag, Allowed);
-  return !Checks.empty() || !Tags.empty();
+  return Confines || !Tags.empty();
 }
 
 PreservedAnalyses PruneChecksPass::run(Function &F, FunctionAnalysisManager &) {

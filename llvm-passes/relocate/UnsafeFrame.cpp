@@ -39,6 +39,7 @@ class FrameLowering {
 public:
   explicit FrameLowering(Function &F) : F(F), B(F.getContext()) {}
   void run();
+  unsigned slotsMoved() const { return Static.size() + Dynamic.size(); }
 
 private:
   void takeTaggedSlots();
@@ -156,7 +157,8 @@ Value *FrameLowering::reserve(Value *Bytes) {
   Instruction *Next = &*B.GetInsertPoint();
   BasicBlock *Head = B.GetInsertBlock();
   Value *Top = loadState("stack_top");
-  Value *Room = B.CreatePtrDiff(B.getInt8Ty(), Top, loadState("stack_limit"));
+  Value *Limit = B.CreatePtrToInt(loadState("stack_limit"), B.getInt64Ty());
+  Value *Room = B.CreateSub(B.CreatePtrToInt(Top, B.getInt64Ty()), Limit);
   // The room is negative if the top was reset to a part of the stack that lies
   // below the current one.
   Value *Largest = B.getInt64(INT64_MAX);
@@ -247,6 +249,8 @@ void FrameLowering::moveDynamicSlots() {
 void FrameLowering::resetAt(ArrayRef<Instruction *> Places) {
   for (Instruction *Place : Places) {
     B.SetInsertPoint(Place);
+    // These stores are ours, and must not pass for the write that follows.
+    B.SetCurrentDebugLocation(artificialLocation(F));
     storeState("stack_limit", B.CreateLoad(B.getPtrTy(), KeptLimit, true));
     storeState("stack_top", B.CreateLoad(B.getPtrTy(), KeptTop, true));
   }
@@ -291,6 +295,10 @@ void FrameLowering::run() {
     popAtReturns(Top);
 }
 
-void lowerUnsafeFrame(Function &F) { FrameLowering(F).run(); }
+unsigned lowerUnsafeFrame(Function &F) {
+  FrameLowering Lowering(F);
+  Lowering.run();
+  return Lowering.slotsMoved();
+}
 
 } // namespace stockade

@@ -11,7 +11,8 @@ namespace stockade {
 
 /// Must run on every function, because one without unsafe slots may still
 /// catch an exception or a `longjmp` that abandons the frames of others.
-void lowerUnsafeFrame(llvm::Function &F);
+/// Returns how many slots it moved.
+unsigned lowerUnsafeFrame(llvm::Function &F);
 
 } // namespace stockade
 

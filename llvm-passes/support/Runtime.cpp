@@ -84,9 +84,16 @@ Value *Region::size(IRBuilderBase &B) const {
   return KnownSize ? B.getInt64(*KnownSize) : loadSetting(B, "region_size");
 }
 
+/// A size does not fit in an instruction, and would take up a register.
+static Value *isBelow(IRBuilderBase &B, Value *Number, Value *Size) {
+  if (auto *Known = dyn_cast<ConstantInt>(Size))
+    return B.CreateIsNull(B.CreateLShr(Number, Known->getValue().logBase2()));
+  return B.CreateICmpULT(Number, Size);
+}
+
 Value *Region::contains(IRBuilderBase &B, Value *Address) const {
   Value *Offset = offsetInRegion(B, Address);
-  return B.CreateICmpULT(Offset, size(B));
+  return isBelow(B, Offset, size(B));
 }
 
 Value *Region::contains(IRBuilderBase &B, Value *Address, Value *Length) const {
@@ -95,7 +102,7 @@ Value *Region::contains(IRBuilderBase &B, Value *Address, Value *Length) const {
   Value *Offset = offsetInRegion(B, Address);
   Value *End = B.CreateAdd(Offset, Length);
   Value *AllBits = B.CreateOr({Offset, Length, End});
-  return B.CreateICmpULT(AllBits, size(B));
+  return isBelow(B, AllBits, size(B));
 }
 
 Value *Region::maskedOffset(IRBuilderBase &B, Value *Address) const {

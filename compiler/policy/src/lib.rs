@@ -18,6 +18,7 @@ pub struct Policy {
     pub accept: Vec<String>,
     /// Log violations and carry on.
     pub audit: bool,
+    pub confinement: Confinement,
     pub region_size: u64,
     /// `None` follows the size of each thread's own stack.
     pub stack_size: Option<u64>,
@@ -27,6 +28,29 @@ pub struct Policy {
     pub min_safe_percent: u64,
     /// Cargo profiles that build without isolation.
     pub unisolated_profiles: Vec<String>,
+}
+
+/// What keeps a write through an untrusted pointer in the unsafe region.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Confinement {
+    /// A test, which reports a stray write.
+    Check,
+    /// Replacing the address's high bits, which redirects a stray write.
+    Mask,
+    /// The same, by addressing relative to `%gs`.
+    Segue,
+}
+
+impl Confinement {
+    pub const ALL: [Confinement; 3] = [Self::Check, Self::Mask, Self::Segue];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Check => "check",
+            Self::Mask => "mask",
+            Self::Segue => "segue",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +84,7 @@ impl Default for Policy {
             require_ffi: false,
             accept: Vec::new(),
             audit: false,
+            confinement: Confinement::Check,
             region_size: 64 << 30,
             stack_size: None,
             budget: None,
@@ -120,7 +145,10 @@ impl Policy {
             .trusted
             .iter()
             .map(|trusted| ("trusted", &trusted.name));
-        for (key, value) in accepted.chain(trusted) {
+        let form = self.confinement.name().to_owned();
+        let branch_free =
+            (self.confinement != Confinement::Check).then_some(("confinement", &form));
+        for (key, value) in branch_free.into_iter().chain(accepted).chain(trusted) {
             writeln!(stamp, "{key}={value}").expect("writing to a string cannot fail");
         }
         stamp

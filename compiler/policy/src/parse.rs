@@ -1,17 +1,19 @@
 //! From TOML to a [`Policy`], keeping each value's line for the error messages.
 
+use std::mem;
 use std::ops::{Range, RangeInclusive};
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, Policy, TrustedCrate, crate_name, size, suggestion};
+use crate::{Confinement, Error, Policy, TrustedCrate, crate_name, size, suggestion};
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "trusted",
     "ffi",
     "accept",
     "violation",
+    "confinement",
     "memory.region-size",
     "memory.stack-size",
     "analysis.budget",
@@ -20,6 +22,8 @@ const KEYS: [&str; 9] = [
 ];
 const REGION_SIZES: RangeInclusive<u64> = 256 << 20..=16 << 40;
 const STACK_SIZES: RangeInclusive<u64> = 64 << 10..=16 << 30;
+/// What a 32-bit offset from `%gs` reaches.
+const SEGUE_REGION: u64 = 4 << 30;
 
 pub(crate) fn policy(text: &str) -> Result<Policy, Error> {
     let table = DeTable::parse(text).map_err(|error| Error {
@@ -27,8 +31,35 @@ pub(crate) fn policy(text: &str) -> Result<Policy, Error> {
         message: error.message().trim().to_owned(),
     })?;
     let mut policy = Policy::default();
+    // Zero until the file gives a size, since the default depends on the form of confinement.
+    let default_region = mem::take(&mut policy.region_size);
     apply_table(&mut policy, text, "", table.get_ref())?;
-    Ok(policy)
+    if policy.region_size == 0 {
+        policy.region_size = match policy.confinement {
+            Confinement::Segue => SEGUE_REGION,
+            _ => default_region,
+        };
+    }
+    match conflict(&policy) {
+        Some(message) => Err(Error {
+            line: (table.get_ref().get("confinement")).map(|value| line_of(text, &value.span())),
+            message: message.to_owned(),
+        }),
+        None => Ok(policy),
+    }
+}
+
+/// Why the form of confinement does not go with the other settings.
+fn conflict(policy: &Policy) -> Option<&'static str> {
+    if policy.confinement != Confinement::Check && policy.audit {
+        Some(
+            "`violation = \"audit\"` needs `confinement = \"check\"`: no other form sees a stray write",
+        )
+    } else if policy.confinement == Confinement::Segue && policy.region_size != SEGUE_REGION {
+        Some("`confinement = \"segue\"` needs a region of 4 GiB: remove `memory.region-size`")
+    } else {
+        None
+    }
 }
 
 fn line_of(text: &str, span: &Range<usize>) -> usize {
@@ -86,6 +117,14 @@ fn apply(policy: &mut Policy, setting: &Setting) -> Result<(), Error> {
         "accept" => policy.accept = setting.names()?.into_iter().map(|(name, _)| name).collect(),
         "ffi" => policy.require_ffi = setting.is_second_of("warn", "require")?,
         "violation" => policy.audit = setting.is_second_of("abort", "audit")?,
+        "confinement" => {
+            let word = setting.value.get_ref().as_str();
+            let form = Confinement::ALL
+                .into_iter()
+                .find(|it| word == Some(it.name()));
+            let expected = "\"check\", \"mask\" or \"segue\"";
+            policy.confinement = form.ok_or_else(|| setting.must_be(expected))?;
+        }
         "memory.region-size" => {
             let size = setting
                 .size()

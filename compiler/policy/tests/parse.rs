@@ -27,6 +27,35 @@ fn every_key_reaches_the_policy() {
 }
 
 #[test]
+fn a_branch_free_form_is_stamped_and_segue_chooses_its_region() {
+    let stamp = |text| Policy::parse(text).unwrap().stamp();
+    assert_eq!(stamp("confinement = 'check'"), Policy::default().stamp());
+    let (mask, segue) = (
+        stamp("confinement = 'mask'"),
+        stamp("confinement = 'segue'"),
+    );
+    assert!(mask.starts_with("region-size=68719476736\n") && mask.ends_with("confinement=mask\n"));
+    assert!(
+        segue.starts_with("region-size=4294967296\n") && segue.ends_with("confinement=segue\n")
+    );
+}
+
+#[test]
+fn a_branch_free_form_refuses_the_settings_that_it_cannot_honour() {
+    let audit = error("violation = 'audit'\nconfinement = 'mask'");
+    assert!(
+        audit.starts_with("stockade.toml:2: `violation = \"audit\"` needs"),
+        "{audit}"
+    );
+    let size = error("confinement = 'segue'\n[memory]\nregion-size = '64 GiB'");
+    assert!(
+        size.starts_with("stockade.toml:1: ") && size.contains("4 GiB"),
+        "{size}"
+    );
+    assert!(Policy::parse("confinement = 'segue'\nmemory.region-size = '4 GiB'").is_ok());
+}
+
+#[test]
 fn a_byte_order_mark_and_crlf_change_nothing() {
     let plain = "trusted = ['a']\n[memory]\nregion-size = '1g'\n";
     let windows = format!("\u{feff}{}", plain.replace('\n', "\r\n"));
@@ -64,6 +93,7 @@ fn bad_values_are_refused() {
         "trusted = 'bytes'",
         "accept = [\"a\\nviolation=audit\"]",
         "ffi = true",
+        "confinement = 'gs'",
         "profile.dev.isolate = 'no'",
     ] {
         assert!(error(text).contains("` must be "), "{text}");

@@ -5,7 +5,7 @@
 ; CHECK: [[ADDRESS:%.*]] = ptrtoint ptr %p to i64
 ; CHECK: %region_base = load i64, ptr @__stockade_region_base
 ; CHECK: [[OFFSET:%.*]] = sub i64 [[ADDRESS]], %region_base
-; CHECK: icmp ult i64 [[OFFSET]], 4294967296
+; CHECK: lshr i64 [[OFFSET]], 32
 ; CHECK: call preserve_allcc void @__stockade_check_slow(ptr %p, i64 8, ptr @stockade.site)
 ; CHECK: store i64 0, ptr %p
 ; CHECK-NOT: @stockade.check

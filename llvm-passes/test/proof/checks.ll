@@ -11,7 +11,7 @@
 ;
 ; Controls: the prover must object to a test that is too wide, to one that
 ; ignores wrap-around, and to a cold path that checks too little.
-; RUN: %{lower} %s | sed '/icmp/s/68719476736/68721573888/' \
+; RUN: %{lower} %s | sed '/lshr/s/, 36/, 37/' \
 ; RUN:   | %{prove} | FileCheck %s --check-prefix=WIDE
 ; RUN: %{lower} %s | sed -E 's/= or i64 (%%[0-9]+), %%n/= or i64 \1, 0/' \
 ; RUN:   | %{prove} | FileCheck %s --check-prefix=WRAP

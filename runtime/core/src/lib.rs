@@ -52,6 +52,8 @@ mod report;
 #[cfg(not(test))]
 mod sealed;
 #[cfg(not(test))]
+mod segue;
+#[cfg(not(test))]
 mod startup;
 #[cfg(not(test))]
 mod sys;

@@ -12,6 +12,10 @@ pub struct Policy {
     pub require_keys: bool,
     /// Log a violation and carry on.
     pub audit: bool,
+    /// Some writes are forced into the region instead of being checked.
+    pub redirects: bool,
+    /// Those writes are relative to `%gs`.
+    pub segue: bool,
 }
 
 impl Policy {
@@ -21,6 +25,8 @@ impl Policy {
         stack_size: None,
         require_keys: false,
         audit: false,
+        redirects: false,
+        segue: false,
     };
 
     /// The compiler has validated the text, which may hold keys that concern only the passes.
@@ -33,6 +39,8 @@ impl Policy {
             stack_size: number("stack-size"),
             require_keys: value("ffi") == Some("require"),
             audit: value("violation") == Some("audit"),
+            redirects: matches!(value("confinement"), Some("mask" | "segue")),
+            segue: value("confinement") == Some("segue"),
         }
     }
 
@@ -81,6 +89,14 @@ mod tests {
         assert_eq!((policy.region_size, policy.stack_size), (GIB, None));
         assert!(policy.require_keys && !policy.audit);
         assert_eq!(Policy::parse("").region_size, 64 * GIB);
+    }
+
+    #[test]
+    fn both_branch_free_forms_redirect_and_one_needs_the_segment() {
+        let form = |text| (Policy::parse(text).redirects, Policy::parse(text).segue);
+        assert_eq!(form(""), (false, false));
+        assert_eq!(form("confinement=mask\n"), (true, false));
+        assert_eq!(form("confinement=segue\n"), (true, true));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use crate::memory::{heap, image, space};
 use crate::policy::Policy;
 use crate::report::{c_text, say};
 use crate::sealed::{Startup, sealed};
-use crate::{domain, fault, foreign, gate, hooks, keys, lock, threads};
+use crate::{domain, fault, foreign, gate, hooks, keys, lock, segue, threads};
 use core::ffi::{CStr, c_char, c_int};
 
 sealed! {
@@ -38,6 +38,7 @@ fn prepare_once() {
     POLICY.set(Policy::parse(text.unwrap_or("")), &startup);
     keys::allocate(&startup);
     space::reserve(&startup);
+    segue::prepare_region();
     image::survey(&startup);
     gate::select(&startup);
     // Handlers that prepare for a fork run last to first, and the heaps take our lock inside theirs.

@@ -48,9 +48,12 @@ def checks(options: Options) -> list[Check]:
     return [check for check in found if options.filter in check.name]
 
 
-def _runs(group: Group, guest: bool) -> Iterator[Check]:
+def packages(group: Group) -> list[Path]:
     elsewhere = {CASES / name for other in GROUPS if other != group for name in other.packages}
-    packages = {path for pattern in group.packages for path in CASES.glob(pattern)} - elsewhere
+    return sorted({path for pattern in group.packages for path in CASES.glob(pattern)} - elsewhere)
+
+
+def _runs(group: Group, guest: bool) -> Iterator[Check]:
     isolated: list[Word] = ["--toolchain", TOOLCHAIN]
     if guest and group.needs_keys:
         isolated.append("--guest")
@@ -62,6 +65,6 @@ def _runs(group: Group, guest: bool) -> Iterator[Check]:
     if guest and "--ordinary" in group.flags:
         variants["release with keys"] = [*isolated, "--guest"]
     for variant, flags in variants.items():
-        command = [sys.executable, CASES / "run", *group.flags, *flags, *sorted(packages)]
+        command = [sys.executable, CASES / "run", *group.flags, *flags, *packages(group)]
         name = f"cases {group.name}, {variant}"
         yield Check(name, command, env=clean_environment(), count=count_summaries)

@@ -132,6 +132,12 @@ SUITES = {
         "C and C++ from the cc and cmake crates", _pytest("tests/c-crates/test_builders.py")
     ),
     "tools": Suite("cargo stockade", _pytest("tests/tools", ONE_PROCESS)),
+    "forms": Suite("checks, masks and %gs", _pytest("tests/forms", ONE_PROCESS, "-mquick")),
+    "form-cases": Suite(
+        "`cases` under the two branch-free forms",
+        _pytest("tests/forms", ONE_PROCESS, "-mnot quick", with_keys=True),
+        long=True,
+    ),
     "one-crate": Suite("the quick part of `crates`", _pytest("tests/published", "-mquick")),
     "crates": Suite(
         "published crates' own tests, ripgrep and fd, against stock",

@@ -13,8 +13,16 @@ from dataclasses import dataclass, replace
 
 GUARD = 1 << 20
 ADDRESS_SPACE = 1 << 47
-OPERATORS = {"add": "bvadd", "sub": "bvsub", "or": "bvor", "and": "bvand", "shl": "bvshl"}
-COMPARISONS = {"ult": "bvult", "ule": "bvule", "ne": "distinct"}
+OPERATORS = {
+    "add": "bvadd",
+    "sub": "bvsub",
+    "or": "bvor",
+    "and": "bvand",
+    "shl": "bvshl",
+    "lshr": "bvlshr",
+}
+COMPARISONS = {"ult": "bvult", "ule": "bvule", "eq": "=", "ne": "distinct"}
+POINTER = r"ptr(?: addrspace\(256\))?"
 
 Blocks = dict[str, list[str]]
 
@@ -29,11 +37,14 @@ def term(operand: str) -> str:
 
 def expression(instruction: str) -> str:
     """The value of an instruction. Flags such as `nuw` match no pattern, and so are refused."""
-    if found := re.fullmatch(r"ptrtoint ptr (\S+) to i64", instruction):
+    if found := re.fullmatch(r"(?:ptrtoint|freeze) ptr (\S+)(?: to i64)?", instruction):
         return term(found[1])
+    if found := re.fullmatch(r"inttoptr i64 (\S+) to ptr( addrspace\(256\))?", instruction):
+        # That address space is relative to %gs, which holds the base.
+        return f"(bvadd base {term(found[1])})" if found[2] else term(found[1])
     if found := re.match(r"load i64, ptr @__stockade_region_(base|size),", instruction):
         return found[1]
-    if found := re.fullmatch(r"getelementptr i(\d+), ptr (\S+), i64 (\S+)", instruction):
+    if found := re.fullmatch(rf"getelementptr i(\d+), {POINTER} (\S+), i64 (\S+)", instruction):
         return f"(bvadd {term(found[2])} (bvmul {word(int(found[1]) // 8)} {term(found[3])}))"
     if found := re.fullmatch(r"icmp (\w+) i64 (\S+), (\S+)", instruction):
         return f"({COMPARISONS[found[1]]} {term(found[2])} {term(found[3])})"
@@ -43,7 +54,7 @@ def expression(instruction: str) -> str:
 
 
 def written_range(line: str) -> tuple[str, str] | None:
-    if found := re.match(r"store i(\d+) \S+, ptr (%[\w.]+)", line):
+    if found := re.match(rf"store i(\d+) \S+, {POINTER} (%[\w.]+)", line):
         return term(found[2]), word(int(found[1]) // 8)
     if found := re.match(r"call void @llvm.memset\S*\(ptr (\S+), i8 \S+, i64 (\S+),", line):
         return term(found[1]), term(found[2])

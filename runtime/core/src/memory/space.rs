@@ -147,6 +147,13 @@ impl Class {
         let _ = self.free_ranges().insert(span);
     }
 
+    /// Keeps free addresses from ever being allocated.
+    pub fn withhold(self, span: Span, _: &Locked) {
+        if self.free_ranges().remove(span).is_err() {
+            fatal!("cannot set {:#x} aside", span.start);
+        }
+    }
+
     /// Takes addresses, which stay inaccessible until they are committed.
     pub fn allocate(self, size: usize, align: usize, _: &Locked) -> Option<Span> {
         let take = |floor| self.free_ranges().take(size, align, floor);

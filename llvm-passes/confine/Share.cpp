@@ -1,0 +1,282 @@
+// Lets one test of an object serve the writes to its fields in many blocks.
+//
+// The blocks between the test and those writes are duplicated. If the object is
+// in the region, the original runs without their checks: each write then lands
+// in the region or faults on its guard. Otherwise the copy runs, which keeps
+// every check and rejoins the original where no test is relied on.
+
+#include "confine/Address.h"
+#include "confine/Passes.h"
+#include "confine/Prune.h"
+#include "support/Emit.h"
+#include "support/Markers.h"
+#include "support/Policy.h"
+#include "support/Runtime.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+/// Bounds offsets and lengths, so that their sum stays within the guard.
+static constexpr int64_t Reach = GuardSize / 4;
+/// A check that runs this many times less often than the test keeps its own,
+/// which spares most landing pads a copy.
+static constexpr double Rare = 32;
+/// How many instructions may be copied for each test that a call saves.
+static constexpr double InstructionsPerSaving = 400;
+static constexpr size_t MaxCopied = 4000;
+
+namespace {
+using BlockSet = SmallSetVector<BasicBlock *, 16>;
+
+struct SharedTest {
+  Value *Object;
+  /// The test goes before this.
+  Instruction *Place;
+  SmallVector<CheckCall *> Covered;
+  /// The tests that it saves in an average call of the function.
+  double Saving = 0;
+};
+
+class Planner {
+public:
+  Planner(const DominatorTree &DT, const BlockFrequencyInfo &Frequencies)
+      : DT(DT), Frequencies(Frequencies) {}
+  SmallVector<SharedTest> plan(Function &F) const;
+
+private:
+  double frequency(const BasicBlock *Block) const {
+    return static_cast<double>(Frequencies.getBlockFreq(Block).getFrequency()) /
+           static_cast<double>(Frequencies.getEntryFreq().getFrequency());
+  }
+  Value *objectOf(const CheckCall &Check) const;
+  SharedTest place(Value *Object, SmallVector<CheckCall *> Checks) const;
+
+  const DominatorTree &DT;
+  const BlockFrequencyInfo &Frequencies;
+};
+} // namespace
+
+/// The pointer and offset that \p Merge has on every path, if there are such.
+/// The optimiser leaves many phis of one field's address.
+static std::optional<Linear> commonValue(PHINode &Merge) {
+  constexpr size_t MaxMerges = 32;
+  SmallMapVector<PHINode *, uint64_t, 8> Offsets;
+  Offsets[&Merge] = 0;
+  std::optional<Linear> Common;
+  for (size_t Next = 0; Next < Offsets.size(); ++Next) {
+    auto [Phi, Offset] = Offsets.begin()[Next];
+    for (Value *Incoming : Phi->incoming_values()) {
+      Linear Address = Linear::of(Incoming, Merge.getDataLayout());
+      Address.Offset += Offset;
+      if (Address.Terms.size() != 1 || !Address.root() || Next > MaxMerges)
+        return std::nullopt;
+      if (auto *Inner = dyn_cast<PHINode>(Address.root())) {
+        if (Offsets.try_emplace(Inner, Address.Offset).first->second !=
+            Address.Offset)
+          return std::nullopt;
+      } else if (!Common) {
+        Common = Address;
+      } else if (Address.distanceFrom(*Common) != 0) {
+        return std::nullopt;
+      }
+    }
+  }
+  return Common;
+}
+
+/// The pointer that the short range of \p Check lies near, or null.
+Value *Planner::objectOf(const CheckCall &Check) const {
+  auto *Length = dyn_cast<ConstantInt>(Check.length());
+  Linear Address = Linear::of(Check.address(), Check.getDataLayout());
+  Value *Object = Address.root();
+  if (!Length || Length->getValue().ugt(Reach) || !Object ||
+      Address.Terms.size() != 1)
+    return nullptr;
+  if (auto *Merge = dyn_cast<PHINode>(Object))
+    if (std::optional<Linear> Common = commonValue(*Merge);
+        Common && DT.dominates(Common->root(), Merge)) {
+      Object = Common->root();
+      Address.Offset += Common->Offset;
+    }
+  auto Offset = static_cast<int64_t>(Address.Offset);
+  // Statics and thread-locals are never in the region.
+  bool MayPass = !isa<Constant, IntrinsicInst>(Object);
+  return MayPass && Offset >= -Reach && Offset <= Reach ? Object : nullptr;
+}
+
+SharedTest Planner::place(Value *Object,
+                          SmallVector<CheckCall *> Checks) const {
+  Instruction *Place = Checks.front();
+  for (CheckCall *Check : Checks)
+    Place = DT.findNearestCommonDominator(Place, Check);
+  // An earlier block may run less often, if it is outside a loop.
+  for (const DomTreeNode *Above = DT[Place->getParent()]->getIDom();
+       Above && DT.dominates(Object, Above->getBlock()->getTerminator());
+       Above = Above->getIDom())
+    if (frequency(Above->getBlock()) < frequency(Place->getParent()))
+      Place = Above->getBlock()->getTerminator();
+
+  double Cost = frequency(Place->getParent());
+  erase_if(Checks, [&](CheckCall *Check) {
+    return frequency(Check->getParent()) * Rare < Cost;
+  });
+  // The checks in one block would have shared a test anyway.
+  BlockSet Blocks;
+  double Saving = -Cost;
+  for (CheckCall *Check : Checks)
+    if (Blocks.insert(Check->getParent()))
+      Saving += frequency(Check->getParent());
+  bool IsWorthwhile = Saving >= Cost / 2 && DT.dominates(Object, Place);
+  return {Object, Place, std::move(Checks), IsWorthwhile ? Saving : 0};
+}
+
+SmallVector<SharedTest> Planner::plan(Function &F) const {
+  MapVector<Value *, SmallVector<CheckCall *>> ByObject;
+  for (CheckCall *Check : collect<CheckCall>(F))
+    if (Value *Object = objectOf(*Check))
+      ByObject[Object].push_back(Check);
+  SmallVector<SharedTest> Tests;
+  for (auto &[Object, Checks] : ByObject)
+    if (SharedTest Test = place(Object, std::move(Checks)); Test.Saving > 0)
+      Tests.push_back(std::move(Test));
+  return Tests;
+}
+
+/// The blocks from which a covered check is reached without passing its test.
+static BlockSet relyingOn(ArrayRef<SharedTest> Tests) {
+  BlockSet All;
+  for (const SharedTest &Test : Tests) {
+    BlockSet Own;
+    Own.insert(Test.Place->getParent());
+    for (CheckCall *Check : Test.Covered)
+      Own.insert(Check->getParent());
+    for (size_t Next = 1; Next < Own.size(); ++Next)
+      Own.insert_range(predecessors(Own[Next]));
+    All.insert_range(Own);
+  }
+  return All;
+}
+
+static bool canCopy(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return !isa<IndirectBrInst>(I) && !I.getParent()->hasAddressTaken();
+  // Assembly may define a label.
+  const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
+  return !Call->cannotDuplicate() && !Call->isConvergent() &&
+         !isa<CallBrInst>(Call) &&
+         !(Assembly && Assembly->getAsmString().contains(':'));
+}
+
+static bool isWorthCopying(ArrayRef<SharedTest> Tests) {
+  double Saving = 0;
+  for (const SharedTest &Test : Tests)
+    Saving += Test.Saving;
+  size_t Size = 0;
+  for (BasicBlock *Block : relyingOn(Tests)) {
+    if (!all_of(*Block, canCopy))
+      return false;
+    Size += Block->size();
+  }
+  return !Tests.empty() && Size <= MaxCopied &&
+         static_cast<double>(Size) <= Saving * InstructionsPerSaving;
+}
+
+/// Copies \p Blocks. The copies lead to each other, or back to the rest.
+static void copyBlocks(const BlockSet &Blocks, ValueToValueMapTy &Copies) {
+  SmallVector<BasicBlock *> Made;
+  for (BasicBlock *Block : Blocks) {
+    Made.push_back(
+        CloneBasicBlock(Block, Copies, ".checked", Block->getParent()));
+    Copies[Block] = Made.back();
+  }
+  remapInstructionsInBlocks(Made, Copies);
+  for (auto [Block, Copy] : zip_equal(Blocks, Made))
+    for (BasicBlock *Next : successors(Block))
+      if (!Blocks.contains(Next))
+        for (PHINode &Merge : Next->phis())
+          Merge.addIncoming(Merge.getIncomingValueForBlock(Block), Copy);
+}
+
+/// Gives each use of \p Original or \p Copy whichever was computed last.
+static void mergeDefinitions(Instruction &Original, Instruction &Copy) {
+  SmallVector<Use *> Distant;
+  for (Instruction *Definition : {&Original, &Copy})
+    for (Use &Operand : Definition->uses())
+      if (auto *User = cast<Instruction>(Operand.getUser());
+          isa<PHINode>(User) || User->getParent() != Definition->getParent())
+        Distant.push_back(&Operand);
+  if (Distant.empty())
+    return;
+  SSAUpdater Updater;
+  Updater.Initialize(Original.getType(), Original.getName());
+  for (Instruction *Definition : {&Original, &Copy})
+    Updater.AddAvailableValue(Definition->getParent(), Definition);
+  for (Use *Operand : Distant)
+    Updater.RewriteUse(*Operand);
+}
+
+static void shareTests(ArrayRef<SharedTest> Tests, const Region &Unsafe) {
+  // Each test gets an empty block to branch to, as two may have one place.
+  SmallVector<SharedTest> Placed(Tests);
+  for (SharedTest &Test : Placed) {
+    Instruction *Next = Test.Place;
+    BasicBlock *Passed = Next->getParent()->splitBasicBlock(Next);
+    Passed->splitBasicBlock(Next);
+    Test.Place = Passed->getTerminator();
+  }
+  BlockSet Blocks = relyingOn(Placed);
+  ValueToValueMapTy Copies;
+  copyBlocks(Blocks, Copies);
+  SmallVector<std::pair<Instruction *, Instruction *>> Twins;
+  for (BasicBlock *Block : Blocks)
+    for (Instruction &I : *Block)
+      if (!I.getType()->isVoidTy())
+        Twins.emplace_back(&I, cast<Instruction>(Copies[&I]));
+
+  for (const SharedTest &Test : Placed) {
+    BasicBlock *Passed = Test.Place->getParent();
+    Instruction *Jump = Passed->getSinglePredecessor()->getTerminator();
+    IRBuilder<> B(Jump);
+    // No write may follow, and the object may then be poison.
+    B.CreateCondBr(Unsafe.contains(B, B.CreateFreeze(Test.Object)), Passed,
+                   cast<BasicBlock>(Copies[Passed]),
+                   MDBuilder(B.getContext()).createLikelyBranchWeights());
+    Jump->eraseFromParent();
+  }
+  for (const SharedTest &Test : Placed)
+    for (CheckCall *Check : Test.Covered)
+      Check->eraseFromParent();
+  for (auto [Original, Copy] : Twins)
+    mergeDefinitions(*Original, *Copy);
+}
+
+PreservedAnalyses ShareTestsPass::run(Function &F,
+                                      FunctionAnalysisManager &Analyses) {
+  if (F.hasOptSize() || F.hasOptNone() || F.callsFunctionThatReturnsTwice() ||
+      collect<CheckCall>(F).empty())
+    return PreservedAnalyses::all();
+
+  removeUnreachableBlocks(F);
+  pruneChecks(F, Proof::Ranges);
+  gatherAllocas(F);
+  Analyses.invalidate(F, PreservedAnalyses::none());
+  SmallVector<SharedTest> Tests =
+      Planner(Analyses.getResult<DominatorTreeAnalysis>(F),
+              Analyses.getResult<BlockFrequencyAnalysis>(F))
+          .plan(F);
+  if (isWorthCopying(Tests))
+    shareTests(Tests, Region(*F.getParent()));
+  return PreservedAnalyses::none();
+}
+
+} // namespace stockade

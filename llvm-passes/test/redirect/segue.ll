@@ -1,0 +1,27 @@
+; Stores and atomics take a 32-bit offset from %gs. A fill may become a call, so it is masked.
+; RUN: %opt -passes=stockade-confine,stockade-lower %s | llc | FileCheck %s
+target triple = "x86_64-unknown-linux-gnu"
+
+@__stockade_policy = constant [42 x i8] c"confinement=segue\0Aregion-size=4294967296\0A\00"
+
+; CHECK-LABEL: fields:
+; CHECK: movl %edi, %e[[OFFSET:..]]
+; CHECK-NEXT: movq %rsi, %gs:8(%r[[OFFSET]])
+; CHECK-NEXT: lock {{.*}}%gs:64(%r[[OFFSET]])
+; CHECK-NEXT: retq
+define void @fields(ptr %p, i64 %value) {
+  %plain = getelementptr i8, ptr %p, i64 8
+  store i64 %value, ptr %plain, !stockade.checked !{}, !stockade.in_region !{}
+  %counter = getelementptr i8, ptr %p, i64 64
+  atomicrmw add ptr %counter, i64 1 monotonic, !stockade.checked !{}, !stockade.in_region !{}
+  ret void
+}
+
+; CHECK-LABEL: fill:
+; CHECK: movl %edi, %edi
+; CHECK: addq __stockade_region_base(%rip), %rdi
+; CHECK: memset
+define void @fill(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4096, i1 false), !stockade.checked !{}, !stockade.in_region !{}
+  ret void
+}
