@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from . import dist, rustc, toolchain
+from .bench import command as bench
 from .config import TOOLCHAIN, Failure
 from .shell import say
 from .testing import suites
@@ -82,6 +83,10 @@ def _parser() -> argparse.ArgumentParser:
     test.add_argument("--bless", action="store_true", help="rewrite expected output and formatting")
     test.add_argument("--guest", action="store_true", help="use QEMU even if the CPU has keys")
     test.set_defaults(action=_test)
+
+    measure = commands.add_parser("bench", parents=[common], help="measure what isolation costs")
+    bench.add_arguments(measure)
+    measure.set_defaults(action=bench.run)
 
     tarball = commands.add_parser("dist", parents=[common], help="write a tarball to build/dist")
     tarball.set_defaults(action=_dist)

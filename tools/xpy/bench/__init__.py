@@ -1,0 +1,1 @@
+"""`./x.py bench`: what isolation costs. docs/benchmarks.md has the method."""

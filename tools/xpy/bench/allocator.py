@@ -1,0 +1,32 @@
+"""The baseline's `malloc`: the very bitcode of the safe heap, on the real system calls."""
+
+from functools import cache
+from pathlib import Path
+
+from .. import runtime, system
+from ..shell import run
+from ..store import Product
+from .suites import SOURCE
+
+OBJECT = "malloc.o"
+
+
+@cache
+def product() -> Product:
+    entry_points = SOURCE / "baseline/malloc.c"
+
+    def make(out: Path) -> None:
+        clang, bitcode = system.llvm_tool("clang"), out / "malloc.bc"
+        include = f"-I{runtime.mimalloc_source()}/include"
+        run(clang, *runtime.C_FLAGS, include, "-emit-llvm", "-c", entry_points, "-o", bitcode)
+        heap = runtime.mimalloc().path / "mimalloc.bc"
+        run(system.llvm_tool("llvm-link"), bitcode, heap, "-o", bitcode)
+        # Otherwise the baseline would pay for a jump that a real build of mimalloc lacks.
+        inline = "-force-attribute=mi_free:alwaysinline"
+        run(system.llvm_tool("opt"), "-passes=forceattrs", inline, bitcode, "-o", bitcode)
+        run(clang, *runtime.C_FLAGS, "-c", bitcode, "-o", out / OBJECT)
+
+    inputs = [Path(__file__), entry_points]
+    return Product(
+        "baseline-heap", "Build the baseline's heap", 10, inputs, make, [runtime.mimalloc()]
+    )

@@ -1,0 +1,48 @@
+"""Shows that an executable is isolated before it is timed."""
+
+import signal
+from pathlib import Path
+from subprocess import CompletedProcess
+
+from .. import system
+from ..config import TOOLCHAIN, Failure
+from ..shell import capture, output
+from .builds import CHECK
+from .timing import SECONDS_AT_MOST, environment
+
+
+def _stray_write(program: Path) -> CompletedProcess[str]:
+    return capture(program, "--stray-write", env=environment(), timeout=SECONDS_AT_MOST)
+
+
+def is_contained(ended: CompletedProcess[str], form: str) -> bool:
+    """The default form must report a stray write. The others may redirect it."""
+    if ended.returncode == -signal.SIGABRT:
+        return "stockade: violation: " in ended.stderr
+    return form != CHECK and (ended.returncode, ended.stdout) == (0, "victim intact\n")
+
+
+def is_strict(stamp: str, form: str) -> bool:
+    """Whether the policy has this form, aborts, and excuses no crate or library."""
+    policy = dict(line.partition("=")[::2] for line in stamp.splitlines())
+    chosen = policy.get("violation"), policy.get("confinement", CHECK)
+    return chosen == ("abort", form) and not policy.keys() & {"trusted", "accept"}
+
+
+def require_strict(program: Path, form: str) -> None:
+    objcopy = system.llvm_tool("llvm-objcopy")
+    stamp = capture(objcopy, "--dump-section=.stockade=-", program, "/dev/null").stdout
+    if not is_strict(stamp, form):
+        raise Failure(f"{program} was not built with a strict policy and the form `{form}`")
+
+
+def require_harm(control: Path) -> None:
+    if _stray_write(control).stdout != "victim corrupted\n":
+        raise Failure(f"the stray write of {control} does no harm, so it proves nothing")
+
+
+def require_enforcement(program: Path, form: str) -> None:
+    require_strict(program, form)
+    if not is_contained(_stray_write(program), form):
+        raise Failure(f"{program} does not contain its stray write")
+    output(TOOLCHAIN / "lib/stockade/verify", f"{program}.stockade.bc")
