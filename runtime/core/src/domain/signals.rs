@@ -14,7 +14,7 @@ use crate::ranges::{RangeSet, Span};
 use crate::sys::{self, Outcome};
 use core::arch::naked_asm;
 use core::ffi::c_int;
-use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use core::{fmt, mem, ptr};
 use libc::{REG_EFL, REG_ERR, REG_RIP, SIG_DFL, SIG_IGN, SIGBUS, SIGSEGV, SIGSYS, SIGTRAP};
 use libc::{sigaction, siginfo_t, ucontext_t};
@@ -32,6 +32,8 @@ const ALIGNMENT_CHECK_FLAG: i64 = 1 << 18;
 /// What the program believes it has installed.
 static HANDLERS: [AtomicUsize; SIGNALS] = [const { AtomicUsize::new(SIG_DFL) }; _];
 static IS_ONE_SHOT: [AtomicBool; SIGNALS] = [const { AtomicBool::new(false) }; _];
+/// What it asked to have blocked in each handler, if [`block_all`] has overridden that.
+static MASKS: [AtomicU64; SIGNALS] = [const { AtomicU64::new(0) }; _];
 /// 0 until the first domain.
 static TRAMPOLINE: AtomicUsize = AtomicUsize::new(0);
 static STACK_KEY: AtomicUsize = AtomicUsize::new(0);
@@ -101,16 +103,21 @@ pub fn take_over_reserved() {
     let _access = keys::open();
     let trampoline = TRAMPOLINE.load(Relaxed);
     for signal in RESERVED.into_iter().filter(|_| trampoline != 0) {
-        let (signal, mut action) = (signal as usize, [0usize; 4]);
-        // SAFETY: the kernel's action is four words, of which the first is the handler.
+        let (signal, mut action) = (signal as usize, [0u64; 4]);
+        // SAFETY: the kernel's action is four words: the handler, the flags, the way back and the mask.
         unsafe {
             let _ = sys::call(
                 libc::SYS_rt_sigaction,
                 [signal, 0, &raw mut action as usize, 8],
             );
-            if ![SIG_DFL, SIG_IGN, trampoline].contains(&action[0]) {
-                HANDLERS[signal].store(mem::replace(&mut action[0], trampoline), Relaxed);
-                action[1] |= libc::SA_ONSTACK as usize;
+            if ![SIG_DFL, SIG_IGN, trampoline].contains(&(action[0] as usize)) {
+                HANDLERS[signal].store(
+                    mem::replace(&mut action[0], trampoline as u64) as usize,
+                    Relaxed,
+                );
+                action[1] |= libc::SA_ONSTACK as u64;
+                let flags = action[1] as c_int;
+                block_all(signal, flags, &mut action[3]);
                 let _ = sys::call(
                     libc::SYS_rt_sigaction,
                     [signal, &raw const action as usize, 0, 8],
@@ -118,6 +125,29 @@ pub fn take_over_reserved() {
             }
         }
     }
+}
+
+/// The kernel could not write a second signal's frame on a keyed stack until the trampoline has
+/// opened it. So a handler starts with every signal blocked, and [`unblock`] corrects that.
+fn block_all(signal: usize, flags: c_int, mask: &mut u64) {
+    if stack_key().is_some() {
+        let itself = u64::from(flags & libc::SA_NODEFER == 0) << (signal - 1);
+        MASKS[signal].store(mem::replace(mask, !0) | itself, Relaxed);
+    }
+}
+
+fn unblock(signal: c_int, context: &mut ucontext_t) {
+    let _access = keys::open();
+    if stack_key().is_some() {
+        let asked = MASKS[signal as usize % SIGNALS].load(Relaxed);
+        sys::swap_signal_mask(*first_word(&mut context.uc_sigmask) | asked);
+    }
+}
+
+/// The part of a set that the kernel uses.
+fn first_word(set: &mut libc::sigset_t) -> &mut u64 {
+    // SAFETY: the set is an array of such words.
+    unsafe { &mut *ptr::from_mut(set).cast() }
 }
 
 fn is_ours(signal: c_int, action: &sigaction) -> bool {
@@ -134,14 +164,16 @@ pub unsafe fn install(signal: c_int, new: *const sigaction, old: *mut sigaction)
         let mut action = new.as_ref().copied();
         let access = keys::open();
         let (trampoline, index) = (TRAMPOLINE.load(Relaxed), signal as usize);
-        if trampoline == 0 || index >= SIGNALS || RESERVED.contains(&signal) {
+        if trampoline == 0 || !(1..SIGNALS).contains(&index) || RESERVED.contains(&signal) {
             drop(access);
             return libc_sigaction(signal, new, old);
         }
         let believed = HANDLERS[index].load(Relaxed);
+        let believed_mask = stack_key().map(|_| MASKS[index].load(Relaxed));
         if let Some(action) = action.as_mut().filter(|action| is_ours(signal, action)) {
             HANDLERS[index].store(mem::replace(&mut action.sa_sigaction, trampoline), Relaxed);
             action.sa_flags |= libc::SA_SIGINFO | libc::SA_ONSTACK;
+            block_all(index, action.sa_flags, first_word(&mut action.sa_mask));
             if FAULTS.contains(&signal) {
                 IS_ONE_SHOT[index].store(action.sa_flags & libc::SA_RESETHAND != 0, Relaxed);
                 action.sa_flags &= !libc::SA_RESETHAND;
@@ -154,6 +186,9 @@ pub unsafe fn install(signal: c_int, new: *const sigaction, old: *mut sigaction)
             .filter(|old| result == 0 && old.sa_sigaction == trampoline)
         {
             old.sa_sigaction = believed;
+            if let Some(mask) = believed_mask {
+                *first_word(&mut old.sa_mask) = mask;
+            }
         }
         result
     }
@@ -225,11 +260,13 @@ unsafe extern "C" fn dispatch(signal: c_int, info: *mut siginfo_t, context: *mut
     // and is put back as it was found, in the order that the gate keeps.
     unsafe {
         let Some((instance, selector, host)) = interrupted else {
+            unblock(signal, &mut *context);
             return deliver(signal, info, context);
         };
         let (guest, calls) = (switch::read_thread_pointer(), selector.read_volatile());
         selector.write_volatile(switch::ALLOW_CALLS);
         switch::write_thread_pointer(host);
+        unblock(signal, &mut *context);
         match FAULTS.contains(&signal) && (*info).si_code > 0 {
             true => on_fault(instance, &*info, &mut *context),
             false => deliver(signal, info, context),

@@ -14,9 +14,11 @@ type Block = *mut u8;
 
 const NATURAL_ALIGNMENT: usize = 16;
 
-/// Jumps to the next definition, which it looks up the first time. A lookup that succeeds does not
-/// allocate. As Rust, this would be a foreign call that Stockade's compiler has to reckon with,
-/// although the programs that it builds never make it.
+/// Jumps to the next definition, which it looks up the first time. As Rust, this would be a
+/// foreign call that Stockade's compiler has to reckon with, although its programs never make it.
+///
+/// Before glibc 2.34 the lookup calls `calloc`, and copes if that fails. `calloc` is first called
+/// before there is a second thread, so it can fail during its own lookup.
 macro_rules! forward {
     ($name:ident) => {
         concat!(
@@ -26,6 +28,12 @@ macro_rules! forward {
             .irp register, rdi, rsi, rdx, rcx, rax
             push \\register
             .endr
+            .ifc ",
+            stringify!($name),
+            ", calloc
+            lea rax, [rip + 5f]
+            mov [rip + 3f], rax
+            .endif
             mov rdi, -1 # RTLD_NEXT
             lea rsi, [rip + 4f]
             call dlsym@PLT
@@ -34,6 +42,8 @@ macro_rules! forward {
             pop \\register
             .endr
             2: jmp rax
+            5: xor eax, eax
+            ret
             4: .asciz \"",
             stringify!($name),
             "\"

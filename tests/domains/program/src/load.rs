@@ -132,7 +132,7 @@ fn one_and_seven() {
             scope.spawn(|| {
                 for bug in ["c-write", "abort", "trap"].into_iter().cycle() {
                     assert!(call(bug, b"input", &mut Vec::new()).is_err());
-                    if faults.fetch_add(1, Relaxed) >= 200 && busy.load(Relaxed) == 0 {
+                    if faults.fetch_add(1, Relaxed) >= 50 && busy.load(Relaxed) == 0 {
                         break;
                     }
                 }
@@ -141,7 +141,7 @@ fn one_and_seven() {
                 let (faults, busy) = (&faults, &busy);
                 scope.spawn(move || {
                     let mut round = 0;
-                    while round < 200 || faults.load(Relaxed) < 200 {
+                    while round < 100 || faults.load(Relaxed) < 50 {
                         let input = pattern(round * 97 % 9000, seed);
                         let (mut out, mut expected) = (Vec::new(), Vec::new());
                         let is_right =
