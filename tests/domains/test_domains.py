@@ -37,6 +37,7 @@ CRASHES = {
     "panic": ("Panic", 101),
     "exit": ("Exit", 3),
 }
+OUTSIDE = ["null-read", "canary", "rust-overflow", "trap"]
 STRAYS = [
     *(
         f"{bug} {victim}"
@@ -57,6 +58,7 @@ def _with_keys() -> dict[str, Result]:
     ours, theirs = programs.scenarios(isolating()), programs.scenarios(stock())
     lines = [*COMMON, *ONLY_KEYS, "vault-threads", "vault-read"]
     lines += [*(f"crash {bug}" for bug in CRASHES), *(f"stray {stray}" for stray in STRAYS)]
+    lines += [f"crash-outside {bug}" for bug in OUTSIDE]
     commands = {line: [ours, "keys", *line.split()] for line in lines}
     commands |= {f"move {it}": [ours, "automatic", "moves-to-process", it] for it in MOVES}
     commands |= {f"stock {it}": [theirs, "automatic", it] for it in COMMON if "vault" in it}
@@ -94,6 +96,12 @@ def test_crash_becomes_a_fault(where: str, bug: str) -> None:
     kind, status = CRASHES[bug]
     assert control(f"crash {bug}").returncode == status
     assert passes(scenario(where, f"crash {bug}")) == [kind]
+
+
+@EVERYWHERE
+@pytest.mark.parametrize("bug", OUTSIDE)
+def test_crash_outside_a_domain_is_still_fatal(where: str, bug: str) -> None:
+    assert scenario(where, f"crash-outside {bug}").returncode == CRASHES[bug][1]
 
 
 @EVERYWHERE

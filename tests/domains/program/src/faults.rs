@@ -11,6 +11,7 @@ use stockade::{Domain, Fault, FaultKind, sandbox};
 
 pub const ALL: Scenarios = &[
     ("crash", crash),
+    ("crash-outside", crash_outside),
     ("stray", stray),
     ("other-domain", other_domain),
     ("error-types", error_types),
@@ -74,6 +75,12 @@ fn crash() {
         Ok(0)
     );
     assert_eq!((out, slice, number), (vec![1, 7], [8; 2], 4));
+}
+
+/// `crash-outside BUG`: having domains does not change how the program itself dies.
+fn crash_outside() {
+    assert_eq!(kind(commit("trap", 0)), FaultKind::Crash);
+    bugs::commit(&argument(3), 0);
 }
 
 /// `stray BUG VICTIM` prints what became of the victim.
