@@ -14,6 +14,7 @@ use crate::report::FORMAT_VERSION;
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Stamp {
     pub toolchain: String,
+    pub confinement: String,
     pub violation: String,
     pub ffi: String,
     pub region_size: u64,
@@ -40,10 +41,14 @@ impl Stamp {
     }
 
     fn parse(bytes: &[u8]) -> Option<Stamp> {
-        let mut stamp = Stamp::default();
+        let mut stamp = Stamp {
+            confinement: "check".into(),
+            ..Stamp::default()
+        };
         for line in str::from_utf8(bytes).ok()?.split_once('\0')?.0.lines() {
             match line.split_once('=')? {
                 ("toolchain", value) => stamp.toolchain = value.into(),
+                ("confinement", value) => stamp.confinement = value.into(),
                 ("violation", value) => stamp.violation = value.into(),
                 ("ffi", value) => stamp.ffi = value.into(),
                 ("region-size", value) => stamp.region_size = value.parse().ok()?,
@@ -61,7 +66,7 @@ impl Stamp {
         self.violation == "abort"
     }
 
-    pub fn rows(&self) -> [(&'static str, String); 7] {
+    pub fn rows(&self) -> [(&'static str, String); 8] {
         let list = |names: &[String]| match names {
             [] => "none".into(),
             _ => names.join(", "),
@@ -72,6 +77,7 @@ impl Stamp {
         };
         [
             ("toolchain", self.toolchain.clone()),
+            ("confinement", self.confinement.clone()),
             ("on a violation", self.violation.clone()),
             ("foreign code without keys", self.ffi.clone()),
             ("accepted libraries", list(&self.accept)),
