@@ -32,7 +32,8 @@ def _built(toolchain: Path, package: Path) -> Result:
 
 
 def _build(toolchain: Path, package: Path, name: str) -> str:
-    succeeds(_built(toolchain, package))
+    with files.locked(_output(toolchain) / "tests.lock"):
+        succeeds(_built(toolchain, package))
     return str(_output(toolchain) / "release" / name)
 
 
@@ -47,8 +48,8 @@ def example(name: str) -> str:
 @cache
 def _c_tool(source: Path) -> str:
     tool = _output(stock()) / source.stem
-    with files.locked(tool.with_suffix(".lock")):
-        succeeds(run("gcc", source, "-o", tool))
+    tool.parent.mkdir(parents=True, exist_ok=True)
+    succeeds(run("gcc", source, "-o", tool))
     return str(tool)
 
 

@@ -3,6 +3,7 @@
 import re
 import signal
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -48,12 +49,11 @@ STRAYS = [
 ]
 
 #: A helper process from stock Rust, the same from our toolchain on a CPU without keys, and keys.
-EVERYWHERE = pytest.mark.parametrize("where", ["stock", "keyless", "keys"])
-IN_PROCESS = pytest.mark.parametrize("where", ["stock", "keyless"])
+EVERYWHERE = pytest.mark.parametrize("where", ["stock", "keyless", "keys"], scope="module")
+IN_PROCESS = pytest.mark.parametrize("where", ["stock", "keyless"], scope="module")
 
 
-@cache
-def _with_keys() -> dict[str, Result]:
+def _run_with_keys() -> dict[str, Result]:
     """Every run that needs keys, since a boot of the guest is slow."""
     ours, theirs = programs.scenarios(isolating()), programs.scenarios(stock())
     lines = [*COMMON, *ONLY_KEYS, "vault-threads", "vault-read"]
@@ -67,9 +67,16 @@ def _with_keys() -> dict[str, Result]:
     return dict(zip(commands, run_with_keys(list(commands.values())), strict=True))
 
 
+@cache
+def _with_keys() -> Future[dict[str, Result]]:
+    return ThreadPoolExecutor().submit(_run_with_keys)
+
+
 def scenario(where: str, line: str) -> Result:
+    # These runs go on beside the others, which come first.
+    with_keys = _with_keys()
     if where == "keys":
-        return _with_keys()[line]
+        return with_keys.result()[line]
     program = programs.scenarios(stock() if where == "stock" else isolating())
     return run(programs.without_keys(), program, "automatic", *line.split())
 

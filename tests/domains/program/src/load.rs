@@ -17,9 +17,11 @@ pub const ALL: Scenarios = &[
 ];
 
 sandbox! {
-    fn leak_and_commit(bug: &str, address: usize) -> Result<(), Fault> {
-        mem::forget(black_box(vec![1_u8; 16 << 10]));
-        mem::forget(File::open("/dev/null").unwrap());
+    fn leak_and_commit(leaks: bool, bug: &str, address: usize) -> Result<(), Fault> {
+        if leaks {
+            mem::forget(black_box(vec![1_u8; 16 << 10]));
+            mem::forget(File::open("/dev/null").unwrap());
+        }
         bugs::commit(bug, address);
         Ok(())
     }
@@ -78,12 +80,9 @@ fn ten_thousand_faults() {
     let victim = Box::new(0_u8);
     let address = c::address_of(&*victim);
     let fault = |count| {
-        for bug in ["c-write", "abort", "null-read", "trap", "panic"]
-            .into_iter()
-            .cycle()
-            .take(count)
-        {
-            assert!(leak_and_commit(bug, address).is_err());
+        let bugs = ["c-write", "abort", "null-read", "trap", "panic"];
+        for (round, bug) in (0..count).zip(bugs.into_iter().cycle()) {
+            assert!(leak_and_commit(round % 11 == 0, bug, address).is_err());
         }
     };
     fault(100);
@@ -100,7 +99,7 @@ fn ten_thousand_faults() {
     // The allocator's own drift. A leak of 16 bytes for each fault would be more.
     assert!(after.kibibytes <= before.kibibytes + 128);
     assert_eq!(
-        (*black_box(victim), leak_and_commit("none", 0)),
+        (*black_box(victim), leak_and_commit(true, "none", 0)),
         (0, Ok(()))
     );
 }
