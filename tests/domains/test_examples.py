@@ -38,6 +38,10 @@ def test_server_answers_after_its_decoder_crashed(where: str) -> None:
     assert "domain `libpng` made a stray access: write at 0x" in result.stderr
 
 
+def test_program_without_a_sandbox_has_no_foreign_call() -> None:
+    succeeds(run(programs.without_keys(), programs.example("signer"), STOCKADE_FFI="require"))
+
+
 @EVERYWHERE
 def test_key_survives_an_over_read(where: str) -> None:
     assert ", with the key\n" in succeeds(example(where, "signer --no-vault")).stdout

@@ -143,6 +143,9 @@ fn expand(krate: &TokenTree, mut function: ItemFn) -> Result<TokenStream> {
                 }
                 register
             };
+            #[used]
+            #[unsafe(link_section = ".init_array")]
+            static __STOCKADE_INTERCEPT: __stockade::Constructor = __stockade::intercept;
 
             if __STOCKADE_FUNCTION.is_local() {
                 return #ident(#(#names),*);

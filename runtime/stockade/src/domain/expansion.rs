@@ -2,6 +2,7 @@
 
 pub use super::arguments::{Bytes, Value, receive};
 pub use super::function::Function;
+pub use super::process::{Constructor, intercept};
 pub use super::results::{ChooseBranching, ChooseErased, ChooseFallible, ChoosePlain, Probe};
 pub use stockade_macros::sandbox;
 

@@ -8,6 +8,8 @@ mod helper;
 mod spawner;
 mod turns;
 
+pub use spawner::{Constructor, intercept};
+
 use super::function::Function;
 use super::mailbox::{Mailbox, Message};
 use super::{Fault, FaultKind};

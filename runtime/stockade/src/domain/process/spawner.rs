@@ -139,14 +139,15 @@ fn can_run_again() -> bool {
     }
 }
 
-type Constructor = unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char);
+pub type Constructor = unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char);
 
-// SAFETY: glibc calls the entries of this section with these arguments.
-#[unsafe(link_section = ".init_array")]
-#[used]
-static INTERCEPT: Constructor = intercept;
-
-unsafe extern "C" fn intercept(
+/// Turns the process into the spawner, if it was started as one. Each sandboxed function lists this
+/// as a constructor, so a program without any has none of this code.
+///
+/// # Safety
+/// Only glibc may call it.
+#[inline(never)]
+pub unsafe extern "C" fn intercept(
     count: c_int,
     arguments: *const *const c_char,
     environment: *const *const c_char,
@@ -155,8 +156,8 @@ unsafe extern "C" fn intercept(
         static __init_array_start: [Constructor; 0];
         static __init_array_end: [Constructor; 0];
     }
-    // SAFETY: glibc passes `count` C strings. The linker puts our entry between the two symbols,
-    // and the later ones have not run.
+    // SAFETY: glibc passes `count` C strings. The constructors lie between the two symbols, and
+    // those after the first entry for this one have not run.
     unsafe {
         if count != 1 || CStr::from_ptr(*arguments).to_bytes() != NAME.as_bytes() {
             return;
@@ -167,10 +168,11 @@ unsafe extern "C" fn intercept(
         crate::runtime::report_to(ptr::null_mut());
         libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
         let first = std::hint::black_box(&raw const __init_array_start).cast::<Constructor>();
-        let mut entry = first.with_addr((&raw const INTERCEPT).addr()).add(1);
-        while entry.addr() < (&raw const __init_array_end).addr() {
-            entry.read()(count, arguments, environment);
-            entry = entry.add(1);
+        let size = (&raw const __init_array_end).addr() - first.addr();
+        let all = std::slice::from_raw_parts(first, size / size_of::<Constructor>());
+        let is_other = |entry: &&Constructor| !ptr::fn_addr_eq(**entry, intercept as Constructor);
+        for constructor in all.iter().skip_while(is_other).filter(is_other) {
+            constructor(count, arguments, environment);
         }
         let failed = serve().is_err();
         libc::_exit(failed.into())
