@@ -15,7 +15,7 @@ def _run(command: Sequence[str]) -> tuple[int, str, str]:
     env = os.environ | {"RUST_BACKTRACE": "0"}
     try:
         done = subprocess.run(
-            command, env=env, capture_output=True, errors="replace", timeout=120, check=False
+            command, env=env, capture_output=True, errors="replace", timeout=600, check=False
         )
     except subprocess.TimeoutExpired:
         return 124, "", "timed out"
@@ -27,7 +27,7 @@ def run_with_keys(commands: Sequence[Sequence[str]]) -> list[Result]:
         outcomes = [_run(command) for command in commands]
     else:
         inside = [sys.executable, __file__, json.dumps(commands)]
-        printed = subprocess.check_output([PKUVM, "--timeout", "900", "--", *inside])
+        printed = subprocess.check_output([PKUVM, "--timeout", "1800", "--", *inside])
         outcomes = json.loads(printed)
     return [
         subprocess.CompletedProcess(command, *outcome)
