@@ -27,7 +27,7 @@ def _prove(program: Program, variants: Sequence[str]) -> None:
 def _time(row: Row, variants: Sequence[str], rounds: int) -> Result:
     say(f"Timing {row.name}")
     sides = {variant: _side(row, variant) for variant in variants}
-    timings = timing.compare(sides, timing.calibrate(sides[BASELINE]), rounds)
+    timings = timing.compare(sides, timing.calibrate(sides[CHECK]), rounds)
     result = Result.timed(row.program.suite, row.name, timings)
     if PLAIN in sides:
         result.time_ratio_to_plain = timings.time_ratio(CHECK, PLAIN).median
