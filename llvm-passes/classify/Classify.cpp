@@ -14,7 +14,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -83,15 +82,13 @@ static void warnOfAssembly(Module &M, const model::Model &Modelled) {
     const DILocation *Frame = userFrame(*Call);
     ByFolder[Frame ? Frame->getDirectory() : ""].insert(positionOf(*Call));
   }
-  for (const auto &[Folder, Positions] : ByFolder)
-    warn(
-        M.getContext(),
-        "inline assembly that may write memory is not confined: " +
-            *Positions.begin() +
-            (Positions.size() > 1
-                 ? formatv(" and {0} more", Positions.size() - 1).str()
-                 : "") +
-            (Folder.empty() ? "" : " in " + sys::path::filename(Folder).str()));
+  for (const auto &Positions : make_second_range(ByFolder))
+    warn(M.getContext(),
+         "inline assembly that may write memory is not confined: " +
+             *Positions.begin() +
+             (Positions.size() > 1
+                  ? formatv(" and {0} more", Positions.size() - 1).str()
+                  : ""));
 }
 
 PreservedAnalyses ClassifyPass::run(Module &M,

@@ -26,7 +26,7 @@ void warn(LLVMContext &Context, const Twine &Message) {
 std::string positionOf(const Instruction &I) {
   if (const DILocation *Frame =
           userFrame(I) ? userFrame(I) : I.getDebugLoc().get())
-    return formatv("{0}:{1}:{2}", Frame->getFilename(), Frame->getLine(),
+    return formatv("{0}:{1}:{2}", shownFile(*Frame), Frame->getLine(),
                    Frame->getColumn());
   // A stack slot has no position of its own.
   for (const User *Using : I.users())

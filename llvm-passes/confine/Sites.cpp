@@ -35,7 +35,7 @@ Constant *SiteTable::siteOf(const Instruction &I, Access Kind) {
   unsigned Line = 0;
   unsigned Column = 0;
   if (const DILocation *Frame = reportedFrame(I)) {
-    File = Frame->getFilename();
+    File = shownFile(*Frame);
     Line = Frame->getLine();
     Column = Frame->getColumn();
     // Merging two writes leaves line 0. Their function is the best we know.

@@ -3,6 +3,8 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instruction.h"
 
+#include <filesystem>
+
 using namespace llvm;
 
 namespace stockade {
@@ -23,6 +25,15 @@ const DILocation *userFrame(const Instruction &I) {
       return Frame;
   }
   return nullptr;
+}
+
+std::string shownFile(const DILocation &Frame) {
+  static const std::string Workspace = std::filesystem::current_path();
+  StringRef File = Frame.getFilename(), Folder = Frame.getDirectory();
+  StringRef Package = Folder.rsplit('/').second;
+  bool IsInOtherPackage = !File.starts_with("/") && !Package.empty() &&
+                          Folder != Workspace && !isSystemSource(Folder);
+  return IsInOtherPackage ? (Package + "/" + File).str() : File.str();
 }
 
 } // namespace stockade

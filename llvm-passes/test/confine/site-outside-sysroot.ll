@@ -1,7 +1,8 @@
 ; A write that std makes is reported at the user's line that it was inlined into.
+; The file is named with its package's folder, which is not the current one.
 ; RUN: %opt -passes=stockade-confine %s | FileCheck %s
 
-; CHECK: @stockade.file = {{.*}} c"src/main.rs\00"
+; CHECK: @stockade.file = {{.*}} c"app/src/main.rs\00"
 ; CHECK: @stockade.site = {{.*}} { ptr @stockade.file, i32 12, i32 5, i32 0 }
 define void @f(ptr %p) !dbg !3 {
   store i8 0, ptr %p, !dbg !6, !stockade.checked !{}
