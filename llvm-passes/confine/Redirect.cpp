@@ -7,6 +7,8 @@
 #include "support/Runtime.h"
 #include "support/Writes.h"
 
+#include "llvm/IR/IntrinsicInst.h"
+
 using namespace llvm;
 
 namespace stockade {

@@ -25,7 +25,7 @@ def line(comment: str, file: str = "src/main.rs") -> str:
 
 
 CANVAS_WRITE = line("canvas writes", "canvas/src/lib.rs")
-WITHOUT_GATE = (r"(call void @)stockade\.gate\.shared_fill", r"\1shared_fill", "`shared_fill`")
+WITHOUT_GATE = (r"(call [^@]*@)stockade\.gate\.shared_fill", r"\1shared_fill", "`shared_fill`")
 
 
 @pytest.fixture(scope="module")
