@@ -22,13 +22,15 @@ class Group:
     flags: tuple[str, ...] = ()
     #: The bug is in a binary library, which only a protection-key gate can stop.
     needs_keys: bool = False
+    #: Has a suite of its own, which runs only when named.
+    long: bool = False
 
 
 GROUPS = (
     Group("unsafe-rust", ("unsafe-rust",), ("--must-stop",)),
     Group("advisories", ("advisories/*",), ("--must-stop",)),
     Group("ordinary", ("ordinary",), ("--ordinary",)),
-    Group("server", ("server",), ("--must-stop",)),
+    Group("server", ("server",), ("--must-stop",), long=True),
     Group("foreign-source", ("foreign-source",)),
     Group("foreign-binary", ("foreign-binary", NIX), needs_keys=True),
 )
@@ -42,9 +44,9 @@ def use_guest(options: Options) -> bool:
     return guest
 
 
-def checks(options: Options) -> list[Check]:
+def checks(options: Options, long: bool = False) -> list[Check]:
     guest = use_guest(options)
-    found = [check for group in GROUPS for check in _runs(group, guest)]
+    found = [check for group in GROUPS if group.long == long for check in _runs(group, guest)]
     return [check for check in found if options.filter in check.name]
 
 

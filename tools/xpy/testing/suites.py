@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .. import files, passes, released, rustc, system, toolchain
@@ -11,7 +12,7 @@ from ..config import BUILD, ROOT, TOOLCHAIN, Failure
 from ..shell import Word
 from ..store import obtain
 from . import cases, lint, packages, python_tools
-from .checks import Check, Options, Tally, count_lit, count_summaries, perform
+from .checks import Check, Options, count_lit, count_summaries, perform
 
 #: What our toolchain compiled for the tests. Another build of it could reuse none of that.
 ISOLATED = BUILD / "tests/isolated"
@@ -117,6 +118,9 @@ SUITES = {
     "units": Suite("each Rust package's own tests", _units),
     "ui": Suite("one behaviour per file, with its expected output", _ui),
     "cases": Suite("whole programs: known bugs, and correct code", cases.checks),
+    "server": Suite(
+        "what stays safe beside tokio and hyper", partial(cases.checks, long=True), long=True
+    ),
     "toolchain": Suite("cargo, rustup and stockade.toml", _pytest("tests/toolchain")),
     "foreign": Suite(
         "binary libraries behind gates",
@@ -192,9 +196,7 @@ def run(names: Sequence[str], options: Options) -> int:
     if any(SUITES[name].needs_toolchain for name in chosen):
         toolchain.build()
         _drop_stale_output()
-    total = Tally()
-    for name in chosen:
-        print(f"== {name}: {SUITES[name].summary}", flush=True)
-        total += perform(SUITES[name].checks(options))
+    # One queue for all suites, so that one which uses a single core leaves no other idle.
+    total = perform([check for name in chosen for check in SUITES[name].checks(options)])
     print(total)
     return 1 if total.failed or not total.passed else 0
