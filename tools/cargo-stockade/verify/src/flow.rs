@@ -13,6 +13,8 @@ use crate::rules::{Node, Pointer, Rule, Rules, WORD, pointer};
 /// These bound the paths, which a loop or a linked structure would make endless.
 const MOST_LOADS: usize = 3;
 const FARTHEST: i64 = 2048;
+/// Facts come nearest to their marks first. A large async program has too many to follow all.
+const MOST_FACTS: usize = 300_000;
 
 /// The offsets at which to load, one after another, to get from a node to an untrusted pointer.
 /// It is empty if the node is one itself.
@@ -102,11 +104,15 @@ impl<'a> Flow<'a> {
             }
         }
         let mut next = 0;
-        while next < flow.facts.len() {
+        while next < flow.facts.len() && !flow.is_cut_short() {
             flow.spread(next);
             next += 1;
         }
         flow
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.facts.len() > MOST_FACTS
     }
 
     pub fn is_untrusted(&self, node: Node) -> bool {

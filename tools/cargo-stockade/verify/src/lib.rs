@@ -61,6 +61,10 @@ pub fn verify(marked: &[u8], last: Option<&[u8]>) -> Result<Verdict, String> {
             }
         }
     }
+    if judge.flow.is_cut_short() {
+        let what = "where pointers go far from their marks, in a program this large";
+        judge.verdict.leave_undecided(what);
+    }
     if let Some(bytes) = last {
         last::judge(&read::parse(bytes)?, &judge.duties, &mut judge.verdict);
     }
