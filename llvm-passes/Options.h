@@ -24,7 +24,7 @@ struct Options {
   std::string Report;
   /// Set once for each crate.
   std::vector<std::string> Trusted;
-  uint64_t Budget = 60'000'000;
+  uint64_t Budget = 100'000'000;
   uint64_t MinSafePercent = 0;
   /// The line tables are there only for violation reports.
   bool DropDebugInfo = false;

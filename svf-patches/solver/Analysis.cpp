@@ -1,4 +1,4 @@
-// Analysis: the budget, and the statements of one function.
+// Analysis: the statements of one function, and the way to a fixed point.
 
 #include "solver/Analysis.h"
 
@@ -8,25 +8,7 @@ using namespace stockade::flow;
 
 namespace stockade::solver {
 
-/// Each statement that is copied costs about this many steps to solve.
-static constexpr uint64_t StepsPerStatement = 50;
-/// The most objects that a pointer may reach before they are all merged.
-static constexpr unsigned SetLimit = 50;
-/// The same for the code that reports a panic, which is large and is in every
-/// program.
-static constexpr unsigned FailureSetLimit = 6;
-static constexpr uint64_t StepsPerReport = 20'000'000;
-
-/// How many statements the program may have after copying. Tying that to its
-/// size keeps the time roughly linear.
-static uint64_t statementAllowance(const Program &Whole) {
-  constexpr uint64_t Growth = 3, ForAnyProgram = 50'000;
-  uint64_t Statements = 0;
-  for (const Function &Each : Whole.Functions)
-    Statements += Each.Body.size();
-  return std::min(Whole.Budget / StepsPerStatement,
-                  Growth * Statements + ForAnyProgram);
-}
+static constexpr uint64_t StepsPerReport = 40'000'000;
 
 class Analysis::Interpreter {
 public:
@@ -167,11 +149,14 @@ Analysis::Analysis(const flow::Program &Program)
                 [this](ObjectId Id) {
                   onFunctionMerged(Id - functionObject(0));
                 },
-            .Limit = [this](uint32_t Function) { return setLimit(Function); },
+            .Limit =
+                [this](uint32_t Function) {
+                  return Limits.of(Function, Heap.graph().steps());
+                },
             .Progress = [this](uint64_t Steps) { onProgress(Steps); }}),
       Shared(Program.Functions.size()),
-      Plan(Program, statementAllowance(Program)),
-      DispatchAllowance(statementAllowance(Program) / 4),
+      Plan(Program, copyingAllowance(Program)), Limits(Program, Plan),
+      DispatchAllowance(copyingAllowance(Program) / 4),
       NextReport(StepsPerReport) {
   for (const Global &Each : Program.Globals)
     Heap.addObject(Each.IsConstant ? ObjectKind::Constant
@@ -217,14 +202,6 @@ void Analysis::settle() {
 
 void Analysis::interpret(InstanceId Id, const Ports &Ends) {
   Interpreter(*this, Id, Ends).run();
-}
-
-unsigned Analysis::setLimit(uint32_t Function) {
-  // Merging every object that a pointer is followed to ends the analysis
-  // quickly and soundly.
-  if (Heap.graph().steps() >= Program.Budget)
-    return 0;
-  return Plan.isOrdinary(Function) ? SetLimit : FailureSetLimit;
 }
 
 void Analysis::onProgress(uint64_t Steps) {

@@ -5,6 +5,7 @@
 #define STOCKADE_SOLVER_ANALYSIS_H
 
 #include "solver/Cloning.h"
+#include "solver/Effort.h"
 #include "solver/Memory.h"
 
 #include <optional>
@@ -83,7 +84,6 @@ private:
   ObjectId functionObject(uint32_t Function) const {
     return Program.Globals.size() + Function;
   }
-  unsigned setLimit(uint32_t Function);
   void onProgress(uint64_t Steps);
   void settle();
   Pointers unknown();
@@ -106,6 +106,7 @@ private:
   void onFunctionMerged(uint32_t Function);
 
   CloningPlan Plan;
+  SetLimits Limits;
   /// How many more statements may be copied for calls through pointers.
   uint64_t DispatchAllowance;
   std::map<InstanceId, Ports> SharedPorts;

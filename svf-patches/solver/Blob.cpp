@@ -9,14 +9,6 @@ namespace stockade::solver {
 
 static constexpr size_t LocationsPerObject = 2;
 
-bool Memory::isBlob(Element Member) const {
-  if (Member <= Blob)
-    return Member == Blob;
-  // Constants and functions stay themselves for those who know them exactly.
-  const Object &In = Objects[objectOf(Member)];
-  return In.Merged.Why != flow::Cause::None && In.Kind == ObjectKind::Variable;
-}
-
 bool Memory::isFollowable(Element Member) const {
   return Member > Blob && kindOf(objectOf(Member)) != ObjectKind::Function;
 }
@@ -62,6 +54,9 @@ void Memory::mergeOne(Element Member, Merger Because) {
   In.Merged = Because;
   if (In.Kind == ObjectKind::Function)
     return Callbacks.FunctionMerged(objectOf(Member));
+  // Constants and functions stay themselves for those who know them exactly.
+  if (In.Kind == ObjectKind::Variable)
+    replace(In, Blob);
 
   for (const auto &[At, Held] : In.Cells) {
     if (Held.IsWritten)

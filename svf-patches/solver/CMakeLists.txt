@@ -13,7 +13,7 @@ add_executable(stockade-solver ${sources})
 target_include_directories(stockade-solver PRIVATE ${PROJECT_SOURCE_DIR}/..)
 target_include_directories(stockade-solver SYSTEM PRIVATE
   ${SVF_DIR}/Release-build/include ${SVF_DIR}/z3.obj/include)
-target_compile_options(stockade-solver PRIVATE -O2 -fno-rtti -Wall -Wextra)
+target_compile_options(stockade-solver PRIVATE -O3 -fno-rtti -Wall -Wextra)
 target_link_libraries(stockade-solver PRIVATE ${SVF_DIR}/Release-build/lib/libSvfCore.so.3)
 # SVF's own needs are met at run time, by the libraries that launch.sh names.
 target_link_options(stockade-solver PRIVATE LINKER:--allow-shlib-undefined)

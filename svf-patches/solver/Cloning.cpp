@@ -11,8 +11,8 @@ using namespace stockade::flow;
 namespace stockade::solver {
 
 static constexpr uint64_t LargestThreshold = 4096;
-/// Enough for the code that grows and frees a vector.
-static constexpr uint64_t SmallThreshold = 54;
+/// Enough for the code that grows and frees a vector, or makes an `io::Error`.
+static constexpr uint64_t SmallThreshold = 130;
 
 CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
     : Program(Program), Order(calleesFirst(Program)),

@@ -5,7 +5,7 @@
 #include "WPA/WPAStat.h"
 
 #include <deque>
-#include <unordered_set>
+#include <optional>
 
 using namespace SVF;
 
@@ -13,23 +13,22 @@ namespace stockade::solver {
 namespace {
 
 /// The watchers of one node. They keep their own record of what they were told,
-/// since SVF propagates a set anew when it merges a cycle.
+/// since a set is propagated anew when a cycle is merged.
 struct Audience {
-  PointsTo Told;
+  Set Told;
   /// Boxed, because a watcher may add another while it runs.
   std::vector<std::unique_ptr<Graph::Watcher>> Watchers;
 };
 
 struct NodeState {
-  /// Most nodes never get an edge, and SVF's are large, so they come on demand.
-  ConstraintNode *InGraph = nullptr;
+  Set Held;
+  /// The members that have not been passed on yet.
+  Elements Arrived;
+  std::vector<Node> Successors;
   std::vector<std::unique_ptr<Audience>> Audiences;
-  /// Edges are SVF's greatest cost and many sets stay empty, so a node's edges
-  /// wait here for its first element.
-  std::vector<Node> Dormant;
-  /// Edges from or to a hub, which SVF's search for cycles need not see.
-  std::vector<Node> Spokes;
   uint32_t Owner = 0;
+  /// How often it has passed members on since the last search for cycles.
+  uint32_t Turns = 0;
   bool IsHub = false;
   bool IsLimited = false;
   bool IsOverfull = false;
@@ -69,31 +68,34 @@ public:
     return Id;
   }
 
-  void insert(NodeID Into, Element Member) {
-    ++Steps;
-    if (addPts(sccRepNode(Into), Member))
-      pushIntoWorklist(Into);
+  const Elements &members(NodeID Of) const {
+    return Nodes[sccRepNode(Of)].Held.members();
+  }
+
+  void send(const auto &Sorted, NodeID To) {
+    Steps += 1 + Sorted.size() / MembersPerStep;
+    To = sccRepNode(To);
+    NodeState &Into = Nodes[To];
+    bool WasIdle = Into.Arrived.empty();
+    Into.Held.add(Sorted, Into.Arrived);
+    if (WasIdle && !Into.Arrived.empty())
+      pushIntoWorklist(To);
   }
 
   void connect(NodeID From, NodeID To) {
-    ++Steps;
     From = sccRepNode(From);
     To = sccRepNode(To);
     if (From == To)
       return;
-    if (getPts(From).empty())
-      return Nodes[From].Dormant.push_back(To);
-    if (!Edges.insert(uint64_t{From} << 32 | To).second)
-      return;
-    if (Nodes[From].IsHub || Nodes[To].IsHub) {
-      Nodes[From].Spokes.push_back(To);
-    } else {
-      addToGraph(From);
-      addToGraph(To);
-      consCG->addCopyCGEdge(From, To);
+    std::vector<NodeID> &Successors = Nodes[From].Successors;
+    // Dropping repeats in bulk is cheaper than looking each edge up.
+    if (Successors.size() == Successors.capacity()) {
+      tidySuccessors(From);
+      Successors.reserve(2 * Successors.size());
     }
-    if (unionPts(To, From))
-      pushIntoWorklist(To);
+    Successors.push_back(To);
+    if (!members(From).empty())
+      send(representatives(members(From)), To);
   }
 
   void watch(NodeID Watched, Watcher Notify) {
@@ -106,7 +108,7 @@ public:
     Audience &Joined = *Audiences.front();
     const Watcher &Added = *Joined.Watchers.emplace_back(
         std::make_unique<Watcher>(std::move(Notify)));
-    for (Element Member : representatives(Joined.Told)) {
+    for (Element Member : representatives(Joined.Told.members())) {
       ++Steps;
       Added(Member);
     }
@@ -116,55 +118,93 @@ public:
     Limited = sccRepNode(Limited);
     Nodes[Limited].Owner = Owner;
     if (!std::exchange(Nodes[Limited].IsLimited, true))
-      enforceLimit(Limited, getPts(Limited));
+      enforceLimit(Limited, members(Limited));
   }
 
   /// SVF's own loop looks for cycles in the whole graph after every wave, and
   /// our graph grows for hundreds of waves. Look when enough work has been done
   /// to pay for it.
   void solveWorklist() override {
-    while (!isWorklistEmpty() || !Unaware.empty()) {
-      if (Unaware.empty()) {
-        processNode(popFromWorklist());
-      } else {
+    for (;;) {
+      if (!Unaware.empty()) {
         NodeID Next = sccRepNode(Unaware.front());
         Unaware.pop_front();
-        tell(Next, representatives(getPts(Next)));
+        tell(Next, representatives(members(Next)));
+      } else if (std::optional<NodeID> Next = takeNext()) {
+        processNode(*Next);
+      } else {
+        return;
       }
       if (Steps >= NextCycleSearch) {
-        SCCDetect();
-        NextCycleSearch = 2 * Steps + StepsPerNodeSearched * Nodes.size();
+        collapseCycles();
+        NextCycleSearch = Steps + Steps / 8 + StepsBetweenSearches;
       }
       Callbacks.Progress(Steps);
     }
   }
 
   void processNode(NodeID Id) override {
-    computeDiffPts(Id);
-    PointsTo Arrived = getDiffPts(Id);
+    Elements Arrived = std::exchange(Nodes[Id].Arrived, {});
     if (Arrived.empty())
       return;
+    ++Nodes[Id].Turns;
     if (Nodes[Id].IsLimited)
       enforceLimit(Id, Arrived);
-    Arrived = representatives(Arrived);
-    auto Send = [&](NodeID To) {
-      ++Steps;
-      if (unionPts(To, Arrived))
-        pushIntoWorklist(To);
-    };
-    if (ConstraintNode *InGraph = Nodes[Id].InGraph)
-      for (ConstraintEdge *Edge : InGraph->getCopyOutEdges())
-        Send(Edge->getDstID());
-    std::ranges::for_each(Nodes[Id].Spokes, Send);
-    for (NodeID To : std::exchange(Nodes[Id].Dormant, {}))
-      connect(Id, To);
+    Arrived = representatives(std::move(Arrived));
+    for (NodeID To : Nodes[Id].Successors)
+      send(Arrived, To);
     tell(Id, Arrived);
   }
 
   uint64_t Steps = 0;
 
 private:
-  static constexpr uint64_t StepsPerNodeSearched = 8;
+  static constexpr size_t MembersPerStep = 64;
+  static constexpr uint64_t StepsBetweenSearches = 1'000'000;
+  /// A cycle costs little unless members keep going round it.
+  static constexpr uint32_t TurnsOfBusyNode = 6;
+
+  /// Hubs go first: what reaches one is merged, and need not travel further.
+  void pushIntoWorklist(NodeID Id) override {
+    (Nodes[Id].IsHub ? Hubs : NextWave).push_back(Id);
+  }
+
+  /// Nodes are made roughly in the order of the flow, so a wave follows that.
+  std::optional<NodeID> takeNext() {
+    if (Hubs.empty() && Wave.empty()) {
+      Wave.swap(NextWave);
+      std::ranges::sort(Wave, std::greater{});
+    }
+    std::vector<NodeID> &Queue = Hubs.empty() ? Wave : Hubs;
+    if (Queue.empty())
+      return std::nullopt;
+    NodeID Next = Queue.back();
+    Queue.pop_back();
+    return sccRepNode(Next);
+  }
+
+  /// Adding an edge to SVF's graph takes as long as hundreds of steps, so it
+  /// gets only those between busy nodes.
+  void collapseCycles() {
+    auto IsBusy = [&](NodeID Id) {
+      return Nodes[Id].Turns >= TurnsOfBusyNode && !Nodes[Id].IsHub;
+    };
+    for (NodeID From = 0; From < Nodes.size(); ++From) {
+      if (!IsBusy(From))
+        continue;
+      tidySuccessors(From);
+      for (NodeID To : Nodes[From].Successors) {
+        if (IsBusy(To)) {
+          addToGraph(From);
+          addToGraph(To);
+          consCG->addCopyCGEdge(From, To);
+        }
+      }
+    }
+    for (NodeState &Each : Nodes)
+      Each.Turns = 0;
+    SCCDetect();
+  }
 
   bool mergeSrcToTgt(NodeID From, NodeID Into) override {
     if (From == Into)
@@ -172,11 +212,12 @@ private:
     NodeState Merged = std::exchange(Nodes[From], {});
     NodeState &Kept = Nodes[Into];
     std::ranges::move(Merged.Audiences, std::back_inserter(Kept.Audiences));
-    std::ranges::copy(Merged.Dormant, std::back_inserter(Kept.Dormant));
-    std::ranges::copy(Merged.Spokes, std::back_inserter(Kept.Spokes));
+    std::ranges::copy(Merged.Successors, std::back_inserter(Kept.Successors));
     Kept.Owner = std::max(Kept.Owner, Merged.Owner);
     Kept.IsLimited |= Merged.IsLimited;
     Kept.IsOverfull |= Merged.IsOverfull;
+    Kept.Held.add(Merged.Held.members(), Kept.Arrived);
+    Kept.Arrived = Kept.Held.members();
     bool HasWeight = Andersen::mergeSrcToTgt(From, Into);
     Leaders[From] = Into;
     pushIntoWorklist(Into);
@@ -184,42 +225,55 @@ private:
   }
 
   void addToGraph(NodeID Id) {
-    if (!Nodes[Id].InGraph) {
-      Nodes[Id].InGraph = new ConstraintNode(Id);
-      consCG->addConstraintNode(Nodes[Id].InGraph, Id);
-    }
+    if (!consCG->hasGNode(Id))
+      consCG->addConstraintNode(new ConstraintNode(Id), Id);
   }
 
-  PointsTo representatives(const PointsTo &Members) {
-    PointsTo Result;
-    for (Element Member : Members)
-      Result.set(Callbacks.Representative(Member));
-    return Result;
+  void tidySuccessors(NodeID Of) {
+    std::vector<NodeID> &Successors = Nodes[Of].Successors;
+    for (NodeID &To : Successors)
+      To = sccRepNode(To);
+    std::erase(Successors, Of);
+    sortUniquely(Successors);
   }
 
-  void enforceLimit(NodeID Id, const PointsTo &Arrived) {
-    unsigned Limit = Callbacks.Limit(Nodes[Id].Owner);
-    std::vector<Element> Members;
-    const PointsTo &Judged = Nodes[Id].IsOverfull ? Arrived : getPts(Id);
-    if (!Nodes[Id].IsOverfull && Judged.count() <= Limit)
-      return;
-    for (Element Member : Judged)
-      Members.push_back(Member);
-    if (Nodes[Id].IsOverfull || Callbacks.Overflow(Members, Limit)) {
-      Nodes[Id].IsOverfull = true;
-      for (Element Member : Members)
-        Callbacks.Spill(Member, Nodes[Id].Owner);
-    }
+  Elements representatives(Elements Members) const {
+    // Few are replaced, and by fewer, so the rest is spared a sort.
+    Elements Substitutes;
+    std::erase_if(Members, [&](Element Member) {
+      Element Substitute = Callbacks.Representatives[Member];
+      if (Substitute != Member &&
+          (Substitutes.empty() || Substitutes.back() != Substitute))
+        Substitutes.push_back(Substitute);
+      return Substitute != Member;
+    });
+    sortUniquely(Members);
+    for (Element Substitute : Substitutes)
+      if (auto Place = std::ranges::lower_bound(Members, Substitute);
+          Place == Members.end() || *Place != Substitute)
+        Members.insert(Place, Substitute);
+    return Members;
   }
 
-  void tell(NodeID Id, const PointsTo &Members) {
+  void enforceLimit(NodeID Id, const Elements &Arrived) {
+    NodeState &Judged = Nodes[Id];
+    unsigned Limit = Callbacks.Limit(Judged.Owner);
+    bool Overflows = !Judged.IsOverfull && members(Id).size() > Limit &&
+                     Callbacks.Overflow(members(Id), Limit);
+    Judged.IsOverfull |= Overflows;
+    // A copy, since spilling may add to the set.
+    if (Judged.IsOverfull)
+      for (Element Member : Elements(Overflows ? members(Id) : Arrived))
+        Callbacks.Spill(Member, Judged.Owner);
+  }
+
+  void tell(NodeID Id, const Elements &Members) {
     // A watcher may add nodes and watchers. Those that it adds here are told by
     // watch(), so each audience's record is brought up to date first.
     for (size_t Index = 0; Index < Nodes[Id].Audiences.size(); ++Index) {
       Audience &Listening = *Nodes[Id].Audiences[Index];
-      PointsTo News = Members;
-      News -= Listening.Told;
-      Listening.Told |= News;
+      Elements News;
+      Listening.Told.add(Members, News);
       size_t Present = Listening.Watchers.size();
       for (Element Member : News) {
         Steps += Present;
@@ -232,11 +286,10 @@ private:
   Hooks Callbacks;
   std::deque<NodeState> Nodes;
   mutable std::vector<NodeID> Leaders;
-  /// Finds a repeated edge sooner than SVF's ordered set does.
-  std::unordered_set<uint64_t> Edges;
+  std::vector<NodeID> Hubs, Wave, NextWave;
   /// Nodes whose first watcher has not heard of the elements already there.
   std::deque<NodeID> Unaware;
-  uint64_t NextCycleSearch = 500'000;
+  uint64_t NextCycleSearch = StepsBetweenSearches;
 };
 
 Graph::Graph(Hooks Callbacks)
@@ -245,7 +298,9 @@ Graph::~Graph() = default;
 
 Node Graph::addNode() { return Svf->addNode(false); }
 Node Graph::addHub() { return Svf->addNode(true); }
-void Graph::insert(Node Into, Element Member) { Svf->insert(Into, Member); }
+void Graph::insert(Node Into, Element Member) {
+  Svf->send(std::array{Member}, Into);
+}
 void Graph::connect(Node From, Node To) { Svf->connect(From, To); }
 void Graph::watch(Node Watched, Watcher Notify) {
   Svf->watch(Watched, std::move(Notify));
@@ -254,13 +309,8 @@ void Graph::limit(Node Limited, uint32_t Owner) { Svf->limit(Limited, Owner); }
 void Graph::solve() { Svf->solveWorklist(); }
 uint64_t Graph::steps() const { return Svf->Steps; }
 
-size_t Graph::count(Node Of) { return Svf->getPts(Of).count(); }
+size_t Graph::count(Node Of) { return Svf->members(Of).size(); }
 
-std::vector<Element> Graph::members(Node Of) {
-  std::vector<Element> Members;
-  for (Element Member : Svf->getPts(Of))
-    Members.push_back(Member);
-  return Members;
-}
+Elements Graph::members(Node Of) { return Svf->members(Of); }
 
 } // namespace stockade::solver

@@ -1,9 +1,11 @@
-// The constraint graph. SVF holds the nodes, edges, sets and worklist,
-// propagates differences and collapses cycles; the rest of the solver tells it
-// what an element means by watching nodes.
+// The constraint graph. It propagates differences in waves, and SVF collapses
+// its cycles. The rest of the solver says what an element means by watching
+// nodes.
 
 #ifndef STOCKADE_SOLVER_GRAPH_H
 #define STOCKADE_SOLVER_GRAPH_H
+
+#include "solver/Set.h"
 
 #include <cstdint>
 #include <functional>
@@ -13,15 +15,14 @@
 namespace stockade::solver {
 
 using Node = uint32_t;
-using Element = uint32_t;
 
 class Graph {
 public:
   using Watcher = std::function<void(Element)>;
 
   struct Hooks {
-    /// The element that takes the place of this one from now on.
-    std::function<Element(Element)> Representative;
+    /// For each element, the one that takes its place from now on.
+    const Elements &Representatives;
     /// The limit for the nodes of this owner.
     std::function<unsigned(uint32_t)> Limit;
     /// Called with all that a limited node holds and its limit, once it holds

@@ -25,8 +25,7 @@ Position Position::operator+(Position Other) const {
 
 Memory::Memory(Hooks Given)
     : Callbacks(std::move(Given)),
-      Sets({.Representative =
-                [this](Element Member) { return representative(Member); },
+      Sets({.Representatives = Representatives,
             .Limit = Callbacks.Limit,
             .Overflow =
                 [this](auto &Members, unsigned Limit) {
@@ -69,12 +68,10 @@ std::vector<Element> Memory::members(Pointers Of) {
   return Of.isOne() ? std::vector{Of.Id} : std::vector<Element>{};
 }
 
-Element Memory::representative(Element Member) const {
-  if (isBlob(Member))
-    return Blob;
-  return Member == Untrusted
-             ? Member
-             : Objects[objectOf(Member)].Anywhere.value_or(Member);
+void Memory::replace(Object &Replaced, Element By) {
+  Replaced.Anywhere = By;
+  for (const auto &[At, Location] : Replaced.Locations)
+    Representatives[Location] = By;
 }
 
 Element Memory::locate(ObjectId In, Position At) {
@@ -82,8 +79,10 @@ Element Memory::locate(ObjectId In, Position At) {
   if (At.Stride % flow::WordSize != 0)
     At = AnyByte;
   auto [Entry, IsNew] = Objects[In].Locations.try_emplace(At, Locations.size());
-  if (IsNew)
+  if (IsNew) {
     Locations.push_back({In, At});
+    Representatives.push_back(Objects[In].Anywhere.value_or(Entry->second));
+  }
   return Entry->second;
 }
 
@@ -114,8 +113,11 @@ std::optional<Element> Memory::shifted(Element From,
   const auto &Known = Objects[In].Locations;
   if (auto Entry = Known.find(To); Entry != Known.end())
     return Entry->second;
-  if (isConfused(In, To.Stride))
-    return Objects[In].Anywhere.emplace(locate(In, AnyByte));
+  if (isConfused(In, To.Stride)) {
+    if (!Objects[In].Anywhere)
+      replace(Objects[In], locate(In, AnyByte));
+    return Objects[In].Anywhere;
+  }
 
   // A step that meets its own result is in a loop, and would go on for ever.
   Element Earlier = From;

@@ -133,7 +133,7 @@ private:
     ObjectKind Kind;
     uint64_t Size;
     bool IsSealed = false;
-    /// Set once the object's fields are no longer told apart.
+    /// Set once the object's fields are no longer told apart, or it is merged.
     std::optional<Element> Anywhere = std::nullopt;
     std::vector<uint64_t> Strides = {};
     Merger Merged = {};
@@ -143,13 +143,17 @@ private:
     std::vector<Transfer> Transfers = {};
   };
 
-  Element representative(Element Member) const;
+  Element representative(Element Member) const {
+    return Representatives[Member];
+  }
+  /// Lets \p By stand for each location of the object, also for later ones.
+  void replace(Object &Replaced, Element By);
   /// Equal operations on one set share their node.
   using Operation = std::tuple<flow::Op, Pointers, Position, uint64_t>;
   /// Also says whether the node is new.
   std::pair<Node, bool> nodeFor(const Operation &Key);
 
-  bool isBlob(Element Member) const;
+  bool isBlob(Element Member) const { return representative(Member) == Blob; }
   bool isFollowable(Element Member) const;
   Element locate(ObjectId In, Position At);
   bool isConfused(ObjectId Id, uint64_t NewStride);
@@ -169,10 +173,13 @@ private:
   Node drain(Merger Because);
 
   Hooks Callbacks;
+  /// For each location, the one that has taken its place, or itself.
+  Elements Representatives{Untrusted, Blob};
   Graph Sets;
   uint32_t Current = 0;
   std::deque<Object> Objects;
   std::vector<Location> Locations;
+
   Node BlobContents;
   std::map<Operation, Node> Operations;
   std::deque<Shipment> Pending;
