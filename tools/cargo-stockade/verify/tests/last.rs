@@ -160,3 +160,19 @@ fn a_redirected_store_needs_its_mask_and_its_base() {
         &[],
     );
 }
+
+#[test]
+fn the_base_may_be_loaded_on_each_path_to_a_test() {
+    let body = "%first = icmp eq i64 %n, 0
+        br i1 %first, label %again, label %test
+        again: %reloaded = load i64, ptr @__stockade_region_base
+        br label %test
+        test: %either = phi i64 [%base, %entry], [%reloaded, %again]
+        %distance = sub i64 %address, %either
+        %inside = icmp ult i64 %distance, 4294967296
+        br i1 %inside, label %write, label %done
+        write: store i64 0, ptr %a, !dbg !4
+        br label %done
+        done:";
+    assert_needs(body, &[("[%reloaded,", "[%n,")], &[]);
+}

@@ -47,6 +47,9 @@ impl Sum {
             }
             // Every load of the region's base gives the same number, so the variable stands for it.
             (&Kind::Load(from), _) if module.is_region_base(from) => self.add_term(from, factor),
+            (Kind::Merge(_), _) => {
+                self.add_term(merged_region_base(module, value).unwrap_or(value), factor);
+            }
             _ => self.add_term(value, factor),
         }
     }
@@ -98,4 +101,18 @@ impl Sum {
         }
         found
     }
+}
+
+/// The variable that holds the region's base, if `merge` is a load of it on every path.
+fn merged_region_base(module: &Module, merge: Id) -> Option<Id> {
+    let (mut seen, mut pending, mut base) = (BTreeSet::new(), vec![merge], None);
+    while let Some(next) = pending.pop() {
+        match module.kind(next) {
+            Kind::Merge(incoming) if seen.insert(next) => pending.extend(incoming),
+            Kind::Merge(_) => {}
+            &Kind::Load(from) if module.is_region_base(from) => base = Some(from),
+            _ => return None,
+        }
+    }
+    base
 }
