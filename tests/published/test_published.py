@@ -6,14 +6,22 @@ Each runs as it would be shipped, and again in the checking mode.
 import re
 import shutil
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 
 import pytest
-from support import CHECKING, Workspace, assert_as_foreseen, regions, run, stock, succeeds
+from support import CHECKING, Result, Workspace, assert_as_foreseen, regions, run, stock, succeeds
 
 from xpy import downloads, store
 
-TOKIO_AREAS = ("sync", "task", "rt", "net", "tcp", "udp", "uds", "fs", "signal", "time")
+#: The prefixes of each area's test files.
+TOKIO_AREAS = {
+    "sync": ["sync"],
+    "task": ["task"],
+    "runtime": ["rt"],
+    "net": ["net", "tcp", "udp", "uds"],
+    "fs_signal_time": ["fs", "signal", "time"],
+}
 MODES = [pytest.param({}, id="plain"), pytest.param(CHECKING, id="checking")]
 
 
@@ -45,11 +53,9 @@ def outcomes(result):
     return Counter(found + deaths)
 
 
-def assert_same_results(crate, mode, *selection):
-    command = ("test", "--locked", "--no-fail-fast", *selection)
-    expected = outcomes(crate.with_stock().cargo(*command, CARGO_TARGET_DIR="stock"))
-    result = crate.cargo(*command, **mode)
-    assert outcomes(result) == expected
+def assert_same_results(result, control, mode):
+    found, expected = outcomes(result), outcomes(control)
+    assert (found - expected, expected - found) == (Counter(), Counter()), result.stderr
     print(dict(Counter(outcome for _, outcome in expected.elements())))
     if mode:
         assert_as_foreseen(result.stderr)
@@ -65,13 +71,41 @@ def assert_same_results(crate, mode, *selection):
     ],
 )
 def test_own_tests(unpack, name, mode):
-    assert_same_results(unpack(name), mode, "--tests")
+    crate, command = unpack(name), ("test", "--locked", "--no-fail-fast", "--tests")
+    control = crate.with_stock().cargo(*command, CARGO_TARGET_DIR="stock")
+    assert_same_results(crate.cargo(*command, **mode), control, mode)
+
+
+def gather(crate, area):
+    """Make an area's test files the modules of one program, since each link takes a minute."""
+    folder, name = crate.root / "tests", f"all_{area}"
+    if not (root := folder / f"{name}.rs").exists():
+        stems = sorted(it.stem for prefix in TOKIO_AREAS[area] for it in folder.glob(f"{prefix}*"))
+        modules = "".join(f'#[path = "{stem}.rs"] mod {stem};\n' for stem in stems)
+        # One file names this through `crate::`.
+        root.write_text(f"#![allow(unused_imports)]\nuse tokio::time;\n{modules}")
+        with (crate.root / "Cargo.toml").open("a") as manifest:
+            manifest.write(f'\n[[test]]\nname = "{name}"\n')
+    return name
+
+
+def run_by_module(crate, name, **variables):
+    """Each file gets a process of its own, as it would from cargo."""
+    selection = ("--features=full,test-util", "--test", name, "--message-format=json")
+    build = succeeds(crate.cargo("test", "--locked", "--no-run", *selection, **variables))
+    [program] = re.findall(r'"executable":"(.*?)"', build.stdout)
+    tests = re.findall(r"(?m)^(.+): test$", succeeds(run(program, "--list")).stdout)
+    modules = groupby(tests, lambda test: test.partition("::")[0])
+    runs = [run(program, "--exact", *own, cwd=crate.root) for _, own in modules]
+    return Result([], 0, "".join(it.stdout for it in runs), "".join(it.stderr for it in runs))
 
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("area", TOKIO_AREAS)
 def test_tokio(unpack, area, mode):
-    assert_same_results(unpack("tokio"), mode, "--features=full,test-util", "--test", f"{area}*")
+    name = gather(crate := unpack("tokio"), area)
+    control = run_by_module(crate.with_stock(), name, CARGO_TARGET_DIR="stock")
+    assert_same_results(run_by_module(crate, name, **mode), control, mode)
 
 
 @pytest.mark.parametrize("mode", MODES)
