@@ -60,6 +60,16 @@ static void startCrate(ModulePassManager &Passes, OptimizationLevel Level) {
     Passes.addPass(NoteUnoptimisedPass());
 }
 
+namespace {
+/// Each check has its position by now, and line tables slow the optimiser down.
+struct DropLineTablesPass : PassInfoMixin<DropLineTablesPass> {
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    StripDebugInfo(M);
+    return PreservedAnalyses::none();
+  }
+};
+} // namespace
+
 static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
   if (!Options::get().isolates())
     return Passes.addPass(RemoveMarksPass());
@@ -72,6 +82,9 @@ static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
   Passes.addPass(RelocatePass());
   Passes.addPass(ConfinePass());
   Passes.addPass(GatePass());
+  // The verifier finds its way in the final IR by the lines.
+  if (Options::get().DropDebugInfo && Options::get().Report.empty())
+    Passes.addPass(DropLineTablesPass());
 }
 
 static void registerPasses(PassBuilder &Builder) {

@@ -6,6 +6,7 @@
 #include "confine/Passes.h"
 #include "confine/Prune.h"
 #include "confine/Redirect.h"
+#include "relocate/DirectHeap.h"
 #include "relocate/UnsafeFrame.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
@@ -192,6 +193,8 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &) {
     Counted.Frames.push_back({F.getName().str(), Slots - Moved, Moved});
   }
   Counted.save();
+  if (!isSeparatelyCompiled(M))
+    callHeapsDirectly(M);
   for (StringRef Marker : {CheckCall::Name, RedirectCall::Name, SlotTag::Name})
     if (Function *Declaration = M.getFunction(Marker))
       Declaration->eraseFromParent();

@@ -1,16 +1,15 @@
-// Lets one test of an object serve the writes to its fields in many blocks.
+// Lets one test of an object serve the writes to its fields or entries.
 //
 // The blocks between the test and those writes are duplicated. If the object is
 // in the region, the original runs without their checks: each write then lands
 // in the region or faults on its guard. Otherwise the copy runs, which keeps
 // every check and rejoins the original where no test is relied on.
 
-#include "confine/Address.h"
+#include "confine/Anchor.h"
 #include "confine/Passes.h"
 #include "confine/Prune.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
-#include "support/Policy.h"
 #include "support/Runtime.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -18,7 +17,6 @@
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -28,8 +26,6 @@ using namespace llvm;
 
 namespace stockade {
 
-/// Bounds offsets and lengths, so that their sum stays within the guard.
-static constexpr int64_t Reach = GuardSize / 4;
 /// A check that runs this many times less often than the test keeps its own,
 /// which spares most landing pads a copy.
 static constexpr double Rare = 32;
@@ -41,7 +37,7 @@ namespace {
 using BlockSet = SmallSetVector<BasicBlock *, 16>;
 
 struct SharedTest {
-  Value *Object;
+  Anchor Near;
   /// The test goes before this.
   Instruction *Place;
   SmallVector<CheckCall *> Covered;
@@ -60,70 +56,20 @@ private:
     return static_cast<double>(Frequencies.getBlockFreq(Block).getFrequency()) /
            static_cast<double>(Frequencies.getEntryFreq().getFrequency());
   }
-  Value *objectOf(const CheckCall &Check) const;
-  SharedTest place(Value *Object, SmallVector<CheckCall *> Checks) const;
+  SharedTest place(Anchor Near, SmallVector<CheckCall *> Checks) const;
 
   const DominatorTree &DT;
   const BlockFrequencyInfo &Frequencies;
 };
 } // namespace
 
-/// The pointer and offset that \p Merge has on every path, if there are such.
-/// The optimiser leaves many phis of one field's address.
-static std::optional<Linear> commonValue(PHINode &Merge) {
-  constexpr size_t MaxMerges = 32;
-  SmallMapVector<PHINode *, uint64_t, 8> Offsets;
-  Offsets[&Merge] = 0;
-  std::optional<Linear> Common;
-  for (size_t Next = 0; Next < Offsets.size(); ++Next) {
-    auto [Phi, Offset] = Offsets.begin()[Next];
-    for (Value *Incoming : Phi->incoming_values()) {
-      Linear Address = Linear::of(Incoming, Merge.getDataLayout());
-      Address.Offset += Offset;
-      if (Address.Terms.size() != 1 || !Address.root() || Next > MaxMerges)
-        return std::nullopt;
-      if (auto *Inner = dyn_cast<PHINode>(Address.root())) {
-        if (Offsets.try_emplace(Inner, Address.Offset).first->second !=
-            Address.Offset)
-          return std::nullopt;
-      } else if (!Common) {
-        Common = Address;
-      } else if (Address.distanceFrom(*Common) != 0) {
-        return std::nullopt;
-      }
-    }
-  }
-  return Common;
-}
-
-/// The pointer that the short range of \p Check lies near, or null.
-Value *Planner::objectOf(const CheckCall &Check) const {
-  auto *Length = dyn_cast<ConstantInt>(Check.length());
-  Linear Address = Linear::of(Check.address(), Check.getDataLayout());
-  Value *Object = Address.root();
-  if (!Length || Length->getValue().ugt(Reach) || !Object ||
-      Address.Terms.size() != 1)
-    return nullptr;
-  if (auto *Merge = dyn_cast<PHINode>(Object))
-    if (std::optional<Linear> Common = commonValue(*Merge);
-        Common && DT.dominates(Common->root(), Merge)) {
-      Object = Common->root();
-      Address.Offset += Common->Offset;
-    }
-  auto Offset = static_cast<int64_t>(Address.Offset);
-  // Statics and thread-locals are never in the region.
-  bool MayPass = !isa<Constant, IntrinsicInst>(Object);
-  return MayPass && Offset >= -Reach && Offset <= Reach ? Object : nullptr;
-}
-
-SharedTest Planner::place(Value *Object,
-                          SmallVector<CheckCall *> Checks) const {
+SharedTest Planner::place(Anchor Near, SmallVector<CheckCall *> Checks) const {
   Instruction *Place = Checks.front();
   for (CheckCall *Check : Checks)
     Place = DT.findNearestCommonDominator(Place, Check);
   // An earlier block may run less often, if it is outside a loop.
   for (const DomTreeNode *Above = DT[Place->getParent()]->getIDom();
-       Above && DT.dominates(Object, Above->getBlock()->getTerminator());
+       Above && Near.isKnownAt(Above->getBlock()->getTerminator(), DT);
        Above = Above->getIDom())
     if (frequency(Above->getBlock()) < frequency(Place->getParent()))
       Place = Above->getBlock()->getTerminator();
@@ -138,18 +84,21 @@ SharedTest Planner::place(Value *Object,
   for (CheckCall *Check : Checks)
     if (Blocks.insert(Check->getParent()))
       Saving += frequency(Check->getParent());
-  bool IsWorthwhile = Saving >= Cost / 2 && DT.dominates(Object, Place);
-  return {Object, Place, std::move(Checks), IsWorthwhile ? Saving : 0};
+  bool IsWorthwhile = Saving >= Cost / 2 && Near.isKnownAt(Place, DT);
+  return {Near, Place, std::move(Checks), IsWorthwhile ? Saving : 0};
 }
 
 SmallVector<SharedTest> Planner::plan(Function &F) const {
-  MapVector<Value *, SmallVector<CheckCall *>> ByObject;
+  MapVector<std::tuple<Value *, Value *, uint64_t>, SmallVector<CheckCall *>>
+      ByAnchor;
   for (CheckCall *Check : collect<CheckCall>(F))
-    if (Value *Object = objectOf(*Check))
-      ByObject[Object].push_back(Check);
+    if (std::optional<Anchor> Near = Anchor::of(*Check, DT))
+      ByAnchor[{Near->Object, Near->Mask, Near->Scale}].push_back(Check);
   SmallVector<SharedTest> Tests;
-  for (auto &[Object, Checks] : ByObject)
-    if (SharedTest Test = place(Object, std::move(Checks)); Test.Saving > 0)
+  for (auto &[Near, Checks] : ByAnchor)
+    if (SharedTest Test =
+            place(std::make_from_tuple<Anchor>(Near), std::move(Checks));
+        Test.Saving > 0)
       Tests.push_back(std::move(Test));
   return Tests;
 }
@@ -250,8 +199,7 @@ static void shareTests(ArrayRef<SharedTest> Tests, const Region &Unsafe) {
     BasicBlock *Passed = Test.Place->getParent();
     Instruction *Jump = Passed->getSinglePredecessor()->getTerminator();
     IRBuilder<> B(Jump);
-    // No write may follow, and the object may then be poison.
-    B.CreateCondBr(Unsafe.contains(B, B.CreateFreeze(Test.Object)), Passed,
+    B.CreateCondBr(Test.Near.test(B, Unsafe), Passed,
                    cast<BasicBlock>(Copies[Passed]),
                    MDBuilder(B.getContext()).createLikelyBranchWeights());
     Jump->eraseFromParent();

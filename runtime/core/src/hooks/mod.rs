@@ -4,6 +4,7 @@
 //! version, where there is one.
 
 mod credentials;
+mod direct;
 mod diversion;
 mod endings;
 mod files;

@@ -63,7 +63,7 @@ fn is_unguarded_release(name: &str) -> bool {
     matches!(allocator_entry(name), Some("dealloc" | "realloc"))
         || name
             .strip_prefix("__stockade_")
-            .is_some_and(|name| releases.contains(&name))
+            .is_some_and(|name| releases.contains(&name.trim_start_matches("direct_")))
 }
 
 fn call_write(module: &Module, call: &Call) -> Option<Write> {
