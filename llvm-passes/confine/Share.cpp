@@ -118,15 +118,25 @@ static BlockSet relyingOn(ArrayRef<SharedTest> Tests) {
   return All;
 }
 
+/// A colon between braces only modifies an operand, as in `${0:k}`.
+static bool mayDefineLabel(StringRef Assembly) {
+  while (!Assembly.empty()) {
+    auto [Text, Rest] = Assembly.split("${");
+    if (Text.contains(':'))
+      return true;
+    Assembly = Rest.split('}').second;
+  }
+  return false;
+}
+
 static bool canCopy(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return !isa<IndirectBrInst>(I) && !I.getParent()->hasAddressTaken();
-  // Assembly may define a label.
   const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
   return !Call->cannotDuplicate() && !Call->isConvergent() &&
          !isa<CallBrInst>(Call) &&
-         !(Assembly && Assembly->getAsmString().contains(':'));
+         !(Assembly && mayDefineLabel(Assembly->getAsmString()));
 }
 
 static bool isWorthCopying(ArrayRef<SharedTest> Tests) {

@@ -27,12 +27,24 @@ const DILocation *userFrame(const Instruction &I) {
   return nullptr;
 }
 
+/// Cargo compiles the members of a workspace in its root, and other crates in
+/// their own folders.
+static bool isWorkspace(StringRef Folder) {
+  static const std::string Root = std::filesystem::current_path();
+  return Folder == Root;
+}
+
+bool isInWorkspace(const Instruction &I) {
+  const DILocation *Frame = userFrame(I);
+  return Frame && isWorkspace(Frame->getDirectory()) &&
+         !Frame->getFilename().starts_with("/");
+}
+
 std::string shownFile(const DILocation &Frame) {
-  static const std::string Workspace = std::filesystem::current_path();
   StringRef File = Frame.getFilename(), Folder = Frame.getDirectory();
   StringRef Package = Folder.rsplit('/').second;
   bool IsInOtherPackage = !File.starts_with("/") && !Package.empty() &&
-                          Folder != Workspace && !isSystemSource(Folder);
+                          !isWorkspace(Folder) && !isSystemSource(Folder);
   return IsInOtherPackage ? (Package + "/" + File).str() : File.str();
 }
 

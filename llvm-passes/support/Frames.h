@@ -18,6 +18,9 @@ bool isSystemSource(llvm::StringRef Path);
 /// The innermost of the frames inlined at \p I that is not in a system source.
 const llvm::DILocation *userFrame(const llvm::Instruction &I);
 
+/// Whether \p I was written in the user's own workspace.
+bool isInWorkspace(const llvm::Instruction &I);
+
 /// The file of \p Frame for a message. Cargo compiles each dependency in its
 /// own folder, whose name says which of many `src/lib.rs` is meant.
 std::string shownFile(const llvm::DILocation &Frame);

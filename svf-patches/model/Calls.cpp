@@ -9,8 +9,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 
-#include <filesystem>
-
 using namespace llvm;
 using stockade::flow::Op;
 
@@ -145,15 +143,6 @@ void FunctionBuilder::translateCall(CallBase &Call) {
     translateLibrary(Call, *Callee, IsTrusted, !Foreign);
   else
     translateOrdinaryCall(Call, Callee, Foreign.has_value());
-}
-
-/// Cargo compiles the members of a workspace in its root, and other crates in
-/// their own folders.
-static bool isInWorkspace(const Instruction &I) {
-  static const std::string Root = std::filesystem::current_path();
-  const DILocation *Frame = userFrame(I);
-  return Frame && Frame->getDirectory() == Root &&
-         !Frame->getFilename().starts_with("/");
 }
 
 void FunctionBuilder::translateOrdinaryCall(CallBase &Call,

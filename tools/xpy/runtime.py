@@ -51,7 +51,7 @@ def environment() -> dict[str, str]:
     """For any cargo command on the runtime."""
     flags = ["-Crelocation-model=pie", "-Ztls-model=local-exec", "-Cforce-unwind-tables"]
     # Otherwise `malloc` and `free` reach their settings and their heaps through the GOT.
-    flags.append("-Zrelax-elf-relocations=yes")
+    flags += ["-Zrelax-elf-relocations=yes", "-Zdirect-access-external-data=yes"]
     return released.environment(flags) | {
         "RUSTC_BOOTSTRAP": "1",
         "CARGO_TARGET_DIR": str(work_dir("runtime")),

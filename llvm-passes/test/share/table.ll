@@ -12,7 +12,7 @@ define void @table(ptr %p, i64 %mask) {
 entry:
   br label %loop
 loop:
-  %hash = call i64 @next()
+  %hash = call i64 asm sideeffect "rdrand ${0:q}", "=r"()
   %index = and i64 %hash, %mask
   %slot = getelementptr i16, ptr %p, i64 %index
   store i16 0, ptr %slot, !stockade.checked !{}
