@@ -52,7 +52,7 @@ enum class Dispatch : uint8_t {
   Pointer,
   /// The target is the entry at `Offset` of a vtable.
   Virtual,
-  /// As Virtual, but there is no instruction to redirect to a clone.
+  /// As Virtual, but it cannot be redirected to a clone.
   Implied,
   /// The pointer has a C ABI, so its target may be foreign.
   Foreign,

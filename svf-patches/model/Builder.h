@@ -159,6 +159,7 @@ private:
   void summariseText(llvm::CallBase &Call);
   void summariseFormattingCall(llvm::CallBase &Call,
                                const llvm::Function &Callee);
+  void callSink(llvm::Use &Table, Address Sink);
   void summariseSink(llvm::CallBase &Call);
   void callOnBehalf(llvm::Use &Handed, std::optional<uint64_t> TableOffset,
                     llvm::ArrayRef<Address> Arguments);
@@ -187,6 +188,8 @@ private:
 
 /// Whether \p Store puts a value's address among formatting arguments.
 bool storesFormattedValue(llvm::StoreInst &Store);
+/// Whether a virtual call has the shape of `write_str` or `write_char`.
+bool mayCallSink(const llvm::CallBase &Call, int64_t Offset);
 
 } // namespace stockade::model
 

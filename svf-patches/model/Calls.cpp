@@ -170,7 +170,10 @@ void FunctionBuilder::translateOrdinaryCall(CallBase &Call,
       S.Source = S.Source == flow::NoValue ? define({.Kind = Op::Unknown}).Base
                                            : S.Source;
     } else if (std::optional<int64_t> Offset = vtableOffset(Call)) {
-      S.How = flow::Dispatch::Virtual;
+      // The summary of formatting hides some sinks from such a call, and they
+      // must not end up in a clone that was made for others.
+      S.How = mayCallSink(Call, *Offset) ? flow::Dispatch::Implied
+                                         : flow::Dispatch::Virtual;
       S.Offset = *Offset;
     }
   }

@@ -9,6 +9,7 @@
 #include "model/Builder.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -68,6 +69,27 @@ static bool isFormatterTable(Value *V) {
          cast<GlobalVariable>(V)->getDataLayout().getTypeAllocSize(
              cast<GlobalVariable>(V)->getValueType()) ==
              FirstMethod + flow::WordSize;
+}
+
+static bool isSinkTable(Value *V) {
+  return method(V, WriteStr) && method(V, WriteChar);
+}
+
+/// `to_string` and `{:#?}` put a sink in a `Formatter` without `fmt::write`.
+static bool makesFormatter(StoreInst &Store) {
+  const DILocation *Frame = Store.getDebugLoc();
+  return Frame && isSinkTable(Store.getValueOperand()) &&
+         Frame->getFilename().contains("library/core/src/fmt/");
+}
+
+bool mayCallSink(const CallBase &Call, int64_t Offset) {
+  auto Takes = [&](unsigned Count, unsigned LastBits) {
+    return Call.arg_size() == Count &&
+           Call.getArgOperand(Count - 1)->getType()->isIntegerTy(LastBits);
+  };
+  return Call.getType()->isIntegerTy(1) &&
+         (Offset == WriteStr ? Takes(3, 64)
+                             : Offset == WriteChar && Takes(2, 32));
 }
 
 namespace {
@@ -169,6 +191,11 @@ void FunctionBuilder::summariseFormatting(Function &F) {
   }
 
   for (Instruction &I : instructions(F)) {
+    if (auto *Store = dyn_cast<StoreInst>(&I); Store && makesFormatter(*Store))
+      callSink(Store->getOperandUse(0),
+               load(trace(Store->getPointerOperand())
+                        .moved(-static_cast<int64_t>(flow::WordSize)),
+                    flow::WordSize));
     auto *Call = dyn_cast<CallBase>(&I);
     if (!Call || Call->isInlineAsm())
       continue;
@@ -198,14 +225,18 @@ void FunctionBuilder::summariseFormattingCall(CallBase &Call,
   }
 }
 
+void FunctionBuilder::callSink(Use &Table, Address Sink) {
+  callOnBehalf(Table, WriteStr, {Sink, pseudoGlobal(FormattedText)});
+  callOnBehalf(Table, WriteChar, {Sink});
+}
+
 /// A call of `core::fmt::write(sink, vtable, template, arguments)`.
 void FunctionBuilder::summariseSink(CallBase &Call) {
   Use &Table = Call.getArgOperandUse(1);
   Address Sink = trace(Call.getArgOperand(0)),
           Text = pseudoGlobal(FormattedText);
-  if (method(Table, WriteStr) && method(Table, WriteChar)) {
-    callOnBehalf(Table, WriteStr, {Sink, Text});
-    callOnBehalf(Table, WriteChar, {Sink});
+  if (isSinkTable(Table)) {
+    callSink(Table, Sink);
   } else {
     Type *Pointer = Table->getType(), *Flag = Call.getType();
     LLVMContext &Context = Call.getContext();
