@@ -16,6 +16,7 @@ mod keyed;
 mod mailbox;
 mod pool;
 mod process;
+mod queue;
 mod results;
 mod wire;
 

@@ -5,13 +5,13 @@ use super::function::Function;
 use super::instance::Instance;
 use super::keyed::{Key, Keyed};
 use super::process::{self, Helper};
+use super::queue::Queue;
 use super::{Backend, Domain, Fault, FaultKind};
 use std::mem;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub struct Pool {
     state: Mutex<State>,
-    vacancy: Condvar,
 }
 
 struct State {
@@ -19,7 +19,7 @@ struct State {
     process: u32,
     idle: Vec<Instance>,
     leases: usize,
-    waiting: usize,
+    waiting: Queue,
     /// Changes when the instances that are on lease must not come back.
     generation: u64,
     key: Option<Arc<Key>>,
@@ -33,7 +33,7 @@ impl State {
         process: 0,
         idle: Vec::new(),
         leases: 0,
-        waiting: 0,
+        waiting: Queue::new(),
         generation: 0,
         key: None,
         preferred: Backend::Automatic,
@@ -45,7 +45,6 @@ impl Pool {
     pub const fn new() -> Self {
         Self {
             state: Mutex::new(State::NEW),
-            vacancy: Condvar::new(),
         }
     }
 
@@ -55,7 +54,7 @@ impl Pool {
         if state.process != process {
             // After a `fork` the instances are still the parent's.
             mem::forget(mem::take(&mut state.idle));
-            (state.process, state.leases, state.waiting) = (process, 0, 0);
+            (state.process, state.leases, state.waiting) = (process, 0, Queue::new());
         }
         state
     }
@@ -81,13 +80,17 @@ impl Pool {
     pub fn lease(&self, function: &'static Function, held: Option<&Chain>) -> Result<Lease, Fault> {
         let domain = function.domain;
         let mut state = self.lock();
-        if state.leases >= domain.most_instances {
+        if state.leases >= domain.most_instances || !state.waiting.may_be_overtaken() {
             let _waiting = held.map(|held| Waiting::begin(domain, held)).transpose()?;
-            state.waiting += 1;
-            let is_full = |state: &mut State| state.leases >= domain.most_instances;
-            state =
-                (self.vacancy.wait_while(state, is_full)).unwrap_or_else(PoisonError::into_inner);
-            state.waiting -= 1;
+            let place = state.waiting.join();
+            let must_wait = |state: &mut State| {
+                state.leases >= domain.most_instances || !state.waiting.is_first(&place)
+            };
+            state = (place.wait_while(state, must_wait)).unwrap_or_else(PoisonError::into_inner);
+            state.waiting.advance();
+            if state.leases + 1 < domain.most_instances {
+                state.waiting.wake_first();
+            }
         }
         state.leases += 1;
         let mut lease = Lease {
@@ -190,10 +193,7 @@ impl Drop for Lease {
             state.idle.extend(instance.take());
         }
         state.leases = state.leases.saturating_sub(1);
-        // Notifying costs a system call even if nobody waits.
-        if state.waiting > 0 {
-            pool.vacancy.notify_one();
-        }
+        state.waiting.wake_first();
         drop(state);
     }
 }
