@@ -162,10 +162,11 @@ impl Domain {
         ];
         // Allocators and locks read the clock, seed themselves and wait.
         // The runtime asks what kind of file has been opened.
-        const LIBRARY: [c_long; 5] = [
+        const LIBRARY: [c_long; 6] = [
             SYS_clock_gettime,
             SYS_fstatfs,
             SYS_futex,
+            SYS_getcpu,
             SYS_getrandom,
             SYS_sched_yield,
         ];

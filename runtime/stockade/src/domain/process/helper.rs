@@ -1,7 +1,6 @@
 //! The life of a helper process, from the fork to its report of a fault.
 
-use super::Shared;
-use super::turns::{self, Side};
+use super::{Shared, baton, socket, turns};
 use crate::domain::function::Function;
 use crate::domain::guest::{self, Link};
 use crate::domain::mailbox::{Mailbox, Message};
@@ -14,6 +13,8 @@ use seccompiler::{
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::fs::File;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::{fmt, mem, panic, process, ptr};
 
@@ -35,7 +36,6 @@ static MAILBOX: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
 
 /// What all helpers inherit from the spawner.
 pub fn prepare() {
-    turns::has_other_cores();
     // The fault carries the message, and a domain may not be allowed to print.
     panic::set_hook(Box::new(|info| {
         if cfg!(panic = "abort") {
@@ -67,12 +67,18 @@ pub fn prepare() {
     }
 }
 
-pub fn run(function: usize, file: File, spawner: u32) -> ! {
+pub fn run(function: usize, line: UnixStream, spawner: u32) -> ! {
     // SAFETY: these calls touch no memory.
     let is_orphan = unsafe {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+        // A seccomp filter needs this, and helpers with and without one should behave alike.
+        libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_u64, 0_u64, 0_u64, 0_u64);
         libc::getppid() as u32 != spawner
     };
+    let Ok(Some(([wants_baton, _], Some(file)))) = socket::receive(&line) else {
+        exit()
+    };
+    let file = File::from(file);
     let domain = Function::numbered(function)
         .ok()
         .map(|function| function.domain);
@@ -84,14 +90,14 @@ pub fn run(function: usize, file: File, spawner: u32) -> ! {
     MAILBOX.store(shared.0.start(), Relaxed);
     // SAFETY: a mailbox starts with its report, and this one is never unmapped.
     unsafe { runtime::report_to(shared.0.start()) };
+    let listener = (wants_baton != 0).then(baton::install).and_then(Result::ok);
+    let _ = socket::send(&line, [0; 2], listener.as_ref().map(AsFd::as_fd));
+    drop((line, listener));
     if let Err(error) = restrict_system_calls(domain) {
         end(FaultKind::Unavailable, format_args!("{error}"));
     }
     let link = Link {
-        take_turns: |mailbox| {
-            turns::give(mailbox, Side::Host);
-            while !turns::wait(mailbox, Side::Guest, None) {}
-        },
+        take_turns: turns::yield_to_host,
         before_call: |_| {},
     };
     guest::run(shared.0, link)
@@ -147,7 +153,7 @@ fn end(kind: FaultKind, detail: fmt::Arguments) -> ! {
         let mailbox = unsafe { Mailbox::new(start, Mailbox::size_for(0)) };
         mailbox.header().report.record(kind, detail);
         mailbox.post(Message::Ended);
-        turns::give(mailbox, Side::Host);
+        turns::leave_to_host(mailbox);
     }
     exit()
 }

@@ -4,7 +4,9 @@
 //! [`helper`] for each instance. Forking the host itself would hand over its secrets, its
 //! descriptors and whatever locks its other threads hold.
 
+mod baton;
 mod helper;
+mod socket;
 mod spawner;
 mod turns;
 
@@ -13,15 +15,17 @@ pub use spawner::{Constructor, intercept};
 use super::function::Function;
 use super::mailbox::{Mailbox, Message};
 use super::{Fault, FaultKind};
+use baton::Baton;
 use spawner::Child;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd};
+use std::os::unix::net::UnixStream;
 use std::ptr::{self, null_mut};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
-use turns::Side;
+use turns::Turns;
 
 const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 
@@ -29,9 +33,13 @@ const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 const FIRST_ENQUIRY: Duration = Duration::from_millis(10);
 const SLOWEST_ENQUIRY: Duration = Duration::from_millis(200);
 
+/// Cleared when the system turns out to have none.
+static HAS_BATONS: AtomicBool = AtomicBool::new(true);
+
 /// The host's handle on a helper process.
 pub struct Helper {
     child: Child,
+    turns: Turns,
     shared: Shared,
     is_reachable: bool,
 }
@@ -39,16 +47,44 @@ pub struct Helper {
 impl Helper {
     /// Any function of the domain tells the helper which one it is.
     pub fn start(function: &Function) -> Result<Self, Fault> {
-        let unavailable = |error: io::Error| Fault::new(FaultKind::Unavailable, error);
+        // Setting a baton up costs more than it saves in one call.
+        if function.domain.is_transient || !HAS_BATONS.load(Relaxed) {
+            return Self::start_with(function, false);
+        }
+        // A filter that the program is under may kill a helper for trying.
+        Self::start_with(function, true).or_else(|fault| {
+            let helper = Self::start_with(function, false)?;
+            HAS_BATONS.fetch_and(fault.kind() == FaultKind::Unavailable, Relaxed);
+            Ok(helper)
+        })
+    }
+
+    fn spawn(function: &Function, wants_baton: bool) -> io::Result<Self> {
         let size = Mailbox::size_for(function.domain.buffer_size);
-        let file = memory_file(size).map_err(unavailable)?;
-        let shared = Shared::map(&file, size).map_err(unavailable)?;
-        let child = Child::spawn(function.number(), &file).map_err(unavailable)?;
-        let mut helper = Self {
+        let file = memory_file(size)?;
+        let shared = Shared::map(&file, size)?;
+        let (line, theirs) = UnixStream::pair()?;
+        socket::send(&line, [wants_baton.into(), 0], Some(file.as_fd()))?;
+        let child = Child::spawn(function.number(), theirs)?;
+        let answer = loop {
+            match socket::receive(&line) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                answer => break answer?,
+            }
+        };
+        let baton = answer.and_then(|(_, listener)| listener).map(Baton::new);
+        HAS_BATONS.fetch_and(!matches!(baton, Some(Err(_))), Relaxed);
+        Ok(Self {
             child,
+            turns: Turns::new(shared.0, baton.and_then(Result::ok)),
             shared,
             is_reachable: false,
-        };
+        })
+    }
+
+    fn start_with(function: &Function, wants_baton: bool) -> Result<Self, Fault> {
+        let mut helper = Self::spawn(function, wants_baton)
+            .map_err(|error| Fault::new(FaultKind::Unavailable, error))?;
         // The system's policy on tracing may forbid it.
         if let Message::Ready { address } = helper.await_message()? {
             helper.is_reachable = helper.read(address, 1).is_some();
@@ -62,15 +98,15 @@ impl Helper {
 
     pub fn exchange(&mut self, message: Message) -> Result<Message, Fault> {
         self.mailbox().post(message);
-        turns::give(self.mailbox(), Side::Guest);
+        self.turns.give();
         self.await_message()
     }
 
-    fn await_message(&self) -> Result<Message, Fault> {
+    fn await_message(&mut self) -> Result<Message, Fault> {
         let mut patience = FIRST_ENQUIRY;
-        while !turns::wait(self.mailbox(), Side::Host, Some(patience)) {
+        while !self.turns.wait(patience) {
             if let Some(fault) = self.child.death() {
-                return match turns::is_turn_of(self.mailbox(), Side::Host) {
+                return match self.turns.is_ours() {
                     true => self.mailbox().collect(),
                     false => Err(fault),
                 };

@@ -1,11 +1,12 @@
 //! The process that forks and reaps the helpers, and the host's line to it.
 
-use super::{check, helper, span};
+use super::socket::{receive, send};
+use super::{check, helper};
 use crate::domain::{Fault, FaultKind};
 use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
@@ -64,7 +65,7 @@ impl Spawner {
         }
     }
 
-    fn ask(&self, request: i64, number: i64, file: Option<&File>) -> io::Result<i64> {
+    fn ask(&self, request: i64, number: i64, file: Option<BorrowedFd>) -> io::Result<i64> {
         let mut socket = self.socket.lock().unwrap_or_else(PoisonError::into_inner);
         send(&socket, [request, number], file)?;
         let mut answer = [0; 8];
@@ -89,8 +90,9 @@ pub struct Child {
 }
 
 impl Child {
-    pub fn spawn(function: usize, mailbox: &File) -> io::Result<Self> {
-        let ask = |spawner: &Spawner| spawner.ask(SPAWN, function as i64, Some(mailbox));
+    /// The helper gets `line`, on which it finds its mailbox.
+    pub fn spawn(function: usize, line: UnixStream) -> io::Result<Self> {
+        let ask = |spawner: &Spawner| spawner.ask(SPAWN, function as i64, Some(line.as_fd()));
         let mut spawner = Spawner::current(None)?;
         let answer = ask(&spawner).or_else(|_| {
             spawner = Spawner::current(Some(&spawner))?;
@@ -191,10 +193,10 @@ fn serve() -> io::Result<()> {
         let id = number as libc::pid_t;
         let answer = match (request, file) {
             // SAFETY: this process has one thread.
-            (SPAWN, Some(file)) => match check(unsafe { libc::fork() }) {
+            (SPAWN, Some(line)) => match check(unsafe { libc::fork() }) {
                 Ok(0) => {
                     drop(socket);
-                    helper::run(number as usize, file, spawner)
+                    helper::run(number as usize, line.into(), spawner)
                 }
                 Ok(child) => child.into(),
                 Err(error) => -i64::from(error.raw_os_error().unwrap_or(libc::EAGAIN)),
@@ -228,58 +230,5 @@ fn status(id: libc::pid_t, flags: c_int) -> io::Result<i64> {
             (_, libc::CLD_EXITED) => info.si_status().into(),
             _ => -i64::from(info.si_status()),
         })
-    }
-}
-
-/// A control message that carries one descriptor.
-#[repr(C)]
-struct Rights {
-    header: libc::cmsghdr,
-    descriptor: c_int,
-}
-
-impl Rights {
-    fn new(descriptor: c_int) -> Self {
-        let header = libc::cmsghdr {
-            cmsg_len: size_of::<libc::cmsghdr>() + size_of::<c_int>(),
-            cmsg_level: libc::SOL_SOCKET,
-            cmsg_type: libc::SCM_RIGHTS,
-        };
-        Self { header, descriptor }
-    }
-}
-
-fn envelope(data: &mut libc::iovec, rights: Option<&mut Rights>) -> libc::msghdr {
-    libc::msghdr {
-        msg_name: ptr::null_mut(),
-        msg_namelen: 0,
-        msg_iov: data,
-        msg_iovlen: 1,
-        msg_controllen: rights.as_ref().map_or(0, |_| size_of::<Rights>()),
-        msg_control: rights.map_or(ptr::null_mut(), |rights| ptr::from_mut(rights).cast()),
-        msg_flags: 0,
-    }
-}
-
-// Only one request is ever in the socket, so it is sent and received whole.
-
-fn send(socket: &UnixStream, words: [i64; 2], file: Option<&File>) -> io::Result<()> {
-    let mut data = span(words.as_ptr().cast(), size_of_val(&words));
-    let mut rights = file.map(|file| Rights::new(file.as_raw_fd()));
-    let message = envelope(&mut data, rights.as_mut());
-    // SAFETY: the message points to live locals.
-    check(unsafe { libc::sendmsg(socket.as_raw_fd(), &message, libc::MSG_NOSIGNAL) } as i64)
-        .map(drop)
-}
-
-fn receive(socket: &UnixStream) -> io::Result<Option<([i64; 2], Option<File>)>> {
-    let (mut words, mut rights) = ([0_i64; 2], Rights::new(-1));
-    let mut data = span(words.as_mut_ptr().cast(), size_of_val(&words));
-    let mut message = envelope(&mut data, Some(&mut rights));
-    // SAFETY: the message points to live locals, and a descriptor that arrives has no other owner.
-    unsafe {
-        let length = check(libc::recvmsg(socket.as_raw_fd(), &mut message, 0) as i64)?;
-        let file = (rights.descriptor >= 0).then(|| File::from_raw_fd(rights.descriptor));
-        Ok((length > 0).then_some((words, file)))
     }
 }
