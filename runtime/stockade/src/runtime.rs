@@ -66,6 +66,12 @@ symbols! {
     "xor edi, edi\n mov esi, 1\n jmp pkey_alloc@PLT" {
         [safe] fn vault_key() -> c_int;
     }
+    ".rept 10\n push 0\n .endr\n push rdx
+     cmp esi, 0x40082104 # NOTIF_SET_FLAGS takes the value itself
+     cmovne rdx, rsp\n call ioctl@PLT\n cdqe\n test eax, eax\n cmovz rax, [rsp]
+     add rsp, 88\n ret" {
+        [unsafe] fn baton_request(listener: c_int, request: usize, value: u64) -> i64;
+    }
     "jmp pkey_mprotect@PLT" {
         [unsafe] fn vault_protect(start: *mut u8, size: usize, access: c_int, key: c_int) -> c_int;
     }

@@ -7,6 +7,7 @@
 //!
 //! The crate is untrusted, so every argument here is checked.
 
+mod baton;
 mod host;
 mod instance;
 mod locals;

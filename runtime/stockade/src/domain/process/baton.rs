@@ -8,6 +8,7 @@
 //! Only the mailbox says whose turn it is, so a notification that is stale or forged does no harm.
 
 use super::check;
+use crate::runtime;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::time::Duration;
 use std::{io, mem, ptr};
@@ -15,9 +16,9 @@ use std::{io, mem, ptr};
 /// No futex operation has this number. Any filter that the program is under lets `futex` through.
 const PARK: u32 = 0x5354_4b7f;
 
-const NOTIF_RECV: libc::Ioctl = 0xc050_2100;
-const NOTIF_SEND: libc::Ioctl = 0xc018_2101;
-const NOTIF_SET_FLAGS: libc::Ioctl = 0x4008_2104;
+const NOTIF_RECV: usize = 0xc050_2100;
+const NOTIF_SEND: usize = 0xc018_2101;
+const NOTIF_SET_FLAGS: usize = 0x4008_2104;
 const SYNC_WAKE_UP: u64 = 1;
 
 /// For a helper. Returns the descriptor from which the host makes its [`Baton`].
@@ -70,29 +71,27 @@ pub struct Baton {
 }
 
 impl Baton {
-    /// Fails before Linux 6.6.
-    pub fn new(listener: OwnedFd) -> io::Result<Self> {
-        // SAFETY: the argument is a number.
-        check(unsafe { libc::ioctl(listener.as_raw_fd(), NOTIF_SET_FLAGS, SYNC_WAKE_UP) })?;
-        Ok(Self {
+    /// `None` before Linux 6.6.
+    pub fn new(listener: OwnedFd) -> Option<Self> {
+        let baton = Self {
             listener,
             parked: None,
-        })
+        };
+        baton.request(NOTIF_SET_FLAGS, SYNC_WAKE_UP).map(|_| baton)
     }
 
-    /// Wakes the helper if it is parked.
+    /// `value` is the flags, or the number of a notification. So is the result.
+    fn request(&self, request: usize, value: u64) -> Option<u64> {
+        // SAFETY: this module's three requests write nothing but the callee's own buffer.
+        let result = unsafe { runtime::baton_request(self.listener.as_raw_fd(), request, value) };
+        (result != -1).then_some(result as u64)
+    }
+
+    /// Wakes the helper if it is parked, and no signal has woken it since.
     pub fn pass(&mut self) {
-        let Some(id) = self.parked.take() else {
-            return;
-        };
-        let mut answer = libc::seccomp_notif_resp {
-            id,
-            val: 0,
-            error: 0,
-            flags: 0,
-        };
-        // SAFETY: the request takes that structure. It fails if a signal has woken the helper.
-        unsafe { libc::ioctl(self.listener.as_raw_fd(), NOTIF_SEND, &raw mut answer) };
+        if let Some(notification) = self.parked.take() {
+            self.request(NOTIF_SEND, notification);
+        }
     }
 
     /// Returns whether the helper has parked. It may give up early.
@@ -102,15 +101,12 @@ impl Baton {
             events: libc::POLLIN,
             revents: 0,
         };
-        // SAFETY: each call is given the structure that it takes, and the second wants zeros. It
-        // does not block after POLLIN, even if the notification has been withdrawn.
-        self.parked = unsafe {
-            let mut notification: libc::seccomp_notif = mem::zeroed();
-            libc::poll(&mut interest, 1, timeout.as_millis() as i32);
-            (interest.revents & libc::POLLIN != 0
-                && libc::ioctl(interest.fd, NOTIF_RECV, &raw mut notification) == 0)
-                .then_some(notification.id)
-        };
+        // SAFETY: there is one entry.
+        unsafe { libc::poll(&mut interest, 1, timeout.as_millis() as i32) };
+        // After POLLIN this does not block, even if the notification has been withdrawn.
+        if interest.revents & libc::POLLIN != 0 {
+            self.parked = self.request(NOTIF_RECV, 0);
+        }
         self.parked.is_some()
     }
 }
