@@ -3,6 +3,7 @@
 use crate::{domain, runtime, vault};
 use dlmalloc::Dlmalloc;
 use std::cell::Cell;
+use std::ops::Range;
 use std::ptr::{self, null_mut};
 
 /// What `malloc` and its family do on this thread.
@@ -73,7 +74,7 @@ pub enum Pages {
     /// A range that is filled from its start.
     Within {
         next: Cell<*mut u8>,
-        end: *mut u8,
+        end: Cell<*mut u8>,
     },
     Mapped,
 }
@@ -89,7 +90,7 @@ unsafe impl Send for Source {}
 impl Source {
     fn take(&self, size: usize) -> Option<*mut u8> {
         match &self.pages {
-            Pages::Within { next, end } => (size <= end.addr() - next.get().addr())
+            Pages::Within { next, end } => (size <= end.get().addr() - next.get().addr())
                 .then(|| next.replace(next.get().wrapping_add(size))),
             Pages::Mapped => {
                 let access = libc::PROT_READ | libc::PROT_WRITE;
@@ -158,6 +159,14 @@ impl Heap {
 
     pub fn is_empty(&self) -> bool {
         self.live == 0
+    }
+
+    /// Gives a heap within a range another one, from which it takes its pages from now on.
+    pub fn continue_in(&mut self, range: Range<*mut u8>) {
+        if let Pages::Within { next, end } = &self.blocks.allocator().pages {
+            next.set(range.start);
+            end.set(range.end);
+        }
     }
 
     /// How many bytes it has taken from its pages.

@@ -9,6 +9,7 @@ pub(crate) use slot::serve;
 use crate::heap::{self, Mode};
 use slot::Slot;
 use std::hint::black_box;
+use std::panic::{self, AssertUnwindSafe};
 use std::{fmt, mem};
 
 /// A secret that can be read only inside [`with`](Vault::with).
@@ -57,11 +58,12 @@ impl<T: Clone> Vault<T> {
         let _open = self.slot.open();
         wiping(|| {
             let value = black_box(&mut self.value).as_mut().expect(PRESENT);
-            let result = change(value);
+            // What it added before a panic must come in too.
+            let result = panic::catch_unwind(AssertUnwindSafe(|| change(value)));
             if mem::needs_drop::<T>() {
                 *value = self.slot.clone_in(value);
             }
-            result
+            result.unwrap_or_else(|payload| panic::resume_unwind(payload))
         })
     }
 }

@@ -1,4 +1,6 @@
 //! The pages of one vault. All slots lie in one range, so a block's address tells its vault.
+//!
+//! A vault starts with one slot. When that is full it adds runs of neighbouring slots.
 
 use super::{in_mode, keys};
 use crate::heap::{self, DECLINED, Heap, Mode, Pages, Request};
@@ -6,24 +8,33 @@ use crate::runtime;
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::hint::black_box;
+use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::{io, thread};
+use std::{io, iter, thread};
 
 const SLOTS: usize = 1024;
 const SLOT_SIZE: usize = 4 << 20;
 /// The heap's own state comes first, so that it is as well guarded as its blocks.
 const HEAP_STATE: usize = size_of::<Mutex<Heap>>().next_multiple_of(PAGE);
 const PAGE: usize = 4096;
+/// More than the heap needs beside a block, to round it up and to keep track of it.
+const HEAP_SLACK: usize = 256 << 10;
 const READ_WRITE: c_int = libc::PROT_READ | libc::PROT_WRITE;
 
 static SPACE: AtomicPtr<u8> = AtomicPtr::new(null_mut());
+static COUNT: OnceLock<usize> = OnceLock::new();
 static STATES: [State; SLOTS] = [const { State::new() }; SLOTS];
 
 struct State {
     is_taken: AtomicBool,
+    /// The first slot of its vault, which has the key and the openings.
+    owner: AtomicUsize,
+    /// In the first slot of a run: its slots, and the vault's next run or [`SLOTS`].
+    length: AtomicUsize,
+    next_run: AtomicUsize,
     /// 0 if page permissions stand in for a key.
     key: AtomicI32,
     /// How many openings keep those permissions lifted.
@@ -34,6 +45,9 @@ impl State {
     const fn new() -> Self {
         Self {
             is_taken: AtomicBool::new(false),
+            owner: AtomicUsize::new(0),
+            length: AtomicUsize::new(0),
+            next_run: AtomicUsize::new(0),
             key: AtomicI32::new(0),
             openings: Mutex::new(0),
         }
@@ -59,6 +73,57 @@ impl Index {
         SPACE.load(Acquire).wrapping_add(self.0 * SLOT_SIZE)
     }
 
+    /// Takes a run for the vault that starts at `owner`, or for a new one.
+    fn take(length: usize, owner: Option<Self>) -> Option<Self> {
+        let last = COUNT.get()?.checked_sub(length)?;
+        let first = (0..=last).find(|&first| {
+            let run = &STATES[first..first + length];
+            let taken = (run.iter().take_while(|it| !it.is_taken.swap(true, Acquire))).count();
+            if taken < length {
+                release(&run[..taken]);
+            }
+            taken == length
+        })?;
+        for state in &STATES[first..first + length] {
+            state.owner.store(owner.map_or(first, |it| it.0), Relaxed);
+        }
+        let next = owner.map_or(SLOTS, |it| STATES[it.0].next_run.swap(first, Relaxed));
+        STATES[first].length.store(length, Relaxed);
+        STATES[first].next_run.store(next, Relaxed);
+        Some(Self(first))
+    }
+
+    fn owner(self) -> Self {
+        Self(STATES[self.0].owner.load(Relaxed))
+    }
+
+    /// Each link is read before its run is handed out, so that the run may be released.
+    fn runs(self) -> impl Iterator<Item = Self> {
+        iter::successors(Some(self), |run| {
+            let next = STATES[run.0].next_run.load(Relaxed);
+            (next < SLOTS).then_some(Self(next))
+        })
+    }
+
+    fn states(self) -> &'static [State] {
+        &STATES[self.0..][..STATES[self.0].length.load(Relaxed)]
+    }
+
+    /// The last page of a run stays inaccessible, between it and the next.
+    fn size(self) -> usize {
+        self.states().len() * SLOT_SIZE - PAGE
+    }
+
+    /// Adds a run with room for a block. The vault must be open, and its heap locked.
+    fn grow(self, size: usize) -> Option<Range<*mut u8>> {
+        let run = Self::take(
+            size.checked_add(HEAP_SLACK)?.div_ceil(SLOT_SIZE),
+            Some(self),
+        )?;
+        run.protect(READ_WRITE, Some(self.key()).filter(|&key| key != 0));
+        Some(run.start()..run.start().wrapping_add(run.size()))
+    }
+
     fn key(self) -> c_int {
         STATES[self.0].key.load(Relaxed)
     }
@@ -77,17 +142,17 @@ impl Index {
         let mut openings = lock(&STATES[self.0].openings);
         let before = *openings;
         *openings = before.wrapping_add_signed(change);
-        match (before, *openings) {
-            (0, _) => self.protect(READ_WRITE, None),
-            (_, 0) => self.protect(libc::PROT_NONE, None),
-            _ => {}
-        }
+        let access = match (before, *openings) {
+            (0, _) => READ_WRITE,
+            (_, 0) => libc::PROT_NONE,
+            _ => return,
+        };
+        self.runs().for_each(|run| run.protect(access, None));
     }
 
-    /// The last page stays inaccessible, between this slot and the next.
     fn protect(self, access: c_int, key: Option<c_int>) {
-        let (start, size) = (self.start(), SLOT_SIZE - PAGE);
-        // SAFETY: the pages are this slot's, and nothing borrows from them while it is closed.
+        let (start, size) = (self.start(), self.size());
+        // SAFETY: the pages are this run's, and nothing borrows from them while it is closed.
         let result = unsafe {
             match key {
                 Some(key) => runtime::vault_protect(start, size, access, key),
@@ -104,6 +169,12 @@ impl Index {
     fn heap(self, _: &Open) -> MutexGuard<'_, Heap> {
         // SAFETY: `Slot::new` put the heap there, and it stays as long as any of its blocks.
         lock(unsafe { &*black_box(self.start()).cast() })
+    }
+}
+
+fn release(states: &[State]) {
+    for state in states {
+        state.is_taken.store(false, Release);
     }
 }
 
@@ -156,10 +227,9 @@ pub struct Slot(Index);
 
 impl Slot {
     pub fn new() -> Self {
-        static COUNT: OnceLock<usize> = OnceLock::new();
         let count = *COUNT.get_or_init(reserve_space);
-        let free = (0..count).find(|&index| !STATES[index].is_taken.swap(true, Acquire));
-        let index = Index(free.unwrap_or_else(|| panic!("there is room for only {count} vaults")));
+        let index = Index::take(1, None);
+        let index = index.unwrap_or_else(|| panic!("there is room for only {count} vaults"));
         let key = keys::acquire();
         STATES[index.0].key.store(key.unwrap_or(0), Relaxed);
         if key.is_some() {
@@ -169,7 +239,7 @@ impl Slot {
         let _open = index.open();
         let heap = Heap::new(Pages::Within {
             next: Cell::new(index.start().wrapping_add(HEAP_STATE)),
-            end: index.start().wrapping_add(SLOT_SIZE - PAGE),
+            end: Cell::new(index.start().wrapping_add(index.size())),
         });
         // SAFETY: the slot is open, unused and aligned to a page.
         unsafe { index.start().cast::<Mutex<Heap>>().write(Mutex::new(heap)) };
@@ -210,19 +280,22 @@ impl Drop for Slot {
             if !heap.is_empty() {
                 return;
             }
-            let used = HEAP_STATE + heap.size();
+            let used = index.size().min(HEAP_STATE + heap.size());
             drop(heap);
-            // SAFETY: the slot is open, and nothing refers to it any more.
+            // SAFETY: the vault is open, and nothing refers to it any more.
             unsafe {
+                // Each block was zeroed when it was freed, but the heap's state was not.
                 libc::explicit_bzero(index.start().cast(), used);
-                libc::madvise(index.start().cast(), used, libc::MADV_DONTNEED);
+                for run in index.runs() {
+                    libc::madvise(run.start().cast(), run.size(), libc::MADV_DONTNEED);
+                }
             }
         }
         if self.has_key() {
-            index.protect(libc::PROT_NONE, Some(0));
+            (index.runs()).for_each(|run| run.protect(libc::PROT_NONE, Some(0)));
             keys::release(index.key());
         }
-        STATES[index.0].is_taken.store(false, Release);
+        index.runs().for_each(|run| release(run.states()));
     }
 }
 
@@ -239,11 +312,22 @@ pub unsafe fn serve(request: Request, block: *mut u8, size: usize, align: usize)
             .get()
             .filter(|&(_, was_panicking)| was_panicking || !thread::panicking())
             .map(|(index, _)| index),
-        _ => Index::of(block),
+        _ => Index::of(block).map(Index::owner),
     };
     index.map_or(DECLINED, |index| {
         let open = index.open();
-        // SAFETY: the caller's promise, and the address says that the block is this heap's.
-        unsafe { index.heap(&open).serve(request, block, size, align) }
+        let mut heap = index.heap(&open);
+        // SAFETY: the caller's promise, and the address says that the block is this heap's. A
+        // request that fails leaves the block alone.
+        let attempt = |heap: &mut Heap| unsafe { heap.serve(request, block, size, align) };
+        let answer = attempt(&mut heap);
+        if answer.is_null()
+            && matches!(request, Request::Allocate | Request::Resize)
+            && let Some(range) = index.grow(size.saturating_add(align.saturating_mul(2)))
+        {
+            heap.continue_in(range);
+            return attempt(&mut heap);
+        }
+        answer
     })
 }

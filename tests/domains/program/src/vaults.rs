@@ -1,7 +1,7 @@
 //! Who can read a vault, and what is left of it afterwards.
 
 use crate::{Scenarios, argument, c};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::hint::black_box;
 use std::io::{self, Write};
@@ -13,6 +13,7 @@ use stockade::Vault;
 pub const ALL: Scenarios = &[
     ("vault-use", usual),
     ("vault-closed", closed),
+    ("vault-large", large),
     ("vault-threads", threads),
     ("vault-read", read),
     ("vault-traces", traces),
@@ -103,6 +104,45 @@ fn closed() {
 
     let unwound = panic::catch_unwind(|| vault.with(|_| panic::resume_unwind(Box::new(()))));
     assert_eq!((unwound.is_err(), readable()), (true, 0));
+
+    let unwound = panic::catch_unwind(panic::AssertUnwindSafe(|| {
+        vault.with_mut(|keys| {
+            keys.by_name.insert("third".into(), vec![3; 32]);
+            panic::resume_unwind(Box::new(()))
+        })
+    }));
+    let all = vault.with(addresses);
+    assert_eq!((unwound.is_err(), all.len()), (true, 7));
+    assert!(!all.into_iter().any(is_readable));
+}
+
+/// Values that outgrow their first slot, by one block and by many.
+fn large() {
+    let ends = |bytes: &Vec<u8>| [&bytes[0], &bytes[bytes.len() - 1]].map(|it| c::address_of(it));
+    let neighbours = [Vault::new(1), Vault::new(2), Vault::new(3)];
+    let [first, gap, third] = neighbours;
+    drop(gap);
+
+    let mut vault = Vault::new(vec![0x5a_u8; 5 << 20]);
+    vault.with_mut(|bytes| bytes.resize(9 << 20, 0x5a));
+    let addresses = vault.with(ends);
+    assert_eq!(vault.with(|_| addresses.map(is_readable)), [true; 2]);
+    assert_eq!(addresses.map(is_readable), [false; 2]);
+    assert_eq!(addresses.map(is_dumped), [false; 2]);
+    assert!(vault.with(|bytes| *bytes == vec![0x5a; 9 << 20]));
+    drop(vault);
+    let (memory, mut byte) = (File::open("/proc/self/mem").unwrap(), [1]);
+    memory
+        .read_exact_at(&mut byte, addresses[1] as u64)
+        .unwrap();
+    assert_eq!(byte, [0]);
+
+    let entry = |number: usize| (number.to_string(), vec![number as u8; 20_000]);
+    let map = Vault::new((0..500).map(entry).collect::<HashMap<_, _>>());
+    assert!(map.with(|map| (0..500).map(entry).all(|(name, key)| map[&name] == key)));
+    let addresses: Vec<_> = map.with(|map| map.values().flat_map(ends).collect());
+    assert!(!addresses.into_iter().any(is_readable));
+    assert_eq!((first.with(|it| *it), third.with(|it| *it)), (1, 3));
 }
 
 /// Prints whether an older and a younger thread can read an open vault.
