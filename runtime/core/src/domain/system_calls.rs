@@ -175,14 +175,12 @@ fn perform(
                 if !may_use(instance, subject, first) {
                     return Err(EBADF.into());
                 }
+                let result = call_with_rights(number as usize, &arguments, rights);
+                let has_opened = effect == Effect::Opens && result >= 0;
                 instance
                     .had_effects
-                    .update(|had| had || effect != Effect::Invisible);
-                let result = call_with_rights(number as usize, &arguments, rights);
-                if effect == Effect::Opens
-                    && result >= 0
-                    && instance.files.insert(file(result as usize)).is_err()
-                {
+                    .update(|had| had || has_opened || effect == Effect::Visible);
+                if has_opened && instance.files.insert(file(result as usize)).is_err() {
                     sys::call(SYS_close, [result as usize])?;
                     return Err(EMFILE.into());
                 }

@@ -1,13 +1,14 @@
 //! The expansion of `stockade::sandbox!`.
 
 mod parameter;
+mod refusals;
 
 use parameter::Parameter;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, GenericParam, Ident, ItemFn, Path, Result, ReturnType, Signature};
+use syn::{Error, FnArg, Ident, ItemFn, Path, Result, ReturnType, Signature};
 
 /// Takes the path of the `stockade` crate, and then the functions.
 #[proc_macro]
@@ -31,27 +32,6 @@ fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-fn refuse_unsupported(signature: &Signature) -> Result<()> {
-    let mut generics = signature.generics.params.iter();
-    let generic = generics.find(|it| !matches!(it, GenericParam::Lifetime(_)));
-    let problems = [
-        (signature.constness.map(|it| it.span()), "`const`"),
-        (signature.asyncness.map(|it| it.span()), "`async`"),
-        (signature.variadic.as_ref().map(Spanned::span), "variadic"),
-        (generic.map(Spanned::span), "generic"),
-    ];
-    match problems
-        .into_iter()
-        .find_map(|(span, what)| Some((span?, what)))
-    {
-        Some((span, what)) => Err(Error::new(
-            span,
-            format!("a sandboxed function cannot be {what}"),
-        )),
-        None => Ok(()),
-    }
-}
-
 fn take_domain(function: &mut ItemFn) -> Result<Option<Path>> {
     let position = function
         .attrs
@@ -63,7 +43,7 @@ fn take_domain(function: &mut ItemFn) -> Result<Option<Path>> {
 }
 
 fn expand(krate: &TokenTree, mut function: ItemFn) -> Result<TokenStream> {
-    refuse_unsupported(&function.sig)?;
+    refusals::check_signature(&function.sig)?;
     let domain = take_domain(&mut function)?;
     let domain = domain.map_or_else(|| quote!(#krate::DEFAULT_DOMAIN), |path| quote!(#path));
     let ItemFn {
@@ -73,8 +53,9 @@ fn expand(krate: &TokenTree, mut function: ItemFn) -> Result<TokenStream> {
         block,
         ..
     } = function;
-    let parameters: Vec<Parameter> =
-        (sig.inputs.iter().enumerate().map(Parameter::new)).collect::<Result<_>>()?;
+    let parameters: Vec<Parameter> = (sig.inputs.iter().enumerate())
+        .map(|(number, input)| Parameter::new(number, input, &sig.ident))
+        .collect::<Result<_>>()?;
 
     // The outer function has plain names for patterns. The inner one keeps the function's name, so
     // that recursion stays in the domain, and is safe to call, as the outer one's caller promised.
@@ -124,7 +105,7 @@ fn expand(krate: &TokenTree, mut function: ItemFn) -> Result<TokenStream> {
         #vis #outer {
             use #krate::__private as __stockade;
             use __stockade::{ChooseBranching as _, ChooseErased as _};
-            use __stockade::{ChooseFallible as _, ChoosePlain as _};
+            use __stockade::{ChooseFallible as _, ChooseIo as _, ChoosePlain as _};
 
             fn #ident #generics (#inputs) #output #where_clause #body
 

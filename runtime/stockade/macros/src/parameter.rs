@@ -1,6 +1,7 @@
 //! What each step of a call does with one parameter.
 
 use crate::local;
+use crate::refusals::{cannot_cross, check_owned};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -41,7 +42,7 @@ fn bare(written: &Type) -> &Type {
 }
 
 impl Parameter {
-    pub fn new((number, input): (usize, &FnArg)) -> Result<Self> {
+    pub fn new(number: usize, input: &FnArg, function: &Ident) -> Result<Self> {
         let FnArg::Typed(typed) = input else {
             return Err(Error::new(
                 input.span(),
@@ -49,6 +50,10 @@ impl Parameter {
             ));
         };
         let (passing, referent) = match bare(&typed.ty) {
+            Type::Reference(it) if it.lifetime.as_ref().is_some_and(|it| it.ident == "static") => {
+                let advice = "its copy lasts only for the call";
+                return Err(cannot_cross(&typed.ty, "a `'static` reference", advice));
+            }
             Type::Reference(it) if it.mutability.is_some() => (Passing::Mutable, bare(&it.elem)),
             Type::Reference(it) => (Passing::Shared, bare(&it.elem)),
             Type::ImplTrait(it) => {
@@ -59,6 +64,7 @@ impl Parameter {
             }
             other => (Passing::Owned, other),
         };
+        check_owned(referent)?;
         let shape = match referent {
             Type::Slice(slice) => match bare(&slice.elem) {
                 Type::Path(element) if element.path.is_ident("u8") => Shape::Bytes,
@@ -66,9 +72,10 @@ impl Parameter {
             },
             _ => Shape::Other,
         };
-        // Documentation shows the name, so the author's is kept where there is one.
+        // Documentation shows the name, so the author's is kept, unless the inner function would
+        // hide it.
         let name = match &*typed.pat {
-            Pat::Ident(binding) => binding.ident.clone(),
+            Pat::Ident(binding) if binding.ident != *function => binding.ident.clone(),
             _ => local(&format!("argument_{number}")),
         };
         Ok(Self {
@@ -98,7 +105,7 @@ impl Parameter {
             (Shape::Bytes, _) => quote!(#serving.bytes()),
             (Shape::Slice, _) => quote!(#serving.elements()),
             (_, Passing::Shared) => quote!(#serving.referent::<#referent>()),
-            _ => quote!(__stockade::receive::<#referent>(#serving)),
+            _ => quote!(__stockade::receive_argument::<#referent>(#serving)),
         };
         quote!(let #mutability #copy = #value?;)
     }
@@ -135,7 +142,7 @@ impl Parameter {
         match (self.passing, self.shape) {
             (Passing::Mutable, Shape::Bytes) => quote!(#reply.bytes_for(#name)?),
             (Passing::Mutable, Shape::Slice) => quote!(#reply.elements_for(#name)?),
-            (Passing::Mutable, Shape::Other) => quote!(__stockade::receive::<#referent>(#reply)?),
+            (Passing::Mutable, Shape::Other) => quote!(#reply.value_for::<#referent>(#name)?),
             _ => quote!(()),
         }
     }
@@ -144,19 +151,20 @@ impl Parameter {
     pub fn staged(&self) -> TokenStream {
         let copy = &self.copy;
         match (self.passing, self.shape) {
-            (Passing::Mutable, Shape::Slice) => quote!(mut #copy),
-            (Passing::Mutable, _) => quote!(#copy),
+            (Passing::Mutable, Shape::Bytes) => quote!(#copy),
+            (Passing::Mutable, _) => quote!(mut #copy),
             _ => quote!(()),
         }
     }
 
-    /// The caller's statement that stores it.
+    /// The caller's statement that stores it. The old value is dropped once the domain is free,
+    /// since its destructor may call there.
     pub fn committed(&self) -> TokenStream {
         let Self { name, copy, .. } = self;
         match (self.passing, self.shape) {
             (Passing::Mutable, Shape::Bytes) => quote!(#name.copy_from_slice(#copy.bytes());),
             (Passing::Mutable, Shape::Slice) => quote!(#name.swap_with_slice(&mut #copy);),
-            (Passing::Mutable, Shape::Other) => quote!(*#name = #copy;),
+            (Passing::Mutable, Shape::Other) => quote!(::core::mem::swap(#name, &mut #copy);),
             _ => quote!(),
         }
     }

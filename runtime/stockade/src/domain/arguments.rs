@@ -1,10 +1,9 @@
 //! The types that can cross into a domain, and how each is sent.
 
-use super::Fault;
-use super::wire::{Item, Reader, Writer};
+use super::wire::{Reader, Writer};
+use super::{Fault, vectors};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::any::{Any, TypeId};
 use std::borrow::Borrow;
 use std::ffi::{CStr, CString, OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -56,8 +55,8 @@ pub trait Referent {
     fn send(&self, writer: &mut Writer) -> Result<(), Fault>;
     fn receive(from: &mut impl Receiver) -> Result<Self::Owned, Fault>;
 
-    /// The bytes of a `Vec<u8>`, which serde would visit one by one.
-    fn as_vector(&self) -> Option<&[u8]> {
+    /// See [`vectors::view`].
+    fn as_vector(&self) -> Option<Option<&Vec<u8>>> {
         None
     }
 }
@@ -71,13 +70,11 @@ impl<T: Crosses> Referent for T {
     }
 
     fn receive(from: &mut impl Receiver) -> Result<T, Fault> {
-        receive(from)
+        receive_argument(from)
     }
 
-    fn as_vector(&self) -> Option<&[u8]> {
-        (self as &dyn Any)
-            .downcast_ref::<Vec<u8>>()
-            .map(Vec::as_slice)
+    fn as_vector(&self) -> Option<Option<&Vec<u8>>> {
+        vectors::view(self)
     }
 }
 
@@ -116,19 +113,28 @@ borrowed_forms!(str => String, CStr => CString, OsStr => OsString, Path => PathB
 /// The side of a call that is reading.
 pub trait Receiver {
     fn reader(&mut self) -> &mut Reader;
-    fn fetch(&mut self, place: usize, length: usize) -> Result<Vec<u8>, Fault>;
+    /// Fills an empty vector.
+    fn fetch(&mut self, place: usize, length: usize, into: &mut Vec<u8>) -> Result<(), Fault>;
 }
 
+/// For the guest, which gives a vector the capacity that the caller's has.
+pub fn receive_argument<T: Crosses>(from: &mut impl Receiver) -> Result<T, Fault> {
+    receive_with(from, |senders| senders)
+}
+
+/// For the caller, which reserves nothing on the guest's word.
 pub fn receive<T: Crosses>(from: &mut impl Receiver) -> Result<T, Fault> {
-    if TypeId::of::<T>() != TypeId::of::<Vec<u8>>() {
-        return T::deserialise(from.reader());
+    receive_with(from, |_| 0)
+}
+
+pub fn receive_with<T: Crosses>(
+    from: &mut impl Receiver,
+    capacity: impl FnOnce(usize) -> usize,
+) -> Result<T, Fault> {
+    match vectors::is_one::<T>() {
+        true => vectors::receive(from, capacity),
+        false => T::deserialise(from.reader()),
     }
-    let mut vector = Some(match from.reader().item()? {
-        Item::Near(bytes) => bytes.bytes().to_vec(),
-        Item::Far { place, length } => from.fetch(place, length)?,
-    });
-    let same: Option<&mut Option<T>> = (&mut vector as &mut dyn Any).downcast_mut();
-    Ok(same.and_then(Option::take).expect("the types are equal"))
 }
 
 /// An argument on the caller's side, whatever its type.
@@ -154,13 +160,13 @@ pub struct Value<'a, T: Referent + ?Sized>(pub &'a T);
 
 impl<T: Referent + ?Sized> Argument for Value<'_, T> {
     fn write(&self, number: usize, writer: &mut Writer) -> Result<(), Fault> {
-        match self.vector() {
-            Some(bytes) => writer.vector(bytes, number).map(drop),
+        match self.0.as_vector() {
+            Some(vector) => vectors::send(vector, number, writer).map(drop),
             None => self.0.send(writer),
         }
     }
 
     fn vector(&self) -> Option<&[u8]> {
-        self.0.as_vector()
+        self.0.as_vector()?.map(Vec::as_slice)
     }
 }

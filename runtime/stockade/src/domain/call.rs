@@ -1,18 +1,20 @@
 //! The caller's side of a sandboxed call.
 
-use super::arguments::{Argument, Crosses, Receiver, Referent};
+use super::arguments::{Argument, Crosses, Receiver, Referent, receive_with};
 use super::deadlock::Chain;
 use super::function::Function;
-use super::guest;
 use super::mailbox::{Message, Window};
 use super::pool::Lease;
 use super::wire::{Reader, Writer, within};
-use super::{Backend, Domain, Fault, FaultKind};
+use super::{Backend, Domain, Fault, FaultKind, guest, process, vectors};
 
 impl Function {
     /// Whether the caller is in this function's domain already.
     pub fn is_local(&self) -> bool {
-        guest::current().is_some_and(|guest| guest.is_in(self.domain))
+        match guest::current() {
+            Some(guest) => guest.is_in(self.domain),
+            None => process::is_helper_of(self.domain),
+        }
     }
 
     pub fn call(&'static self, arguments: &[&dyn Argument]) -> Result<Reply, Fault> {
@@ -168,6 +170,12 @@ impl Reply {
         same_length(elements.len(), original.len()).map(|()| elements)
     }
 
+    /// The new value of any other `&mut T`. A vector keeps its capacity.
+    pub fn value_for<T: Crosses>(&mut self, original: &T) -> Result<T, Fault> {
+        let capacity = vectors::view(original).flatten().map_or(0, Vec::capacity);
+        receive_with(self, |senders| senders.min(capacity))
+    }
+
     pub fn validate<T>(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<T, Fault>,
@@ -193,9 +201,9 @@ impl Receiver for Reply {
         &mut self.reader
     }
 
-    fn fetch(&mut self, address: usize, length: usize) -> Result<Vec<u8>, Fault> {
+    fn fetch(&mut self, address: usize, length: usize, into: &mut Vec<u8>) -> Result<(), Fault> {
         let lease = self.lease.as_mut();
         let lease = lease.ok_or_else(|| Fault::invalid("a vector that is out of reach"))?;
-        lease.instance().read(address, length)
+        lease.instance().read(address, length, into)
     }
 }

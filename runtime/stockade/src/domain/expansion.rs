@@ -1,9 +1,11 @@
 //! [`sandbox!`](crate::sandbox), and what its expansion names. None of the latter is stable.
 
-pub use super::arguments::{Bytes, Value, receive};
+pub use super::arguments::{Bytes, Value, receive_argument};
 pub use super::function::Function;
 pub use super::process::{Constructor, intercept};
-pub use super::results::{ChooseBranching, ChooseErased, ChooseFallible, ChoosePlain, Probe};
+pub use super::results::{
+    ChooseBranching, ChooseErased, ChooseFallible, ChooseIo, ChoosePlain, Probe,
+};
 pub use stockade_macros::sandbox;
 
 /// Runs each function that it encloses in a [`Domain`](crate::Domain), where it cannot write its

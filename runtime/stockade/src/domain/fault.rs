@@ -12,7 +12,8 @@ pub struct Fault {
     detail: String,
 }
 
-/// The numbers are those of the runtime's reports.
+/// What went wrong in a [`Fault`].
+// The runtime's reports use the same numbers, which tests/domains checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum FaultKind {

@@ -5,10 +5,10 @@ use super::call::Request;
 use super::function::Function;
 use super::mailbox::{Mailbox, Message, Window};
 use super::wire::{Reader, Writer, within};
-use super::{Domain, Fault, FaultKind};
+use super::{Domain, Fault, FaultKind, vectors};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::{any::Any, fmt, mem, ptr};
+use std::{any::Any, fmt, ptr};
 
 /// What differs between the back ends.
 pub struct Link {
@@ -16,12 +16,14 @@ pub struct Link {
     pub take_turns: fn(Mailbox),
     /// Runs between calls, when nothing of the last one is left.
     pub before_call: fn(Mailbox),
+    /// Runs when the function has returned, before the host hears of it.
+    pub after_call: fn(),
 }
 
 pub struct Guest {
     mailbox: Mailbox,
     link: Link,
-    /// The domain of the call in progress, and where its arguments end.
+    /// The domain of the call in progress, and where its values end so far.
     call: Cell<Option<(&'static Domain, usize)>>,
 }
 
@@ -97,10 +99,11 @@ impl Guest {
             vectors: Vec::new(),
         };
         (function.serve)(&mut serving)?;
+        (self.link.after_call)();
         Ok((serving.writer.end(), serving.vectors))
     }
 
-    /// Has the host call a function of another domain. The window is free above our own arguments.
+    /// Has the host call a function of another domain. The window is free above our own values.
     pub(super) fn call_out(&self, function: &Function, request: Request) -> Result<Reader, Fault> {
         let start = self.call.get().map_or(0, |(_, end)| end);
         let room = within(self.mailbox.window().after(start))?;
@@ -140,23 +143,30 @@ impl Serving {
         T::deserialise_all(&mut self.reader)
     }
 
+    /// A destructor may yet make a nested call, which must leave what is written alone.
+    fn write<R>(&mut self, write: impl FnOnce(&mut Writer) -> R) -> R {
+        let result = write(&mut self.writer);
+        if let Some(Guest { call, .. }) = current() {
+            call.set(call.get().map(|(domain, _)| (domain, self.writer.end())));
+        }
+        result
+    }
+
     pub fn send_in_place(&mut self, bytes: Window) -> Result<(), Fault> {
-        self.writer.in_place(bytes.bytes())
+        self.write(|writer| writer.in_place(bytes.bytes()))
     }
 
     pub fn send_elements<T: Crosses>(&mut self, elements: Vec<T>) -> Result<(), Fault> {
-        T::serialise_all(&elements, &mut self.writer)
+        self.write(|writer| T::serialise_all(&elements, writer))
     }
 
     pub fn send<T: Crosses>(&mut self, mut value: T) -> Result<(), Fault> {
-        let Some(vector) = (&mut value as &mut dyn Any).downcast_mut::<Vec<u8>>() else {
-            return value.serialise(&mut self.writer);
+        let Some(vector) = vectors::take(&mut value) else {
+            return self.write(|writer| value.serialise(writer));
         };
-        if self
-            .writer
-            .vector(vector, vector.as_ptr().expose_provenance())?
-        {
-            self.vectors.push(mem::take(vector));
+        let place = (vector.as_ref()).map_or(0, |it| it.as_ptr().expose_provenance());
+        if self.write(|writer| vectors::send(vector.as_ref(), place, writer))? {
+            self.vectors.extend(vector);
         }
         Ok(())
     }
@@ -167,14 +177,14 @@ impl Receiver for Serving {
         &mut self.reader
     }
 
-    fn fetch(&mut self, argument: usize, length: usize) -> Result<Vec<u8>, Fault> {
-        let mut vector = Vec::<u8>::with_capacity(length);
+    fn fetch(&mut self, argument: usize, length: usize, vector: &mut Vec<u8>) -> Result<(), Fault> {
+        vector.reserve_exact(length);
         let address = vector.as_mut_ptr().expose_provenance();
         match current().map(|guest| guest.exchange(Message::Fetch { argument, address })) {
             // SAFETY: the host has written that many bytes.
             Some(Message::Done { .. }) => unsafe { vector.set_len(length) },
             _ => return Err(Fault::invalid("an unexpected message")),
         }
-        Ok(vector)
+        Ok(())
     }
 }

@@ -35,13 +35,13 @@ impl Instance {
         }
     }
 
-    /// The guest chose the range, which may be anything.
-    pub fn read(&self, address: usize, length: usize) -> Result<Vec<u8>, Fault> {
-        let bytes = match self {
-            Self::Keyed(keyed) => keyed.read(address, length),
-            Self::Helper(helper) => helper.read(address, length),
+    /// Fills an empty vector. The guest chose the range, which may be anything.
+    pub fn read(&self, address: usize, length: usize, into: &mut Vec<u8>) -> Result<(), Fault> {
+        let read = match self {
+            Self::Keyed(keyed) => keyed.read(address, length, into),
+            Self::Helper(helper) => helper.read(address, length, into),
         };
-        bytes.ok_or_else(outside)
+        read.ok_or_else(outside)
     }
 
     pub fn write(&self, address: usize, bytes: &[u8]) -> Result<(), Fault> {

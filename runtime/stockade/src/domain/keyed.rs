@@ -140,10 +140,11 @@ impl Keyed {
         is_own.then(|| self.mailbox().start().with_addr(address))
     }
 
-    pub fn read(&self, address: usize, length: usize) -> Option<Vec<u8>> {
+    pub fn read(&self, address: usize, length: usize, into: &mut Vec<u8>) -> Option<()> {
         let start = self.own_memory(address, length)?;
         // SAFETY: the range is accessible, and its guest is not running.
-        Some(unsafe { slice::from_raw_parts(start, length) }.to_vec())
+        into.extend_from_slice(unsafe { slice::from_raw_parts(start, length) });
+        Some(())
     }
 
     pub fn write(&self, address: usize, bytes: &[u8]) -> Option<()> {
@@ -179,6 +180,7 @@ extern "C" fn enter(buffer: *mut u8, size: usize) -> ! {
         // SAFETY: this thread is in a domain.
         take_turns: |_| unsafe { runtime::domain_yield() },
         before_call: note_whether_pristine,
+        after_call: || {},
     };
     // SAFETY: the buffer lasts as long as the instance.
     guest::run(unsafe { Mailbox::new(buffer, size) }, link)

@@ -7,6 +7,7 @@
 mod arguments;
 mod call;
 mod deadlock;
+mod decoding;
 pub mod expansion;
 mod fault;
 mod function;
@@ -18,6 +19,7 @@ mod pool;
 mod process;
 mod queue;
 mod results;
+mod vectors;
 mod wire;
 
 pub use arguments::Crosses;

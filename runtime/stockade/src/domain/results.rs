@@ -7,6 +7,7 @@ use super::arguments::{Crosses, receive};
 use super::call::Reply;
 use super::guest::Serving;
 use super::{Fault, FaultKind};
+use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 use std::{error, fmt, io};
 
@@ -14,6 +15,8 @@ pub struct Probe<R>(pub PhantomData<R>);
 
 /// A `Result` whose error crosses, and can stand for a fault.
 pub struct Fallible;
+/// An `io::Result`.
+pub struct Io;
 /// A `Result` whose error can hold any other, such as `Box<dyn Error>`.
 pub struct Erased;
 /// Any other `Result`.
@@ -32,12 +35,6 @@ impl fmt::Display for AnyError {
 
 impl error::Error for AnyError {}
 
-impl From<AnyError> for io::Error {
-    fn from(error: AnyError) -> Self {
-        match error {}
-    }
-}
-
 macro_rules! choices {
     ($($choice:ident: $style:ident for [$($generics:tt)*] $probe:ty;)*) => {$(
         pub trait $choice {
@@ -52,6 +49,7 @@ macro_rules! choices {
 
 choices! {
     ChooseFallible: Fallible for [T, E: From<Fault> + Crosses] &&&Probe<Result<T, E>>;
+    ChooseIo: Io for [T] &&&Probe<io::Result<T>>;
     ChooseErased: Erased for [T, E: From<Fault> + From<AnyError>] &&Probe<Result<T, E>>;
     ChooseBranching: Branching for [T, E] &Probe<Result<T, E>>;
     ChoosePlain: Plain for [R] Probe<R>;
@@ -116,6 +114,54 @@ impl Fallible {
     }
 }
 
+fn returned(message: String, from: &Reply) -> Fault {
+    Fault::new(FaultKind::Returned, message).within(from.domain())
+}
+
+#[derive(Serialize, Deserialize)]
+enum IoError {
+    System(i32),
+    /// With a position in [`error_kinds`].
+    Other(Option<usize>, String),
+}
+
+/// std has no list of them, but most belong to an error number.
+fn error_kinds() -> impl Iterator<Item = io::ErrorKind> {
+    use io::ErrorKind::{InvalidData, UnexpectedEof, WriteZero};
+    let numbered = (1..=libc::EHWPOISON).map(|number| io::Error::from_raw_os_error(number).kind());
+    numbered.chain([InvalidData, UnexpectedEof, WriteZero])
+}
+
+impl Io {
+    pub fn send<T: Crosses>(self, result: io::Result<T>, to: &mut Serving) -> Result<(), Fault> {
+        let crossing = |error: io::Error| match error.raw_os_error() {
+            Some(number) => IoError::System(number),
+            None => {
+                let kind = error_kinds().position(|kind| kind == error.kind());
+                IoError::Other(kind, format!("{error:#}"))
+            }
+        };
+        Branching.send(result.map_err(crossing), to)
+    }
+
+    pub fn receive<T: Crosses>(self, from: &mut Reply) -> Result<io::Result<T>, Fault> {
+        Ok(Branching.receive(from)?.map_err(|error| match error {
+            IoError::System(number) => io::Error::from_raw_os_error(number),
+            IoError::Other(kind, message) => {
+                let kind = kind.and_then(|position| error_kinds().nth(position));
+                io::Error::new(
+                    kind.unwrap_or(io::ErrorKind::Other),
+                    returned(message, from),
+                )
+            }
+        }))
+    }
+
+    pub fn fail<T>(self, fault: Fault) -> io::Result<T> {
+        Fallible.fail(fault)
+    }
+}
+
 impl Erased {
     pub fn send<T: Crosses, E: fmt::Display>(
         self,
@@ -130,8 +176,7 @@ impl Erased {
         from: &mut Reply,
     ) -> Result<Result<T, E>, Fault> {
         let result: Result<T, String> = Branching.receive(from)?;
-        let returned = |message| Fault::new(FaultKind::Returned, message).within(from.domain());
-        Ok(result.map_err(|message| returned(message).into()))
+        Ok(result.map_err(|message| returned(message, from).into()))
     }
 
     pub fn fail<T, E: From<Fault>>(self, fault: Fault) -> Result<T, E> {

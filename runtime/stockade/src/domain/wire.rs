@@ -1,5 +1,6 @@
 //! The format of arguments and results: a row of items, each of which stands for some bytes.
 
+use super::decoding::decode;
 use super::mailbox::Window;
 use super::{Fault, FaultKind};
 use serde::Serialize;
@@ -61,6 +62,10 @@ impl Writer {
         self.items(words.map(usize::to_ne_bytes).as_flattened())
     }
 
+    pub fn number(&mut self, number: usize) -> Result<(), Fault> {
+        self.items(&number.to_ne_bytes())
+    }
+
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<(), Fault> {
         self.head([FOLLOWING, 0, bytes.len()])?;
         self.items(bytes)
@@ -107,6 +112,12 @@ impl Reader {
         Ok(part)
     }
 
+    pub fn number(&mut self) -> Result<usize, Fault> {
+        let mut word = [0; WORD];
+        word.copy_from_slice(self.take(WORD)?.bytes());
+        Ok(usize::from_ne_bytes(word))
+    }
+
     pub fn item(&mut self) -> Result<Item, Fault> {
         let mut words = [[0; WORD]; 3];
         words
@@ -130,10 +141,7 @@ impl Reader {
     pub fn deserialised<T: DeserializeOwned>(&mut self) -> Result<T, Fault> {
         // Otherwise a helper could change a string between its validation and its use.
         let copy = self.near()?.bytes().to_vec();
-        match postcard::take_from_bytes(&copy).map_err(Fault::invalid)? {
-            (value, []) => Ok(value),
-            _ => Err(Fault::invalid("bytes are left over")),
-        }
+        decode(&copy)
     }
 }
 

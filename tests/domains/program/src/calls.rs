@@ -7,7 +7,12 @@ use std::ffi::{CStr, c_int};
 use std::path::Path;
 use stockade::{Domain, Fault, FaultKind, sandbox};
 
-pub const ALL: Scenarios = &[("forms", forms), ("bytes", bytes), ("library", library)];
+pub const ALL: Scenarios = &[
+    ("forms", forms),
+    ("bytes", bytes),
+    ("vectors", vectors),
+    ("library", library),
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Scene {
@@ -54,6 +59,10 @@ sandbox! {
         if number == 0 { 1 } else { number * factorial(number - 1) }
     }
 
+    fn seed(seed: u64) -> u64 {
+        seed + 1
+    }
+
     fn shadows(result: u8, reply: u8, fault: &mut u8, serving: u8) -> u8 {
         *fault = serving;
         result + reply
@@ -88,6 +97,7 @@ fn forms() {
     // SAFETY: the index is in range.
     assert_eq!(unsafe { unchecked(b"abc", 2) }, b'c');
     assert_eq!((factorial(5), length(b"four")), (120, 4));
+    assert_eq!(seed(1), 2);
     let mut third = 0;
     assert_eq!((shadows(1, 2, &mut third, 4), third), (3, 4));
 }
@@ -143,6 +153,36 @@ fn bytes() {
     let mut vector = pattern(1 << 20, 0);
     double(&mut vector).unwrap();
     assert!(vector == pattern(1 << 20, 0).repeat(2));
+}
+
+sandbox! {
+    #[domain(SMALL)]
+    fn exchange(given: Option<Vec<u8>>, held: &mut Option<Vec<u8>>) -> Option<Vec<u8>> {
+        std::mem::replace(held, given)
+    }
+
+    /// As C fills a buffer that its caller has reserved.
+    fn fill(out: &mut Vec<u8>, most: usize) -> usize {
+        let room = out.capacity() - out.len();
+        out.resize(out.len() + room.min(most), 7);
+        room
+    }
+}
+
+fn vectors() {
+    // The last is far more than the buffer holds, so it goes from heap to heap.
+    let all = [None, Some(vec![]), Some(vec![0]), Some(pattern(1 << 20, 0))];
+    for given in &all {
+        for before in &all {
+            let mut held = before.clone();
+            assert!(exchange(given.clone(), &mut held) == *before && held == *given);
+        }
+    }
+
+    let mut out = Vec::with_capacity(20_000);
+    let rooms = [10, 9990, usize::MAX].map(|most| fill(&mut out, most));
+    assert_eq!(rooms, [20_000, 19_990, 10_000]);
+    assert!(out == [7; 20_000]);
 }
 
 extern "C" fn allocating(number: c_int) -> c_int {

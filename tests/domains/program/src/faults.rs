@@ -4,9 +4,11 @@ use crate::{Scenarios, argument, bugs, c, kind};
 use serde::{Deserialize, Serialize};
 use std::cell::Cell;
 use std::error::Error;
+use std::fs::File;
 use std::hint::black_box;
+use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{io, panic};
+use std::{mem, panic, thread};
 use stockade::{Domain, Fault, FaultKind, sandbox};
 
 pub const ALL: Scenarios = &[
@@ -16,6 +18,7 @@ pub const ALL: Scenarios = &[
     ("other-domain", other_domain),
     ("error-types", error_types),
     ("invalid-results", invalid_results),
+    ("deep-results", deep_results),
 ];
 
 thread_local! {
@@ -177,6 +180,10 @@ sandbox! {
         Ok(1)
     }
 
+    fn read_exactly(path: &str) -> io::Result<()> {
+        File::open(path)?.read_exact(&mut [0])
+    }
+
     fn plain(bug: &str, out: &mut u8) -> u8 {
         *out = 1;
         bugs::commit(bug, 0);
@@ -211,6 +218,11 @@ fn error_types() {
         aliased("abort").unwrap_err().to_string(),
         "domain `default` aborted"
     );
+
+    let [missing, short] = ["", "/dev/null"].map(|path| read_exactly(path).unwrap_err());
+    assert_eq!(missing.raw_os_error(), Some(libc::ENOENT));
+    assert_eq!(short.kind(), io::ErrorKind::UnexpectedEof);
+    assert_eq!(short.to_string(), "failed to fill whole buffer");
 
     assert_eq!(unrelated("none"), Err("own".into()));
     panic::set_hook(Box::new(|_| {}));
@@ -261,4 +273,46 @@ fn invalid_results() {
         assert_eq!(out, [1]);
     }
     black_box(secret);
+}
+
+#[derive(Deserialize)]
+struct List(Option<Box<List>>);
+
+/// Writes a list of this length without recursion, so that only the caller's stack is at stake.
+#[derive(Deserialize)]
+#[serde(from = "List")]
+struct Length(usize);
+
+impl Serialize for Length {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeTuple;
+        let mut tags = serializer.serialize_tuple(self.0 + 1)?;
+        (0..=self.0).try_for_each(|level| tags.serialize_element(&(level < self.0)))?;
+        tags.end()
+    }
+}
+
+impl From<List> for Length {
+    fn from(mut list: List) -> Self {
+        let mut length = 0;
+        while let Some(rest) = mem::take(&mut list.0) {
+            (list, length) = (*rest, length + 1);
+        }
+        Self(length)
+    }
+}
+
+sandbox! {
+    fn list(length: usize) -> Result<Length, Fault> {
+        Ok(Length(length))
+    }
+}
+
+fn deep_results() {
+    let on_small_stack = thread::spawn(|| {
+        let fault = list(1 << 20).err().unwrap();
+        assert_eq!(fault.detail(), "it is nested too deeply");
+        assert_eq!(list(1000).unwrap().0, 1000);
+    });
+    on_small_stack.join().unwrap();
 }

@@ -45,6 +45,11 @@ fn change(state: &str) -> u32 {
         }
         "keep" => u32::from(!c::keep(c"kept".as_ptr()).is_null()),
         "open-then-static" => File::open("/dev/null").map_or(0, |_| change("static")),
+        // Describing the error takes a lock in libc.
+        "missing-file" => File::open("").map_or_else(
+            |error| u32::from(error.to_string().contains("No such")),
+            |_| 0,
+        ),
         bug => {
             bugs::commit(bug, 0);
             0

@@ -13,6 +13,7 @@ use stockade::{Domain, Fault, FaultKind, sandbox};
 pub const ALL: Scenarios = &[
     ("ten-thousand-faults", ten_thousand_faults),
     ("one-and-seven", one_and_seven),
+    ("fairness", fairness),
     ("signals", signals),
 ];
 
@@ -157,6 +158,34 @@ fn one_and_seven() {
             }
         });
     }
+}
+
+sandbox! {
+    /// Returns how many calls came before.
+    fn occupy(duration: Duration) -> usize {
+        thread_local!(static CALLS: Cell<usize> = const { Cell::new(0) });
+        thread::sleep(duration);
+        CALLS.replace(CALLS.get() + 1)
+    }
+}
+
+/// A thread that calls without a pause does not shut another out.
+fn fairness() {
+    const CALL: Duration = Duration::from_millis(20);
+    let is_done = AtomicBool::new(false);
+    occupy(Duration::ZERO);
+    let last = thread::scope(|scope| {
+        scope.spawn(|| while occupy(CALL) < 200 && !is_done.load(Relaxed) {});
+        let turns = (0..20).map(|_| {
+            thread::sleep(CALL / 4);
+            occupy(Duration::ZERO)
+        });
+        let last = turns.fold(0, usize::max);
+        is_done.store(true, Relaxed);
+        last
+    });
+    // Taking turns makes it 40.
+    assert!(last < 60, "{last}");
 }
 
 thread_local! {

@@ -2,6 +2,7 @@
 
 use crate::calls::pattern;
 use crate::{Scenarios, bugs, c, kind};
+use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::sync::Barrier;
 use std::thread;
@@ -11,6 +12,8 @@ use stockade::{Domain, Fault, FaultKind, sandbox};
 pub const ALL: Scenarios = &[
     ("state", state),
     ("nesting", nesting),
+    ("destructors", destructors),
+    ("short-threads", short_threads),
     ("cycles", cycles),
     ("side-by-side", side_by_side),
     ("fork", fork),
@@ -110,6 +113,44 @@ fn nesting() {
     assert_eq!(pass_on(&mut slice, &mut vector), Ok(18000));
     assert!(vector == [pattern(9000, 1), pattern(9000, 0), vec![1; 9000]].concat());
     assert!(slice == [1; 9000]);
+}
+
+/// Calls into a domain when it is dropped.
+#[derive(Serialize, Deserialize)]
+struct Handle;
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        second("none").unwrap();
+    }
+}
+
+sandbox! {
+    #[domain(FIRST)]
+    fn describe(_handle: &Handle) -> String {
+        "a handle".into()
+    }
+
+    #[domain(SECOND)]
+    fn touch(_handle: &mut Handle) {}
+}
+
+fn destructors() {
+    let mut handle = Handle;
+    // The domain drops its copy after it has written the result.
+    assert_eq!(describe(&handle), "a handle");
+    // The domain drops its copy, and the caller the old value.
+    touch(&mut handle);
+    assert_eq!(second("none"), Ok(4));
+}
+
+/// An instance outlives the thread that started it, and serves one that is ending.
+fn short_threads() {
+    thread_local!(static LAST_WORDS: Handle = const { Handle });
+    for round in 0..20 {
+        let thread = thread::spawn(|| LAST_WORDS.with(|_| second("none")));
+        assert_eq!(thread.join().unwrap(), Ok(2 * round + 1));
+    }
 }
 
 const WHILE: Duration = Duration::from_millis(500);

@@ -13,8 +13,10 @@ use seccompiler::{
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::fs::File;
+use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::{fmt, mem, panic, process, ptr};
 
@@ -33,6 +35,13 @@ const STACK_REACH: usize = 64 << 10;
 
 /// The first page of the mailbox, for the signal handler.
 static MAILBOX: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
+
+static DOMAIN: OnceLock<&Domain> = OnceLock::new();
+
+/// Also true on the threads that a sandboxed function has started.
+pub fn is_helper_of(domain: &Domain) -> bool {
+    DOMAIN.get().is_some_and(|&own| ptr::eq(own, domain))
+}
 
 /// What all helpers inherit from the spawner.
 pub fn prepare() {
@@ -87,6 +96,7 @@ pub fn run(function: usize, line: UnixStream, spawner: u32) -> ! {
         exit()
     };
     drop(file);
+    DOMAIN.get_or_init(|| domain);
     MAILBOX.store(shared.0.start(), Relaxed);
     // SAFETY: a mailbox starts with its report, and this one is never unmapped.
     unsafe { runtime::report_to(shared.0.start()) };
@@ -99,8 +109,19 @@ pub fn run(function: usize, line: UnixStream, spawner: u32) -> ! {
     let link = Link {
         take_turns: turns::yield_to_host,
         before_call: |_| {},
+        after_call: flush_output,
     };
     guest::run(shared.0, link)
+}
+
+/// A helper is killed in the end, with whatever its buffers still hold.
+fn flush_output() {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    let _ = io::stdout().flush();
+    // SAFETY: libc never frees this stream.
+    unsafe { libc::fflush(stdout) };
 }
 
 fn restrict_system_calls(domain: &Domain) -> Result<(), seccompiler::Error> {

@@ -10,6 +10,7 @@ mod socket;
 mod spawner;
 mod turns;
 
+pub use helper::is_helper_of;
 pub use spawner::{Constructor, intercept};
 
 use super::function::Function;
@@ -73,10 +74,10 @@ impl Helper {
             }
         };
         let baton = answer.and_then(|(_, listener)| listener).map(Baton::new);
-        HAS_BATONS.fetch_and(!matches!(baton, Some(Err(_))), Relaxed);
+        HAS_BATONS.fetch_and(!matches!(baton, Some(None)), Relaxed);
         Ok(Self {
             child,
-            turns: Turns::new(shared.0, baton.and_then(Result::ok)),
+            turns: Turns::new(shared.0, baton.flatten()),
             shared,
             is_reachable: false,
         })
@@ -87,7 +88,7 @@ impl Helper {
             .map_err(|error| Fault::new(FaultKind::Unavailable, error))?;
         // The system's policy on tracing may forbid it.
         if let Message::Ready { address } = helper.await_message()? {
-            helper.is_reachable = helper.read(address, 1).is_some();
+            helper.is_reachable = helper.read(address, 1, &mut Vec::new()).is_some();
         }
         Ok(helper)
     }
@@ -120,8 +121,7 @@ impl Helper {
         self.is_reachable
     }
 
-    pub fn read(&self, address: usize, length: usize) -> Option<Vec<u8>> {
-        let mut bytes = Vec::<u8>::new();
+    pub fn read(&self, address: usize, length: usize, bytes: &mut Vec<u8>) -> Option<()> {
         bytes.try_reserve_exact(length).ok()?;
         let start = bytes.as_mut_ptr();
         transfer(length, |done| {
@@ -135,7 +135,7 @@ impl Helper {
         })?;
         // SAFETY: the kernel has written that many bytes.
         unsafe { bytes.set_len(length) };
-        Some(bytes)
+        Some(())
     }
 
     pub fn write(&self, address: usize, bytes: &[u8]) -> Option<()> {
