@@ -27,8 +27,8 @@ KEYLESS = ["stock", "keyless"]
 PROCESS = [*KEYLESS, *["process", "guest-process"] * IS_MATRIX]
 KEYS = ["keys", *["guest-keys"] * IS_MATRIX]
 
-#: An emulated fork takes tens of milliseconds, and one scenario makes 10,000.
-GUEST_SECONDS = 3000
+#: An emulated helper takes 0.1 s of CPU time to start and end, and one scenario has 10,000.
+GUEST_SECONDS = 3500
 
 
 def run_in_guest(*command: str) -> Result:
