@@ -175,7 +175,7 @@ fn fairness() {
     let is_done = AtomicBool::new(false);
     occupy(Duration::ZERO);
     let last = thread::scope(|scope| {
-        scope.spawn(|| while occupy(CALL) < 200 && !is_done.load(Relaxed) {});
+        scope.spawn(|| (0..200).any(|_| occupy(CALL) >= 200 || is_done.load(Relaxed)));
         let turns = (0..20).map(|_| {
             thread::sleep(CALL / 4);
             occupy(Duration::ZERO)
