@@ -7,6 +7,7 @@
 mod arguments;
 mod call;
 mod deadlock;
+mod decoding;
 pub mod expansion;
 mod fault;
 mod function;
@@ -16,7 +17,9 @@ mod keyed;
 mod mailbox;
 mod pool;
 mod process;
+mod queue;
 mod results;
+mod vectors;
 mod wire;
 
 pub use arguments::Crosses;
@@ -161,10 +164,11 @@ impl Domain {
         ];
         // Allocators and locks read the clock, seed themselves and wait.
         // The runtime asks what kind of file has been opened.
-        const LIBRARY: [c_long; 5] = [
+        const LIBRARY: [c_long; 6] = [
             SYS_clock_gettime,
             SYS_fstatfs,
             SYS_futex,
+            SYS_getcpu,
             SYS_getrandom,
             SYS_sched_yield,
         ];
