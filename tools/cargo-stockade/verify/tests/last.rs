@@ -176,3 +176,22 @@ fn the_base_may_be_loaded_on_each_path_to_a_test() {
         done:";
     assert_needs(body, &[("[%reloaded,", "[%n,")], &[]);
 }
+
+#[test]
+fn the_result_of_a_test_may_arrive_in_a_phi() {
+    let body = "%inside = icmp ult i64 %offset, 4294967296
+        %first = icmp eq i64 %n, 0
+        br i1 %first, label %again, label %test
+        again: %still = icmp ult i64 %offset, 4294967296
+        br label %test
+        test: %either = phi i1 [%inside, %entry], [%still, %again]
+        br i1 %either, label %write, label %done
+        write: store i64 0, ptr %a, !dbg !4
+        br label %done
+        done:";
+    assert!(judge(body).objections.is_empty());
+    for untested in ["[%first,", "[true,"] {
+        let verdict = judge(&body.replace("[%still,", untested));
+        assert_eq!(verdict.objections.len(), 1, "with `{untested}`");
+    }
+}

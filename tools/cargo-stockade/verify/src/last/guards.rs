@@ -1,5 +1,7 @@
 //! What taking one side of a branch says about values.
 
+use std::collections::HashSet;
+
 use super::sum::Sum;
 use crate::ir::{Id, Kind, Logic, Module};
 
@@ -33,6 +35,27 @@ pub fn bounds(module: &Module, condition: Id, holds: bool) -> Vec<Bound> {
         (Logic::Equal, true) | (Logic::Unequal, false) => bounded(module, left, number(right)),
         _ => Vec::new(),
     }
+}
+
+/// Whether some bound passes `test`, for each way in which the condition can have been computed.
+/// The optimiser may carry the result of a test to a later block in a phi.
+pub fn always_has(
+    module: &Module,
+    condition: Id,
+    holds: bool,
+    test: impl Fn(&Bound) -> bool,
+) -> bool {
+    let (mut seen, mut pending) = (HashSet::new(), vec![condition]);
+    while let Some(next) = pending.pop() {
+        match module.kind(next) {
+            Kind::Merge(incoming) if seen.insert(next) => pending.extend(incoming),
+            Kind::Merge(_) => {}
+            &Kind::Integer(known) if (known != 0) != holds => {}
+            _ if bounds(module, next, holds).iter().any(&test) => {}
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// No operand of a bitwise `or` exceeds the result.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::guards::{Bound, bounds};
+use super::guards::{Bound, always_has, bounds};
 use super::sum::Sum;
 use crate::effects::{Extent, Write};
 use crate::ir::{Function, Id, Kind, Logic, Module};
@@ -88,11 +88,16 @@ impl<'a> Prover<'a> {
             && mask.is_some_and(|mask| (mask as u64) < module.region_size())
     }
 
+    /// The condition that chooses this edge, and the value that it then has.
+    fn edge_condition(&self, from: usize, to: usize) -> Option<(Id, bool)> {
+        let (condition, [yes, no]) = self.function.blocks[from].branch?;
+        (yes != no).then_some((condition, to == yes))
+    }
+
     fn edge_bounds(&self, from: usize, to: usize) -> Vec<Bound> {
-        match self.function.blocks[from].branch {
-            Some((condition, [yes, no])) if yes != no => bounds(self.module, condition, to == yes),
-            _ => Vec::new(),
-        }
+        self.edge_condition(from, to)
+            .map(|(condition, holds)| bounds(self.module, condition, holds))
+            .unwrap_or_default()
     }
 
     fn is_exact(&self, block: usize, index: usize, range: Range) -> bool {
@@ -326,7 +331,9 @@ impl<'a> Prover<'a> {
                 return false;
             }
             for &from in &body.predecessors {
-                let is_guarded = self.edge_bounds(from, block).iter().any(tests)
+                let is_guarded = self
+                    .edge_condition(from, block)
+                    .is_some_and(|(condition, holds)| always_has(module, condition, holds, tests))
                     || range.length.is_none() && self.skips_empty_check(from, block, checks);
                 if !is_guarded && seen.insert(from) {
                     pending.push((from, self.function.blocks[from].instructions.len()));
