@@ -43,9 +43,8 @@ analyse(Module &M, const Options &Given, bool SummariseFormatting) {
   Modelled.Program.WantsRoutes |= !Given.Report.empty();
   Modelled.Program.WantsPredictions = Given.CheckAnalysis;
   Solution Solved = solve(Modelled.Program, Given.Solver);
-  // The summary holds only while formatters stay in safe hands.
-  if (is_contained({flow::Cause::Written, flow::Cause::Foreign},
-                   Solved.Verdict.Globals[model::AnyFormatter].Why))
+  // Foreign code can reach the sinks as well, which the summary keeps apart.
+  if (Solved.Verdict.Globals[model::AnyFormatter].Why == flow::Cause::Foreign)
     return analyse(M, Given, false);
   return {std::move(Modelled), std::move(Solved)};
 }

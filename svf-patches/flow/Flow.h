@@ -112,8 +112,10 @@ struct Global {
   uint64_t Size = 0;
   /// Nothing but its initialiser writes it, so it is never merged.
   bool IsConstant = false;
+  /// A correct run writes nothing that it stands for through it.
+  bool StandsForReading = false;
 
-  void fields(auto &&Visit) { Visit(Size, IsConstant); }
+  void fields(auto &&Visit) { Visit(Size, IsConstant, StandsForReading); }
 };
 
 struct Program {

@@ -156,6 +156,7 @@ private:
 
   // Formatting.cpp
   void summariseFormatting(llvm::Function &F);
+  void noteFormatter(llvm::CallBase &Call);
   void summariseText(llvm::CallBase &Call);
   void summariseFormattingCall(llvm::CallBase &Call,
                                const llvm::Function &Callee);

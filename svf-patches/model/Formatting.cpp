@@ -75,11 +75,14 @@ static bool isSinkTable(Value *V) {
   return method(V, WriteStr) && method(V, WriteChar);
 }
 
+static bool isInCoreFmt(const Instruction &I) {
+  const DILocation *Frame = I.getDebugLoc();
+  return Frame && Frame->getFilename().contains("library/core/src/fmt/");
+}
+
 /// `to_string` and `{:#?}` put a sink in a `Formatter` without `fmt::write`.
 static bool makesFormatter(StoreInst &Store) {
-  const DILocation *Frame = Store.getDebugLoc();
-  return Frame && isSinkTable(Store.getValueOperand()) &&
-         Frame->getFilename().contains("library/core/src/fmt/");
+  return isSinkTable(Store.getValueOperand()) && isInCoreFmt(Store);
 }
 
 bool mayCallSink(const CallBase &Call, int64_t Offset) {
@@ -201,6 +204,8 @@ void FunctionBuilder::summariseFormatting(Function &F) {
       continue;
     if (const Function *Callee = asFunction(Call->getCalledOperand()))
       summariseFormattingCall(*Call, *Callee);
+    else if (Call->arg_size() == 2)
+      noteFormatter(*Call);
     else
       summariseText(*Call);
   }
@@ -260,6 +265,17 @@ void FunctionBuilder::summariseSink(CallBase &Call) {
     Summarised[&Table] = {};
   }
   Summarised[&Call.getArgOperandUse(0)] = pseudoGlobal(AnyFormatter);
+}
+
+/// A call through a pointer that may really be of a `fmt` method.
+void FunctionBuilder::noteFormatter(CallBase &Call) {
+  if (!Call.getType()->isIntegerTy(1) ||
+      !Call.getArgOperand(1)->getType()->isPointerTy() ||
+      !(isInCoreFmt(Call) || isSysrootFmt(*Call.getFunction())))
+    return;
+  if (Address Formatter = trace(Call.getArgOperand(1)))
+    Code.Body.push_back(
+        {.Kind = Op::StandIn, .Source = Formatter.Base, .Index = AnyFormatter});
 }
 
 /// A call through a pointer that may be one of `fmt::Write::write_str`.

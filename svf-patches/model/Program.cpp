@@ -23,6 +23,7 @@ Model ProgramBuilder::build() {
   Built.Globals.resize(PseudoGlobalCount);
   Built.Program.Globals.resize(PseudoGlobalCount);
   Built.Program.Globals[FormattedText].IsConstant = true;
+  Built.Program.Globals[FormattedText].StandsForReading = true;
   Built.Program.Globals[AnyFormatter].IsConstant = true;
   Built.Functions.push_back(nullptr);
   Built.Program.Functions.emplace_back();

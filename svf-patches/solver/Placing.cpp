@@ -103,7 +103,7 @@ void Placing::judgeStandIns() {
   for (bool Changed = true; std::exchange(Changed, false);) {
     for (const auto &[StandIn, Real] : Solved.StoodFor) {
       // What is only ever read has to move for foreign code's sake alone.
-      bool IsReadOnly = Solved.Heap.kindOf(StandIn) == ObjectKind::Constant;
+      bool IsReadOnly = Solved.Program.Globals[StandIn].StandsForReading;
       if (IsReadOnly ? Reasons[StandIn].Why != Cause::Foreign
                      : !isUnsafe(StandIn))
         continue;
