@@ -26,6 +26,19 @@ MODES = [pytest.param({}, id="plain"), pytest.param(CHECKING, id="checking")]
 
 
 @pytest.fixture(scope="module")
+def control():
+    """Runs stock Rust once for both modes."""
+    results = {}
+
+    def once(name, make):
+        if name not in results:
+            results[name] = make()
+        return results[name]
+
+    return once
+
+
+@pytest.fixture(scope="module")
 def unpack(tmp_path_factory):
     """One copy of each crate, so that its dependencies are built once by each toolchain."""
     root = tmp_path_factory.mktemp("published")
@@ -70,10 +83,10 @@ def assert_same_results(result, control, mode):
         *("bytes", "crossbeam-channel", "hashbrown", "rayon", "regex", "serde_json"),
     ],
 )
-def test_own_tests(unpack, name, mode):
+def test_own_tests(unpack, control, name, mode):
     crate, command = unpack(name), ("test", "--locked", "--no-fail-fast", "--tests")
-    control = crate.with_stock().cargo(*command, CARGO_TARGET_DIR="stock")
-    assert_same_results(crate.cargo(*command, **mode), control, mode)
+    expected = control(name, lambda: crate.with_stock().cargo(*command, CARGO_TARGET_DIR="stock"))
+    assert_same_results(crate.cargo(*command, **mode), expected, mode)
 
 
 def gather(crate, area):
@@ -102,10 +115,11 @@ def run_by_module(crate, name, **variables):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("area", TOKIO_AREAS)
-def test_tokio(unpack, area, mode):
+def test_tokio(unpack, control, area, mode):
     name = gather(crate := unpack("tokio"), area)
-    control = run_by_module(crate.with_stock(), name, CARGO_TARGET_DIR="stock")
-    assert_same_results(run_by_module(crate, name, **mode), control, mode)
+    released = crate.with_stock()
+    expected = control(name, lambda: run_by_module(released, name, CARGO_TARGET_DIR="stock"))
+    assert_same_results(run_by_module(crate, name, **mode), expected, mode)
 
 
 @pytest.mark.parametrize("mode", MODES)
