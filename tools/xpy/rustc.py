@@ -106,6 +106,11 @@ def _compile(work: Path, locking: str) -> list[Path]:
     }
     command: list[Word] = [released.cargo(), "build", "--release", locking, "-prustc-main"]
     command += ["--features", ",".join(rustc["features"]), "--target-dir", work / "target"]
+    command += [
+        "-Zprofile-rustflags",
+        f"--config=profile.release.rustflags={json.dumps(rustc['library-rustflags'])}",
+        "--config=profile.release.build-override.rustflags=[]",
+    ]
     run(*command, cwd=work / "source", env=env)
     messages = output(*command, "--message-format=json", cwd=work / "source", env=env).splitlines()
     return [Path(name) for line in messages for name in json.loads(line).get("filenames", [])]

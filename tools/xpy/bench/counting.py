@@ -16,7 +16,11 @@ ALLOCATING = ("malloc", "calloc", "memalign", "aligned_alloc", "posix_memalign")
 SAFE_HEAP = [*(f"__stockade_safe_{name}" for name in ALLOCATING), "__stockade_direct_safe_malloc"]
 UNSAFE_HEAP = [
     *ALLOCATING,
-    *("__stockade_unsafe_alloc", "__stockade_unsafe_alloc_zeroed", "__stockade_direct_unsafe_alloc"),
+    *(
+        "__stockade_unsafe_alloc",
+        "__stockade_unsafe_alloc_zeroed",
+        "__stockade_direct_unsafe_alloc",
+    ),
 ]
 
 
