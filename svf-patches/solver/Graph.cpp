@@ -6,6 +6,7 @@
 
 #include <deque>
 #include <optional>
+#include <ranges>
 
 using namespace SVF;
 
@@ -151,8 +152,11 @@ public:
     if (Nodes[Id].IsLimited)
       enforceLimit(Id, Arrived);
     Arrived = representatives(std::move(Arrived));
-    for (NodeID To : Nodes[Id].Successors)
-      send(Arrived, To);
+    const std::vector<NodeID> &Successors = Nodes[Id].Successors;
+    for (size_t Index = 0; Index < Successors.size(); ++Index) {
+      prefetch(std::span(Successors).subspan(Index));
+      send(Arrived, Successors[Index]);
+    }
     tell(Id, Arrived);
   }
 
@@ -163,6 +167,23 @@ private:
   static constexpr uint64_t StepsBetweenSearches = 1'000'000;
   /// A cycle costs little unless members keep going round it.
   static constexpr uint32_t TurnsOfBusyNode = 6;
+
+  /// Most of the solver's time is spent waiting for memory. Ask early for the
+  /// nodes that are due soon, and for the sets of those that are due sooner.
+  /// Unless this is inlined, GCC drops it for having no effect.
+  [[gnu::always_inline]] void prefetch(auto Due) const {
+    constexpr size_t Distance = 4;
+    if (Due.size() > 2 * Distance)
+      __builtin_prefetch(&Nodes[Leaders[Due[2 * Distance]]]);
+    if (Due.size() > Distance) {
+      const NodeState &Soon = Nodes[Leaders[Due[Distance]]];
+      const Elements &Held = Soon.Held.members();
+      __builtin_prefetch(Held.data());
+      __builtin_prefetch(Held.data() + Held.size() / 2);
+      __builtin_prefetch(Soon.Arrived.data());
+      __builtin_prefetch(Soon.Successors.data());
+    }
+  }
 
   /// Hubs go first: what reaches one is merged, and need not travel further.
   void pushIntoWorklist(NodeID Id) override {
@@ -178,6 +199,7 @@ private:
     std::vector<NodeID> &Queue = Hubs.empty() ? Wave : Hubs;
     if (Queue.empty())
       return std::nullopt;
+    prefetch(std::views::reverse(Queue));
     NodeID Next = Queue.back();
     Queue.pop_back();
     return sccRepNode(Next);
@@ -257,14 +279,15 @@ private:
 
   void enforceLimit(NodeID Id, const Elements &Arrived) {
     NodeState &Judged = Nodes[Id];
-    unsigned Limit = Callbacks.Limit(Judged.Owner);
+    uint32_t Owner = Judged.Owner;
+    unsigned Limit = Callbacks.Limit(Owner);
     bool Overflows = !Judged.IsOverfull && members(Id).size() > Limit &&
                      Callbacks.Overflow(members(Id), Limit);
     Judged.IsOverfull |= Overflows;
-    // A copy, since spilling may add to the set.
+    // A copy, since spilling may add to the set and move the nodes.
     if (Judged.IsOverfull)
       for (Element Member : Elements(Overflows ? members(Id) : Arrived))
-        Callbacks.Spill(Member, Judged.Owner);
+        Callbacks.Spill(Member, Owner);
   }
 
   void tell(NodeID Id, const Elements &Members) {
@@ -284,7 +307,7 @@ private:
   }
 
   Hooks Callbacks;
-  std::deque<NodeState> Nodes;
+  std::vector<NodeState> Nodes;
   mutable std::vector<NodeID> Leaders;
   std::vector<NodeID> Hubs, Wave, NextWave;
   /// Nodes whose first watcher has not heard of the elements already there.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace stockade::solver {
@@ -27,28 +28,52 @@ public:
   /// Adds \p Sorted, and appends to \p News those that were not there yet.
   void add(const auto &Sorted, Elements &News) {
     size_t First = News.size();
-    auto Next = Members.begin();
+    const Element *Next = Members.data(), *End = Next + Members.size();
     for (Element Member : Sorted) {
-      if (Next != Members.end() && *Next < Member)
-        Next = std::lower_bound(Next + 1, Members.end(), Member);
-      if (Next != Members.end() && *Next == Member)
+      if (Next != End && *Next < Member)
+        Next = firstNotBelow(Member, Next + 1, End);
+      if (Next != End && *Next == Member)
         ++Next;
       else
         News.push_back(Member);
     }
-    // Merging from the back moves each member once.
-    size_t Old = Members.size(), Added = News.size() - First;
-    Members.resize(Old + Added);
-    while (Added) {
-      Element &Place = Members[Old + Added - 1];
-      if (Old && Members[Old - 1] > News[First + Added - 1])
-        Place = Members[--Old];
-      else
-        Place = News[First + --Added];
-    }
+    if (News.size() > First)
+      merge(std::span(News).subspan(First));
   }
 
 private:
+  /// Like `std::lower_bound`. In sets of the usual size it is quicker to stride
+  /// ahead, because no load has to wait for the one before.
+  static const Element *firstNotBelow(Element Wanted, const Element *Start,
+                                      const Element *End) {
+    constexpr ptrdiff_t Stride = 16, Far = 64 * Stride;
+    if (End - Start > Far && Start[Far] < Wanted)
+      return std::lower_bound(Start + Far, End, Wanted);
+    while (End - Start >= Stride && Start[Stride - 1] < Wanted)
+      Start += Stride;
+    auto IsBelow = [Wanted](Element Member) { return Member < Wanted; };
+    return Start + (End - Start >= Stride
+                        ? std::count_if(Start, Start + Stride, IsBelow)
+                        : std::count_if(Start, End, IsBelow));
+  }
+
+  /// Merging from the back moves each member once.
+  void merge(std::span<const Element> Absent) {
+    size_t Old = Members.size();
+    Members.resize(Old + Absent.size());
+    Element *Start = Members.data(), *Unmoved = Start + Old;
+    for (size_t Left = Absent.size(); Left; --Left) {
+      Element Member = Absent[Left - 1];
+      if (Unmoved != Start && Unmoved[-1] > Member) {
+        Element *Above =
+            Start + (firstNotBelow(Member, Start, Unmoved) - Start);
+        std::move_backward(Above, Unmoved, Unmoved + Left);
+        Unmoved = Above;
+      }
+      Unmoved[Left - 1] = Member;
+    }
+  }
+
   Elements Members;
 };
 
