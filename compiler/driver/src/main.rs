@@ -31,7 +31,14 @@ use rustc_session::config::ErrorOutputType;
 #[used]
 static ALLOCATOR: unsafe extern "C" fn(usize) -> *mut c_void = libmimalloc_sys::mi_malloc;
 
+/// Each phase frees what the next one needs again, and the kernel would have to clear those pages.
+fn keep_freed_pages() {
+    // SAFETY: no other thread exists yet, and -1 is the documented value for "never".
+    unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, -1) };
+}
+
 fn main() -> ExitCode {
+    keep_freed_pages();
     let early = EarlyDiagCtxt::new(ErrorOutputType::default());
     rustc_driver::init_rustc_env_logger(&early);
     rustc_driver::install_ice_hook("the Stockade project's issue tracker", |_| ());
