@@ -25,6 +25,9 @@ FOLDER = BUILD / "bench"
 #: A copy, since the policy file must lie beside the manifest.
 WORKSPACE = FOLDER / "source"
 MANIFESTS = ("Cargo.toml", "Cargo.lock")
+#: Snappy's assertions compare the addresses of its two buffers in the inner loop. With them,
+#: uncompressing takes half as long again whenever the allocator puts the input above the output.
+CXXFLAGS = "-DNDEBUG"
 #: What the passes write beside an executable for the verifier, and for counting.
 REPORTS = ("stockade.bc", "stockade.final.bc", "stockade.census")
 
@@ -60,7 +63,7 @@ def _key(program: Program, variant: str) -> str:
     own = [path for path in code if path.parent.name != "bin" or path.stem == program.name]
     tools = {PLAIN: released.stock().key, BASELINE: allocator.product().key}.get(variant)
     tools = tools or (TOOLCHAIN / toolchain.BUILD_ID).read_text()
-    return files.digest([tools, *(SOURCE / name for name in MANIFESTS), *own], SOURCE)
+    return files.digest([tools, CXXFLAGS, *(SOURCE / name for name in MANIFESTS), *own], SOURCE)
 
 
 def _compile(program: Program, variant: str) -> Path:
@@ -73,6 +76,7 @@ def _compile(program: Program, variant: str) -> Path:
     else:
         cargo = released.cargo()
         env = released.environment() | {"CARGO_TARGET_DIR": str(FOLDER / "target" / variant)}
+    env["CXXFLAGS"] = CXXFLAGS
     if variant == BASELINE:
         env["CXX"] = str(system.llvm_tool("clang++"))
         flags += ["--", f"-Clink-arg={allocator.product().path / allocator.OBJECT}"]
