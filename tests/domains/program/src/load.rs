@@ -77,7 +77,16 @@ fn usage() -> Usage {
     usage
 }
 
+/// Over minutes the kernel rounds sparsely used memory up to huge pages, which would look like a
+/// leak. Helpers inherit the setting.
+fn refuse_huge_pages() {
+    // SAFETY: the call takes no pointer.
+    let status = unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1_u64, 0_u64, 0_u64, 0_u64) };
+    assert_eq!(status, 0);
+}
+
 fn ten_thousand_faults() {
+    refuse_huge_pages();
     let victim = Box::new(0_u8);
     let address = c::address_of(&*victim);
     let fault = |count| {
