@@ -51,7 +51,8 @@ def environment() -> dict[str, str]:
     """For any cargo command on the runtime."""
     flags = ["-Crelocation-model=pie", "-Ztls-model=local-exec", "-Cforce-unwind-tables"]
     # Otherwise `malloc` and `free` reach their settings and their heaps through the GOT.
-    flags += ["-Zrelax-elf-relocations=yes", "-Zdirect-access-external-data=yes"]
+    # `-Zdirect-access-external-data` would make an absent weak symbol look present.
+    flags.append("-Zrelax-elf-relocations=yes")
     return released.environment(flags) | {
         "RUSTC_BOOTSTRAP": "1",
         "CARGO_TARGET_DIR": str(work_dir("runtime")),

@@ -13,10 +13,6 @@ const SHT_SYMTAB: u32 = 2;
 const STT_FUNC: u8 = 2;
 
 pub fn print_if_wanted() {
-    unsafe extern "C" {
-        #[linkage = "extern_weak"]
-        static __stockade_print_backtrace: Option<extern "C" fn()>;
-    }
     /// Printing may run checked code, which may itself be stopped.
     #[thread_local]
     static PRINTING: Cell<bool> = Cell::new(false);
@@ -31,11 +27,7 @@ pub fn print_if_wanted() {
     if PRINTING.replace(true) {
         return;
     }
-    // SAFETY: the symbol is a function of this type, or absent.
-    match unsafe { __stockade_print_backtrace } {
-        Some(print) => print(),
-        None => print_frames(),
-    }
+    print_frames();
     PRINTING.set(false);
 }
 

@@ -7,7 +7,7 @@ use core::cell::Cell;
 #[thread_local]
 pub static IS_NAMED: Cell<bool> = Cell::new(false);
 
-pub struct Name([u8; 128]);
+pub struct Name([u8; 16]);
 
 impl Name {
     pub fn as_str(&self) -> Option<&str> {
@@ -16,24 +16,14 @@ impl Name {
     }
 }
 
-/// Needs access to safe memory.
 pub fn current() -> Name {
-    unsafe extern "C" {
-        #[linkage = "extern_weak"]
-        static __stockade_thread_name: Option<unsafe extern "C" fn(*mut u8, usize) -> usize>;
-    }
     let mut name = [0; _];
-    // SAFETY: the symbol is absent or a function of this type, and both it and the kernel stay
-    // within the buffer.
-    unsafe {
-        if sys::thread_id() == sys::process_id() && !IS_NAMED.get() {
-            name[..4].copy_from_slice(b"main");
-        } else if let Some(ask_std) = __stockade_thread_name {
-            ask_std(name.as_mut_ptr(), name.len());
-        } else if IS_NAMED.get() {
-            let arguments = [libc::PR_GET_NAME as usize, name.as_mut_ptr() as usize];
-            let _ = sys::call(libc::SYS_prctl, arguments);
-        }
+    if IS_NAMED.get() {
+        let arguments = [libc::PR_GET_NAME as usize, name.as_mut_ptr() as usize];
+        // SAFETY: the kernel writes at most 16 bytes.
+        let _ = unsafe { sys::call(libc::SYS_prctl, arguments) };
+    } else if sys::thread_id() == sys::process_id() {
+        name[..4].copy_from_slice(b"main");
     }
     Name(name)
 }
