@@ -7,6 +7,7 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -16,6 +17,25 @@ namespace stockade {
 static bool callsExternal(const CallBase &Call, StringRef Name) {
   const Function *Callee = Call.getCalledFunction();
   return Callee && Callee->isDeclaration() && Callee->getName() == Name;
+}
+
+/// A function that takes nothing and returns a pointer may be reporting its
+/// stack pointer, and behind a gate that is on another stack than its caller's.
+static void translateStackAddress(CallBase &Call) {
+  if (!Call.arg_empty() || !Call.getType()->isPointerTy() || Call.use_empty() ||
+      Call.isMustTailCall())
+    return;
+  Instruction *After = Call.getNextNode();
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
+    After =
+        SplitBlockPredecessors(Invoke->getNormalDest(), Call.getParent(), "")
+            ->getTerminator();
+  IRBuilder<> Builder(After);
+  Builder.SetCurrentDebugLocation(Call.getDebugLoc());
+  CallInst *Translated =
+      callRuntime(Builder, "caller_stack_address", Call.getType(), {&Call});
+  Call.replaceUsesWithIf(Translated,
+                         [&](Use &It) { return It.getUser() != Translated; });
 }
 
 static void gateCalls(Module &M) {
@@ -38,8 +58,10 @@ static void gateCalls(Module &M) {
     else if (callsExternal(*Call, "pthread_getattr_np"))
       Call->setCalledFunction(
           runtimeFunction(M, "pthread_getattr_np", Call->getFunctionType()));
-    else
+    else {
+      translateStackAddress(*Call);
       gateCall(*Call, Caller::Rust);
+    }
   }
 }
 

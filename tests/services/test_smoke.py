@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from foreign.batch import run_with_keys
 from support import CHECKING, assert_as_foreseen, built, isolating, run, stock, succeeds
 
 SMOKE = Path(__file__).parent / "smoke"
@@ -13,6 +14,11 @@ PROGRAMS = ("rustix", "inventory", "stacker", "profiler")
 def test_same_result_as_stock(name):
     expected = succeeds(run(built(SMOKE, stock()) / name)).stdout
     assert succeeds(run(built(SMOKE, isolating()) / name)).stdout == expected != ""
+
+
+def test_stacks_are_switched_with_protection_keys():
+    [result] = run_with_keys([[str(built(SMOKE, isolating()) / "stacker")]])
+    assert succeeds(result).stdout == run(built(SMOKE, stock()) / "stacker").stdout
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

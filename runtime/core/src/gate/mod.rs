@@ -108,6 +108,18 @@ pub unsafe extern "C" fn call_foreign(a: usize, b: usize, c: usize, function: us
     )
 }
 
+/// A result that points into the frame that the foreign function has just left can only mean "the
+/// stack ends here". For its caller, that is on the safe stack.
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_caller_stack_address(result: usize) -> usize {
+    const SMALL_FRAME: usize = 256;
+    let depth = || threads::current().native_pointer.get().wrapping_sub(result);
+    match on_safe_stack() && depth() < SMALL_FRAME {
+        true => sys::stack_pointer(),
+        false => result,
+    }
+}
+
 /// The stub through which the foreign code with this stack pointer was called, if it was.
 pub fn active_stub(stack_pointer: usize) -> Option<usize> {
     const RELATIVE_CALL: u8 = 0xe8;
