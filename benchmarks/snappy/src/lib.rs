@@ -28,6 +28,31 @@ pub trait Snappy {
     ) -> c_uint;
 }
 
+/// Defines `main` for one build's two functions. It names them in the program's own crate, so that
+/// each call is a direct one, as a user's would be.
+#[macro_export]
+macro_rules! main {
+    ($($method:ident = $function:path),+) => {
+        struct Chosen;
+
+        impl $crate::Snappy for Chosen {
+            $(unsafe fn $method(
+                input: *const std::ffi::c_char,
+                length: usize,
+                output: *mut std::ffi::c_char,
+                room: *mut usize,
+            ) -> std::ffi::c_uint {
+                // SAFETY: the contract is the same.
+                unsafe { $function(input, length, output, room) }
+            })+
+        }
+
+        fn main() {
+            $crate::run::<Chosen>();
+        }
+    };
+}
+
 /// What Snappy demands for the output, with some to spare.
 fn compression_room(length: usize) -> usize {
     64 + length + length / 5

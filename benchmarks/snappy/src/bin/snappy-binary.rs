@@ -19,30 +19,4 @@ unsafe extern "C" {
     ) -> c_uint;
 }
 
-struct Binary;
-
-impl snappy_suite::Snappy for Binary {
-    unsafe fn compress(
-        input: *const c_char,
-        length: usize,
-        output: *mut c_char,
-        room: *mut usize,
-    ) -> c_uint {
-        // SAFETY: the contract is the same.
-        unsafe { snappy_compress(input, length, output, room) }
-    }
-
-    unsafe fn uncompress(
-        input: *const c_char,
-        length: usize,
-        output: *mut c_char,
-        room: *mut usize,
-    ) -> c_uint {
-        // SAFETY: the contract is the same.
-        unsafe { snappy_uncompress(input, length, output, room) }
-    }
-}
-
-fn main() {
-    snappy_suite::run::<Binary>();
-}
+snappy_suite::main!(compress = snappy_compress, uncompress = snappy_uncompress);
