@@ -60,6 +60,19 @@ def test_gdb_shows_the_users_frames(workspace: Workspace) -> None:
     assert re.search(r"app::main.* at app/src/main.rs:\d+", frames), frames
 
 
+def test_backtrace_of_a_panic_has_the_same_lines_as_with_stock(workspace: Workspace) -> None:
+    def lines(chosen: Workspace) -> list[str]:
+        succeeds(chosen.cargo("build"))
+        frames = run(chosen.root / "target/debug/app", "aimed", RUST_BACKTRACE="1").stderr
+        return re.findall(r"(?m)^ +at .*\b((?:app|careless)/src/\w+\.rs:\d+)", frames)
+
+    library = workspace.root / "careless/src/lib.rs"
+    library.write_text(library.read_text().replace("// SAFETY", "assert!(index < 1); //", 1))
+    expected = lines(workspace.with_stock())
+    assert len(expected) >= 3
+    assert lines(workspace) == expected
+
+
 def test_core_dump_leaves_out_the_empty_region(app: Path, tmp_path: Path) -> None:
     core = tmp_path / "core"
     assert "Saved corefile" in gdb(app, "run aimed", f"gcore {core}")

@@ -78,6 +78,9 @@ impl Callbacks for Stockade {
             opts.cg.prefer_dynamic = false;
             opts.cg.linker_plugin_lto = LinkerPluginLto::Disabled;
             opts.cg.link_args.extend(toolchain::link_args());
+            // LLVM's index of addresses is wrong where units share a section, as all do here, and
+            // gdb believes it. Without it, debuggers read each unit's own ranges.
+            opts.unstable_opts.no_generate_arange_section = true;
         }
     }
 
