@@ -104,6 +104,9 @@ static bool takesSegment(const Use &Pointer) {
   auto &Writer = *cast<Instruction>(Pointer.getUser());
   if (!isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(Writer))
     return false;
+  // LLVM drops the segment when it finds that the result only sets a flag.
+  if (isa<AtomicRMWInst>(Writer) && !Writer.use_empty())
+    return false;
   Write Written = writesOf(Writer).front();
   return Written.Pointer == &Pointer &&
          (!Writer.isAtomic() || Written.Size <= sizeof(uint64_t));

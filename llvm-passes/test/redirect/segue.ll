@@ -17,6 +17,16 @@ define void @fields(ptr %p, i64 %value) {
   ret void
 }
 
+; LLVM would select this one without its segment, so it is masked.
+; CHECK-LABEL: release:
+; CHECK: movq __stockade_region_base(%rip), %r[[BASE:..]]
+; CHECK-NEXT: lock decq ({{.*}}%r[[BASE]]{{.*}})
+define i1 @release(ptr %count) {
+  %before = atomicrmw sub ptr %count, i64 1 release, !stockade.checked !{}, !stockade.in_region !{}
+  %was_last = icmp eq i64 %before, 1
+  ret i1 %was_last
+}
+
 ; CHECK-LABEL: fill:
 ; CHECK: movl %edi, %edi
 ; CHECK: addq __stockade_region_base(%rip), %rdi

@@ -56,7 +56,11 @@ fn in_region() {
     put!(stack.as_mut_ptr(), 4);
     let mut counters = vec![0_u64; 4];
     // SAFETY: the index is in bounds, and nothing else uses the element meanwhile.
-    unsafe { AtomicU64::from_ptr(counters.as_mut_ptr().add(black_box(2))) }.fetch_add(7, Relaxed);
+    let counter = unsafe { AtomicU64::from_ptr(counters.as_mut_ptr().add(black_box(2))) };
+    counter.fetch_add(4, Relaxed);
+    // Each of these becomes one instruction that sets a flag.
+    assert!(counter.fetch_sub(1, Relaxed) != 1);
+    assert!(counter.fetch_or(4, Relaxed) & 4 == 0);
     // SAFETY: both ranges are in bounds.
     unsafe { ptr::copy_nonoverlapping([5; 6].as_ptr(), heap.as_mut_ptr().add(black_box(10)), 6) };
     assert_eq!((heap[3], heap[15], stack[4], counters[2]), (INK, 5, INK, 7));
