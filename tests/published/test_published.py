@@ -22,6 +22,8 @@ TOKIO_AREAS = {
     "net": ["net", "tcp", "udp", "uds"],
     "fs_signal_time": ["fs", "signal", "time"],
 }
+#: Modules that a crate's tests name and its package leaves out. An empty file stands in for each.
+UNPUBLISHED = {"regex": ["tests/fuzz.rs"]}
 MODES = [pytest.param({}, id="plain"), pytest.param(CHECKING, id="checking")]
 
 
@@ -49,6 +51,8 @@ def unpack(tmp_path_factory):
                 patch.setenv("PATH", str(stock() / "bin"), prepend=":")
                 store.obtain(product := downloads.unpacked(name))
             Workspace.copy_to(root / name, product.path)
+            for module in UNPUBLISHED.get(name, []):
+                (root / name / module).touch()
             # For a crate whose own lock file names versions that cannot be had.
             if (lock := Path(__file__).with_name(f"{name}.lock")).exists():
                 shutil.copy(lock, root / name / "Cargo.lock")
