@@ -119,7 +119,8 @@ def combine(objects: list[Path], interposed: list[str], out: Path) -> None:
     """Link into one object, in which only the hooks and `__stockade_` names stay global."""
     linker, objcopy = system.llvm_tool("ld.lld"), system.llvm_tool("llvm-objcopy")
     script = ("--script", SOURCE / "sections.ld", "--force-group-allocation")
-    run(linker, "-r", *script, "--undefined=malloc", *objects, "-o", out)
+    alias = "--defsym=__stockade_direct_safe_malloc=safe_mi_malloc"
+    run(linker, "-r", *script, alias, "--undefined=malloc", *objects, "-o", out)
     keep = [f"--keep-global-symbol={name}" for name in ("__stockade_*", *interposed)]
     hide = "--set-symbol-visibility=__stockade_*=hidden"
     # The combined constants inherit the flags of strings, which would invite merging.

@@ -12,9 +12,14 @@ from ..shell import capture
 from .timing import Side, environment
 
 ATTEMPTS = 50
-ALLOCATING = ("malloc", "calloc", "memalign", "aligned_alloc", "posix_memalign")
-SAFE_HEAP = [*(f"__stockade_safe_{name}" for name in ALLOCATING), "__stockade_direct_safe_malloc"]
+ALLOCATING = ("calloc", "memalign", "aligned_alloc", "posix_memalign")
+#: Each way to the safe heap's `malloc` ends in one function, which has two names.
+SAFE_HEAP = [
+    *("safe_mi_malloc", "__stockade_direct_safe_malloc"),
+    *(f"__stockade_safe_{name}" for name in ALLOCATING),
+]
 UNSAFE_HEAP = [
+    "malloc",
     *ALLOCATING,
     *(
         "__stockade_unsafe_alloc",

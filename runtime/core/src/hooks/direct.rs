@@ -1,12 +1,9 @@
 //! The commonest allocation functions, for programs that have no private heaps to divert them to.
+//! The build adds `__stockade_direct_safe_malloc`, as a second name of the safe heap's `malloc`.
 
 use crate::memory::heap::{Block, Heap, SafeHeap, UnsafeHeap};
 use crate::memory::space::in_region;
-
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_direct_safe_malloc(size: usize) -> Block {
-    SafeHeap::allocate(size)
-}
+use core::arch::naked_asm;
 
 /// The passes call this only with an alignment that `malloc` gives.
 #[unsafe(no_mangle)]
@@ -14,15 +11,21 @@ extern "C" fn __stockade_direct_unsafe_alloc(size: usize, _align: usize) -> Bloc
     UnsafeHeap::allocate(size)
 }
 
+/// A trusted caller passes null or a live block, and its address tells its heap. Compiled from
+/// Rust, this takes two more instructions and a second jump, which a linked list notices.
+// SAFETY: it keeps the argument and the stack as they are, for a function of the same type.
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __stockade_direct_free(block: Block) {
-    // SAFETY: a trusted caller passes null or a live block, and its address tells its heap.
-    unsafe {
-        match in_region(block as usize) {
-            true => UnsafeHeap::free(block),
-            false => SafeHeap::free(block),
-        }
-    }
+    naked_asm!(
+        ".cfi_startproc",
+        "mov rax, rdi",
+        "sub rax, [rip + __stockade_region_base]",
+        "cmp rax, [rip + __stockade_region_size]",
+        "jae safe_mi_free",
+        "jmp unsafe_mi_free",
+        ".cfi_endproc",
+    )
 }
 
 #[unsafe(no_mangle)]
