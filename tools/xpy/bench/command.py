@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rounds",
         type=int,
-        default=21,
+        default=41,
         metavar="N",
         help="runs of each side (default: %(default)s)",
     )
