@@ -74,6 +74,7 @@ def assert_same_results(result, control, mode):
     found, expected = outcomes(result), outcomes(control)
     assert (found - expected, expected - found) == (Counter(), Counter()), result.stderr
     print(dict(Counter(outcome for _, outcome in expected.elements())))
+    print("fail with stock Rust too:", [name for name, outcome in expected if outcome == "FAILED"])
     if mode:
         assert_as_foreseen(result.stderr)
 
