@@ -132,7 +132,8 @@ Address FunctionBuilder::traceUncached(Value *V, unsigned Part, Purpose For) {
     return traceConstant(*C, Part);
   if (auto *Parameter = dyn_cast<Argument>(V)) {
     bool IsNumber = !V->getType()->isPointerTy() &&
-                    Parameter->hasAttribute(Attribute::NoUndef);
+                    Parameter->hasAttribute(Attribute::NoUndef) &&
+                    !Parameter->getParent()->hasFnAttribute(TakesAggregateAttr);
     return IsNumber && For == Purpose::Moving
                ? Address{}
                : Address{static_cast<flow::Value>(Parameter->getArgNo())};

@@ -2,6 +2,7 @@
 
 use rustc_middle::ty::{self, Instance, Ty, TyCtxt};
 use rustc_span::sym;
+use rustc_target::callconv::{ArgAttribute, PassMode};
 
 use crate::marks::is_sysroot;
 
@@ -29,7 +30,24 @@ pub fn of_instance<'tcx>(
             attributes.push(("stockade-formatter", String::new()));
         }
     }
+    if takes_aggregate_as_number(tcx, instance) {
+        attributes.push(("stockade-takes-aggregate", String::new()));
+    }
     attributes
+}
+
+/// An array or a `repr(C)` struct of one word is passed as a `noundef` integer, just like a number,
+/// although that word may be a pointer.
+fn takes_aggregate_as_number<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> bool {
+    let query = ty::TypingEnv::fully_monomorphized().as_query_input((instance, ty::List::empty()));
+    let abi = tcx
+        .fn_abi_of_instance(query)
+        .expect("code generation has already declared the function");
+    abi.args.iter().any(|argument| {
+        argument.layout.size == tcx.data_layout.pointer_size()
+            && matches!(&argument.mode, PassMode::Cast { cast, .. }
+                if cast.attrs.contains(ArgAttribute::NoUndef))
+    })
 }
 
 fn is_formatter<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> bool {

@@ -11,6 +11,7 @@ extern crate rustc_middle;
 extern crate rustc_mir_transform;
 extern crate rustc_session;
 extern crate rustc_span;
+extern crate rustc_target;
 
 mod attributes;
 mod marks;
