@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::iter;
 
+use crate::constants::constant_parameters;
 use crate::ir::{Id, Kind, Module};
 use crate::rules::{Node, Pointer, Rule, Rules, WORD, pointer};
 
@@ -52,6 +53,7 @@ struct Context {
 pub struct Flow<'a> {
     module: &'a Module,
     rules: Vec<Rules>,
+    constant_parameters: HashSet<Id>,
     /// The first ones are those of each function's own marks.
     contexts: Vec<Context>,
     entered: HashMap<(usize, usize, Path), usize>,
@@ -82,6 +84,7 @@ impl<'a> Flow<'a> {
                 .iter()
                 .map(|function| Rules::of(module, function))
                 .collect(),
+            constant_parameters: constant_parameters(module, live),
             contexts: functions
                 .map(|function| Context {
                     function,
@@ -153,7 +156,7 @@ impl<'a> Flow<'a> {
     fn learn(&mut self, context: usize, node: Node, path: Path, source: Source) {
         let value = &self.module.values[node.value];
         let is_near = path.len() <= MOST_LOADS && path.iter().all(|at| (0..FARTHEST).contains(at));
-        if !is_near || value.is_number {
+        if !is_near || value.is_number || self.constant_parameters.contains(&node.value) {
             return;
         }
         let contexts = match value.kind {

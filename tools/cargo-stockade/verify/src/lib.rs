@@ -3,6 +3,7 @@
 //! docs/cargo-stockade.md says what a clean result does and does not show.
 
 mod checks;
+mod constants;
 mod effects;
 mod flow;
 mod ir;

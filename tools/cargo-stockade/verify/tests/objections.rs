@@ -51,6 +51,29 @@ fn assert_follows(steps: &str, rest: &str) {
 }
 
 #[test]
+fn nothing_is_stored_through_a_parameter_that_is_always_null() {
+    let callees = format!(
+        "define internal void @forward(ptr %slot, ptr %p) {{
+            call void @keep(ptr %slot, ptr %p)
+            ret void
+        }}
+        define internal void @keep(ptr %slot, ptr %p) {{
+            store ptr %p, ptr %slot
+            %w = load ptr, ptr %slot
+            {STORE}
+            ret void
+        }}"
+    );
+    let objections = |more: &str| {
+        let body = format!("{MARK}\ncall void @forward(ptr null, ptr %p)\n{more}");
+        judge(&program(&body, &callees)).objections.len()
+    };
+    assert_eq!(objections(""), 0);
+    assert_eq!(objections("call void @forward(ptr %b, ptr %p)"), 1);
+    assert_eq!(objections("store ptr @forward, ptr %b"), 1);
+}
+
+#[test]
 fn a_check_must_cover_every_byte() {
     let steps = "%w = getelementptr inbounds {i32, i64}, ptr %p, i64 0, i32 1
         %late = getelementptr i8, ptr %p, i64 9
