@@ -24,6 +24,9 @@ TOKIO_AREAS = {
 }
 #: Modules that a crate's tests name and its package leaves out. An empty file stands in for each.
 UNPUBLISHED = {"regex": ["tests/fuzz.rs"]}
+#: Crates whose tests disturb each other, under stock Rust too. One of crossbeam-channel's limits
+#: how much the whole process allocates while it runs.
+ONE_AT_A_TIME = {"crossbeam-channel"}
 MODES = [pytest.param({}, id="plain"), pytest.param(CHECKING, id="checking")]
 
 
@@ -90,6 +93,8 @@ def assert_same_results(result, control, mode):
 )
 def test_own_tests(unpack, control, name, mode):
     crate, command = unpack(name), ("test", "--locked", "--no-fail-fast", "--tests")
+    if name in ONE_AT_A_TIME:
+        command += ("--", "--test-threads=1")
     expected = control(name, lambda: crate.with_stock().cargo(*command, CARGO_TARGET_DIR="stock"))
     assert_same_results(crate.cargo(*command, **mode), expected, mode)
 
