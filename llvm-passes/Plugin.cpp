@@ -12,6 +12,7 @@
 #include "support/Policy.h"
 
 #include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 
@@ -112,6 +113,19 @@ static void registerPasses(PassBuilder &Builder) {
       });
 }
 
+/// Code generation would crash on invalid IR, or quietly mistranslate it.
+static void demandValid(const Module &M) {
+  std::string Objections;
+  raw_string_ostream Stream(Objections);
+  // Debug information that is broken only misleads a debugger.
+  bool HasBrokenDebugInfo = false;
+  if (verifyModule(M, &Stream, &HasBrokenDebugInfo))
+    failBuild("internal error: isolating `" + Options::get().Program +
+              "` produced invalid code. This is a bug in Stockade; please "
+              "report it.\n" +
+              StringRef(Objections).take_front(2000).rtrim());
+}
+
 /// The bitcode in an rlib keeps its marks and line tables for the whole-program
 /// step. The machine code beside it serves build scripts and the like.
 extern "C" void stockade_before_machine_code(LLVMModuleRef Wrapped) {
@@ -122,6 +136,8 @@ extern "C" void stockade_before_machine_code(LLVMModuleRef Wrapped) {
   removeAllMarks(M);
   if (Options::get().DropDebugInfo)
     StripDebugInfo(M);
+  if (Options::get().isolates())
+    demandValid(M);
 }
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {

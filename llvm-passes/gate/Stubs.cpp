@@ -10,6 +10,8 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <atomic>
+
 using namespace llvm;
 
 namespace stockade {
@@ -24,7 +26,8 @@ static AttributeList signatureOf(LLVMContext &Ctx, AttributeList Attributes,
 }
 
 /// A function that is nothing but \p Assembly, whose operands are \p Symbols.
-/// The optimiser infers nothing about a naked function.
+/// The optimiser infers nothing about a naked function, but it would replace
+/// one by a call of its twin. So each stub's text has a number of its own.
 static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
                           CallingConv::ID Convention, StringRef Assembly,
                           ArrayRef<Value *> Symbols) {
@@ -33,6 +36,7 @@ static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
   Stub->setCallingConv(Convention);
   Stub->addFnAttr(Attribute::Naked);
   Stub->addFnAttr(Attribute::NoInline);
+  Stub->addFnAttr(Attribute::OptimizeNone);
   Stub->setUWTableKind(UWTableKind::Default);
   Stub->setSection(ConfinedTextSection);
 
@@ -40,8 +44,10 @@ static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
   SmallVector<llvm::Type *> Types(Symbols.size(), B.getPtrTy());
   SmallVector<StringRef> Constraints(Symbols.size(), "^Ws");
   Constraints.push_back("~{memory}");
+  static std::atomic<uint64_t> Made = 0;
+  std::string Text = formatv("{0}/* {1} */", Assembly, Made++);
   B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), Types, false),
-                              Assembly, join(Constraints, ","),
+                              Text, join(Constraints, ","),
                               /*hasSideEffects=*/true),
                Symbols);
   B.CreateUnreachable();
