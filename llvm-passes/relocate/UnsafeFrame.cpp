@@ -1,6 +1,6 @@
-// A function takes its frame by lowering the thread's `stack_top`, and puts the
-// old value back when it returns. Unwinding leaves the top too low, which harms
-// nothing, until the function that catches resets it.
+// A function reserves room for its unsafe slots on the machine stack, and keeps
+// them at the same place in that stack's mirror. It changes no state, so there
+// is nothing to undo however it ends, and whatever stack it runs on.
 
 #include "relocate/UnsafeFrame.h"
 
@@ -22,6 +22,9 @@ using namespace llvm;
 namespace stockade {
 
 static constexpr Align StackAlignment = Align::Constant<16>();
+/// Larger than any stack, and smaller than the address of one. A reservation of
+/// this size meets the stack's guard, where a larger one could wrap around.
+static constexpr uint64_t LargestReservation = uint64_t{1} << 39;
 
 namespace {
 struct FrameLayout {
@@ -43,24 +46,14 @@ public:
 
 private:
   void takeTaggedSlots();
-  Value *loadState(StringRef Name);
-  void storeState(StringRef Name, Value *State);
-  Value *reserve(Value *Bytes);
-  Value *push(Value *Top, Value *Bytes, Align Alignment);
-  AllocaInst *keep(Value *State, StringRef Name);
-  void moveStaticSlots(const FrameLayout &Layout, Value *Frame);
-  void moveDynamicSlots();
-  void setTop(Value *Top);
-  void resetAt(ArrayRef<Instruction *> Places);
-  void popAtReturns(Value *Top);
+  Value *reserve(AllocaInst *Place, Value *Bytes, Align Alignment);
+  void moveStaticSlots();
+  void moveDynamicSlot(AllocaInst &Slot);
 
   Function &F;
   IRBuilder<> B;
   SmallVector<AllocaInst *> Static;
   SmallVector<AllocaInst *> Dynamic;
-  /// Holds the current top for `resetAt`, if there is anywhere to reset it.
-  AllocaInst *KeptTop = nullptr;
-  AllocaInst *KeptLimit = nullptr;
 };
 } // namespace
 
@@ -103,25 +96,6 @@ static FrameLayout layOut(Function &F, SmallVector<AllocaInst *> Slots) {
   return Layout;
 }
 
-/// The instructions that control reaches by abandoning deeper frames.
-static SmallVector<Instruction *> resumptionPoints(Function &F) {
-  SmallVector<Instruction *> Places;
-  for (Instruction &I : instructions(F)) {
-    if (auto *Pad = dyn_cast<LandingPadInst>(&I)) {
-      if (any_of(seq(Pad->getNumClauses()),
-                 [Pad](unsigned Clause) { return Pad->isCatch(Clause); }))
-        Places.push_back(Pad->getNextNode());
-    } else if (auto *Call = dyn_cast<CallBase>(&I);
-               Call && (Call->hasFnAttr(Attribute::ReturnsTwice) ||
-                        Call->getIntrinsicID() == Intrinsic::eh_sjlj_setjmp)) {
-      auto *Invoke = dyn_cast<InvokeInst>(Call);
-      Places.push_back(Invoke ? &*Invoke->getNormalDest()->getFirstInsertionPt()
-                              : Call->getNextNode());
-    }
-  }
-  return Places;
-}
-
 void FrameLowering::takeTaggedSlots() {
   SmallPtrSet<const Value *, 8> Tagged;
   for (SlotTag *Tag : collect<SlotTag>(F)) {
@@ -132,86 +106,73 @@ void FrameLowering::takeTaggedSlots() {
   }
   if (Tagged.empty())
     return;
-  for (AllocaInst *Slot : collect<AllocaInst>(F)) {
-    if (!Slot->isStaticAlloca())
-      Dynamic.push_back(Slot);
-    else if (Tagged.contains(Slot))
-      Static.push_back(Slot);
-  }
-  // `llvm.stacksave` can stand for only one stack, so the dynamic slots of a
-  // function move together or not at all.
-  if (none_of(Dynamic, [&](AllocaInst *Slot) { return Tagged.contains(Slot); }))
-    Dynamic.clear();
+  for (AllocaInst *Slot : collect<AllocaInst>(F))
+    if (Tagged.contains(Slot))
+      (Slot->isStaticAlloca() ? Static : Dynamic).push_back(Slot);
 }
 
-Value *FrameLowering::loadState(StringRef Name) {
-  return B.CreateLoad(B.getPtrTy(), runtimeThreadLocal(B, Name), Name);
+/// A mirror keeps only the alignment of the stack.
+static uint64_t paddingFor(Align Alignment) {
+  return std::max(Alignment, StackAlignment).value() - StackAlignment.value();
 }
 
-void FrameLowering::storeState(StringRef Name, Value *State) {
-  B.CreateStore(State, runtimeThreadLocal(B, Name));
-}
-
-/// Returns the top of a stack that has room for \p Bytes.
-Value *FrameLowering::reserve(Value *Bytes) {
+/// Returns the mirror of the \p Bytes at \p Place, rounded up to \p Alignment.
+Value *FrameLowering::reserve(AllocaInst *Place, Value *Bytes,
+                              Align Alignment) {
+  auto Load = [&](Type *Ty, StringRef Name) {
+    return B.CreateLoad(Ty, runtimeThreadLocal(B, Name), Name);
+  };
+  Place->setAlignment(StackAlignment);
   Instruction *Next = &*B.GetInsertPoint();
   BasicBlock *Head = B.GetInsertBlock();
-  Value *Top = loadState("stack_top");
-  Value *Limit = B.CreatePtrToInt(loadState("stack_limit"), B.getInt64Ty());
-  Value *Room = B.CreateSub(B.CreatePtrToInt(Top, B.getInt64Ty()), Limit);
-  // The room is negative if the top was reset to a part of the stack that lies
-  // below the current one.
-  Value *Largest = B.getInt64(INT64_MAX);
-  Value *Needed =
-      B.CreateSelect(B.CreateICmpULT(Bytes, Largest), Bytes, Largest);
-  enterColdPath(B, B.CreateICmpSGE(Room, Needed));
-  CallInst *Grown = callRuntime(B, "stack_grow", B.getPtrTy(), {Bytes},
+  Value *Address = B.CreatePtrToInt(Place, B.getInt64Ty());
+  Value *Offset = B.CreateSub(Address, Load(B.getInt64Ty(), "stack_start"));
+  Value *Usual = B.CreatePtrAdd(Load(B.getPtrTy(), "stack_mirror"), Offset);
+  enterColdPath(B, B.CreateICmpULT(Offset, Load(B.getInt64Ty(), "stack_size")));
+  CallInst *Found = callRuntime(B, "find_mirror", B.getPtrTy(), {Place, Bytes},
                                 CallingConv::PreserveAll);
   B.SetInsertPoint(Next->getParent(), Next->getParent()->begin());
-  B.SetCurrentDebugLocation(Grown->getDebugLoc());
-  PHINode *Result = B.CreatePHI(B.getPtrTy(), 2, "unsafe.top");
-  Result->addIncoming(Top, Head);
-  Result->addIncoming(Grown, Grown->getParent());
-  return Result;
-}
-
-Value *FrameLowering::push(Value *Top, Value *Bytes, Align Alignment) {
-  Value *Frame = B.CreatePtrAdd(Top, B.CreateNeg(Bytes), "unsafe.frame");
-  if (Alignment > StackAlignment || !isa<Constant>(Bytes))
-    Frame =
-        B.CreateIntrinsic(Intrinsic::ptrmask, {B.getPtrTy(), B.getInt64Ty()},
-                          {Frame, B.getInt64(-Alignment.value())});
-  setTop(Frame);
-  return Frame;
-}
-
-/// Puts \p State in a native slot, where a longjmp or a debugger can find it.
-AllocaInst *FrameLowering::keep(Value *State, StringRef Name) {
-  auto *Slot = new AllocaInst(B.getPtrTy(), 0, Name, F.getEntryBlock().begin());
-  B.CreateStore(State, Slot, /*isVolatile=*/true);
-  return Slot;
-}
-
-void FrameLowering::setTop(Value *Top) {
-  storeState("stack_top", Top);
-  if (KeptTop)
-    B.CreateStore(Top, KeptTop, /*isVolatile=*/true);
+  B.SetCurrentDebugLocation(Found->getDebugLoc());
+  PHINode *Frame = B.CreatePHI(B.getPtrTy(), 2, "unsafe.frame");
+  Frame->addIncoming(Usual, Head);
+  Frame->addIncoming(Found, Found->getParent());
+  if (Alignment <= StackAlignment)
+    return Frame;
+  return B.CreateIntrinsic(
+      Intrinsic::ptrmask, {B.getPtrTy(), B.getInt64Ty()},
+      {B.CreatePtrAdd(Frame, B.getInt64(paddingFor(Alignment))),
+       B.getInt64(-Alignment.value())});
 }
 
 static void replaceSlot(AllocaInst &Slot, Value *Address) {
-  eraseLifetimeMarkers(Slot);
   Address->takeName(&Slot);
   Slot.replaceAllUsesWith(Address);
   Slot.eraseFromParent();
 }
 
-void FrameLowering::moveStaticSlots(const FrameLayout &Layout, Value *Frame) {
+void FrameLowering::moveStaticSlots() {
+  FrameLayout Layout = layOut(F, Static);
+  for (AllocaInst *Slot : Static)
+    eraseLifetimeMarkers(*Slot);
+  auto MachineSlot = [&](Type *Ty, StringRef Name) {
+    return new AllocaInst(Ty, 0, Name, F.getEntryBlock().begin());
+  };
+  uint64_t Bytes = Layout.Size + paddingFor(Layout.Alignment);
+  AllocaInst *Place =
+      MachineSlot(ArrayType::get(B.getInt8Ty(), Bytes), "unsafe.place");
+  B.SetInsertPoint(gatherAllocas(F));
+  B.SetCurrentDebugLocation(DebugLoc());
+  Value *Frame = reserve(Place, B.getInt64(Bytes), Layout.Alignment);
+
   DIBuilder Debug(*F.getParent());
   AllocaInst *KeptFrame = nullptr;
   for (auto [Slot, Offset, End] : Layout.Slots) {
     if (!findDVRDeclares(Slot).empty() && isInt<32>(Offset)) {
-      if (!KeptFrame)
-        KeptFrame = keep(Frame, "unsafe.frame.debug");
+      // A debugger finds the frame through a slot of the machine stack.
+      if (!KeptFrame) {
+        KeptFrame = MachineSlot(B.getPtrTy(), "unsafe.frame.debug");
+        B.CreateStore(Frame, KeptFrame, /*isVolatile=*/true);
+      }
       replaceDbgDeclare(Slot, KeptFrame, Debug, DIExpression::DerefBefore,
                         static_cast<int>(Offset));
     }
@@ -219,80 +180,33 @@ void FrameLowering::moveStaticSlots(const FrameLayout &Layout, Value *Frame) {
   }
 }
 
-void FrameLowering::moveDynamicSlots() {
-  for (AllocaInst *Slot : Dynamic) {
-    B.SetInsertPoint(Slot);
-    Align Alignment = std::max(Slot->getAlign(), StackAlignment);
-    Value *Bytes = saturatingProduct(
-        B, B.CreateZExtOrTrunc(Slot->getArraySize(), B.getInt64Ty()),
-        B.getInt64(
-            F.getDataLayout().getTypeAllocSize(Slot->getAllocatedType())));
-    Value *Top = reserve(B.CreateBinaryIntrinsic(
-        Intrinsic::uadd_sat, Bytes, B.getInt64(Alignment.value())));
-    if (auto *Known = dyn_cast<ConstantInt>(Bytes))
-      Bytes = B.getInt64(alignTo(Known->getZExtValue(), StackAlignment));
-    replaceSlot(*Slot, push(Top, Bytes, Alignment));
-  }
-  for (IntrinsicInst *Call : collect<IntrinsicInst>(F)) {
-    B.SetInsertPoint(Call);
-    if (Call->getIntrinsicID() == Intrinsic::stacksave)
-      Call->replaceAllUsesWith(loadState("stack_top"));
-    else if (Call->getIntrinsicID() == Intrinsic::stackrestore)
-      setTop(Call->getArgOperand(0));
-    else
-      continue;
-    Call->eraseFromParent();
-  }
-}
-
-/// The limit is reset too, as both are zero if the thread had no stack yet.
-void FrameLowering::resetAt(ArrayRef<Instruction *> Places) {
-  for (Instruction *Place : Places) {
-    B.SetInsertPoint(Place);
-    // These stores are ours, and must not pass for the write that follows.
-    B.SetCurrentDebugLocation(artificialLocation(F));
-    storeState("stack_limit", B.CreateLoad(B.getPtrTy(), KeptLimit, true));
-    storeState("stack_top", B.CreateLoad(B.getPtrTy(), KeptTop, true));
-  }
-}
-
-void FrameLowering::popAtReturns(Value *Top) {
-  for (ReturnInst *Return : collect<ReturnInst>(F)) {
-    Instruction *Exit = Return->getParent()->getTerminatingMustTailCall();
-    B.SetInsertPoint(Exit ? Exit : Return);
-    storeState("stack_top", Top);
-  }
+void FrameLowering::moveDynamicSlot(AllocaInst &Slot) {
+  eraseLifetimeMarkers(Slot);
+  B.SetInsertPoint(&Slot);
+  Value *Asked = saturatingProduct(
+      B, B.CreateZExtOrTrunc(Slot.getArraySize(), B.getInt64Ty()),
+      B.getInt64(F.getDataLayout().getTypeAllocSize(Slot.getAllocatedType())));
+  // The runtime is never asked for nothing.
+  Value *Bytes =
+      B.CreateAdd(B.CreateBinaryIntrinsic(Intrinsic::umin, Asked,
+                                          B.getInt64(LargestReservation)),
+                  B.getInt64(paddingFor(Slot.getAlign()) + 1));
+  AllocaInst *Place = B.CreateAlloca(B.getInt8Ty(), Bytes, "unsafe.place");
+  replaceSlot(Slot, reserve(Place, Bytes, Slot.getAlign()));
 }
 
 void FrameLowering::run() {
   takeTaggedSlots();
-  bool HasFrame = !Static.empty() || !Dynamic.empty();
-  if (!HasFrame && resumptionPoints(F).empty())
+  if (slotsMoved() == 0)
     return;
-
-  FrameLayout Layout = layOut(F, Static);
-  for (AllocaInst *Slot : concat<AllocaInst *>(Static, Dynamic))
-    eraseLifetimeMarkers(*Slot);
   F.removeFnAttr(Attribute::Memory);
-  B.SetInsertPoint(gatherAllocas(F));
-  B.SetCurrentDebugLocation(DebugLoc());
-  Value *Top = nullptr;
-  if (HasFrame) {
-    uint64_t Padding = Layout.Alignment.value() - StackAlignment.value();
-    Top = reserve(B.getInt64(Layout.Size + Padding));
-    moveStaticSlots(Layout,
-                    push(Top, B.getInt64(Layout.Size), Layout.Alignment));
-  }
-  if (SmallVector<Instruction *> Places = resumptionPoints(F);
-      !Places.empty()) {
-    KeptTop = keep(loadState("stack_top"), "unsafe.top.kept");
-    KeptLimit = keep(loadState("stack_limit"), "unsafe.limit.kept");
-    resetAt(Places);
-  }
-  if (!Dynamic.empty())
-    moveDynamicSlots();
-  if (HasFrame)
-    popAtReturns(Top);
+  // Nothing else touches the reserved room, which must not skip the guard.
+  F.addFnAttr("probe-stack", "inline-asm");
+  if (!Static.empty())
+    moveStaticSlots();
+  gatherAllocas(F);
+  for (AllocaInst *Slot : Dynamic)
+    moveDynamicSlot(*Slot);
 }
 
 unsigned lowerUnsafeFrame(Function &F) {

@@ -4,15 +4,16 @@
 void fill(char *);
 
 // CHECK-LABEL: define {{.*}} @escapes(
-// CHECK-NOT: alloca
-// CHECK: @__stockade_stack_grow(i64 32)
+// CHECK: [[FRAME:%[^ ]*]] = phi ptr
+// CHECK: [[BUFFER:%[^ ]*]] = getelementptr i8, ptr [[FRAME]], i64 0
+// CHECK: fill(ptr {{.*}}[[BUFFER]])
 void escapes(void) {
   char buffer[32];
   fill(buffer);
 }
 
 // CHECK-LABEL: define {{.*}} @indexed(
-// CHECK-NOT: alloca
+// CHECK: @__stockade_find_mirror({{.*}}, i64 64)
 // CHECK: @__stockade_check_slow(
 int indexed(unsigned long i, unsigned long j) {
   int table[16] = {0};
@@ -35,6 +36,6 @@ struct large {
 };
 
 // CHECK-LABEL: define {{.*}} @by_value(
-// CHECK: @__stockade_stack_grow(i64 64)
+// CHECK: @__stockade_find_mirror({{.*}}, i64 64)
 // CHECK: @llvm.memcpy
 void by_value(struct large copy) { fill(copy.bytes); }

@@ -1,5 +1,5 @@
-// The unsafe stack is balanced by longjmp and by the end of an array's scope.
-// Each loop would otherwise use several gigabytes of it.
+// The room for unsafe locals is given back by longjmp and by the end of an
+// array's scope. Each loop would otherwise use several gigabytes of it.
 // RUN: %confined-cc -O0 %s -o %t && %t
 // RUN: %confined-cc -O2 %s -o %t && %t
 

@@ -1,7 +1,7 @@
 ; Slots share space only if they are never live together.
 ; RUN: %opt -passes=stockade-relocate,stockade-lower %s | FileCheck %s
 
-; CHECK: @__stockade_stack_grow(i64 96)
+; CHECK: @__stockade_find_mirror(ptr %unsafe.place, i64 96)
 ; CHECK-DAG: %first = getelementptr i8, ptr %unsafe.frame, i64 0
 ; CHECK-DAG: %second = getelementptr i8, ptr %unsafe.frame, i64 0
 ; CHECK-DAG: %always = getelementptr i8, ptr %unsafe.frame, i64 64

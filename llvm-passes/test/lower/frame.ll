@@ -1,15 +1,16 @@
+; A frame is found from the stack pointer, and leaves nothing to undo.
 ; RUN: %opt -passes=stockade-relocate,stockade-lower %s | FileCheck %s
 
 ; CHECK-LABEL: @f(
+; CHECK-NEXT: %unsafe.place = alloca [32 x i8], align 16
 ; CHECK-NEXT: %safe = alloca i64
 ; CHECK-NOT: alloca
-; CHECK: icmp sge i64 %{{.*}}, 32
-; CHECK: call preserve_allcc ptr @__stockade_stack_grow(i64 32)
-; CHECK: %unsafe.frame = getelementptr i8, ptr %unsafe.top, i64 -32
-; CHECK: store ptr %unsafe.frame,
+; CHECK: [[USUAL:%.*]] = getelementptr i8, ptr %stack_mirror, i64 [[OFFSET:%.*]]
+; CHECK: icmp ult i64 [[OFFSET]], %stack_size
+; CHECK: [[FOUND:%.*]] = call preserve_allcc ptr @__stockade_find_mirror(ptr %unsafe.place, i64 32)
+; CHECK: %unsafe.frame = phi ptr [ [[USUAL]], {{.*}} [ [[FOUND]],
 ; CHECK: %exposed = getelementptr i8, ptr %unsafe.frame, i64 0
-; CHECK: call void @use(ptr %exposed, ptr %safe)
-; CHECK: store ptr %unsafe.top,
+; CHECK-NEXT: call void @use(ptr %exposed, ptr %safe)
 ; CHECK-NEXT: ret void
 define void @f() {
   %exposed = alloca [20 x i8], !stockade.class !{!"unsafe"}

@@ -1,7 +1,7 @@
 //! One instance of a domain: its record in safe memory, and its block of the unsafe region.
 //!
 //! ```text
-//! | guard | stack | guard | unsafe stack | guard | thread-locals | guard | buffer | guard |
+//! | guard | stack | guard | its mirror | guard | thread-locals | guard | buffer | guard |
 //! ```
 
 use super::report::{self, Kind};
@@ -55,7 +55,7 @@ pub struct Instance {
 
     block: Cell<Span>,
     stack: Cell<Span>,
-    unsafe_stack: Cell<Span>,
+    mirror: Cell<Span>,
     pub locals: Cell<Span>,
     pub buffer: Cell<Span>,
     /// What the guest has mapped, and the part of that which the host can use without a fault.
@@ -151,7 +151,7 @@ impl Instance {
     fn map(&self, locals_size: usize, buffer_size: usize) -> Option<()> {
         let parts = [
             (&self.stack, STACK_SIZE),
-            (&self.unsafe_stack, STACK_SIZE),
+            (&self.mirror, STACK_SIZE),
             (&self.locals, locals_size),
             (
                 &self.buffer,
@@ -224,7 +224,7 @@ extern "C" fn begin() -> ! {
     let buffer = instance.buffer.get();
     OWN_OFFSET.set(instance.offset());
     report::REPORT.set(buffer.start);
-    threads::use_as_unsafe_stack(instance.unsafe_stack.get());
+    threads::mirror::assign(instance.stack.get().end, instance.mirror.get());
     locals::start();
     if let Some(entry) = instance.entry.get() {
         // SAFETY: whatever it does, it can write only the guest's memory.

@@ -134,7 +134,7 @@ macro_rules! gate {
                 "/* {keys} {deny} {allow} {no_access} {no_write} {in_domain}
                     {tampered} {record_offset} {offset_mask} {records}
                     {safe_space} {native_stack} {safe_pointer} {native_pointer} {callback}
-                    {unsafe_top} {announced} {announced_mask} {announce} {call_preserving}
+                    {announced} {announced_mask} {announce} {call_preserving}
                     {rethrow} {rethrow_on_safe_stack} {resume} {disguise} {excluded} {safe_prefix}
                     {safe_space_bits} {full_gate} */",
                 ".cfi_startproc",
@@ -160,7 +160,6 @@ macro_rules! gate {
                 safe_pointer = const offset_of!(Thread, safe_pointer),
                 native_pointer = const offset_of!(Thread, native_pointer),
                 callback = const offset_of!(Thread, callback),
-                unsafe_top = sym $crate::threads::UNSAFE_STACK_TOP,
                 announced = sym $crate::foreign::keyless::ANNOUNCED,
                 announced_mask = const $crate::foreign::keyless::OFFSET_MASK,
                 announce = sym $crate::foreign::keyless::announce,

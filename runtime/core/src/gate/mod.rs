@@ -20,7 +20,7 @@ use crate::ranges::Span;
 use crate::report::Violation;
 use crate::sealed::{Startup, sealed};
 use crate::sys::{self, section};
-use crate::threads::{self, UNSAFE_STACK_TOP};
+use crate::threads;
 use core::arch::naked_asm;
 
 type Gate = unsafe extern "C" fn();
@@ -146,7 +146,6 @@ pub struct CallbackFrame {
     outer: *const CallbackFrame,
     safe_pointer: usize,
     native_pointer: usize,
-    unsafe_stack_top: usize,
 }
 
 pub enum Landing {
@@ -192,7 +191,6 @@ pub fn abandon_frames(target: usize) -> Landing {
         }
         thread.safe_pointer.set(frame.safe_pointer);
         thread.native_pointer.set(frame.native_pointer);
-        UNSAFE_STACK_TOP.set(frame.unsafe_stack_top);
         thread.callback.set(frame.outer);
         crossed = true;
     }

@@ -39,7 +39,6 @@ macro_rules! reverse_gate {
             // The word below the forward gate's frame is kept for a panic in flight.
             "mov rax, [r15 + {safe_pointer}]",
             "lea rsp, [rax - 8]",
-            "push qword ptr fs:[{unsafe_top}@tpoff]",
             "push qword ptr [r15 + {native_pointer}]",
             "push rax",
             "push qword ptr [r15 + {callback}]",

@@ -4,7 +4,7 @@ use super::next::{self, StartRoutine};
 use crate::lock::lock;
 use crate::memory::space::on_safe_stack;
 use crate::ranges::Span;
-use crate::threads::{self, name, pool};
+use crate::threads::{self, Growth, name, pool};
 use crate::{check, domain, foreign, gate, keys, startup, sys, vault};
 use core::ffi::{c_char, c_int};
 use core::mem;
@@ -33,7 +33,7 @@ unsafe extern "C" fn pthread_create(
     let size = unsafe { stack_size(attributes) };
     let thread = {
         let locked = lock();
-        let Some(thread) = pool::acquire(size, &locked) else {
+        let Some(thread) = pool::acquire(size, Growth::Fixed, &locked) else {
             return libc::EAGAIN;
         };
         thread.start.set([routine, argument, size]);
@@ -100,7 +100,6 @@ unsafe extern "C" fn __stockade_pthread_getattr_np(
     attributes: *mut pthread_attr_t,
 ) -> c_int {
     check::check(attributes as usize, size_of::<pthread_attr_t>(), None);
-    threads::extension::STACK_IS_WATCHED.set(true);
     // SAFETY: the same contract.
     unsafe { pthread_getattr_np(id, attributes) }
 }

@@ -4,13 +4,13 @@
 //! |---|---|---|
 //! | native | where the kernel or libc put it | the frames of foreign code |
 //! | safe | the safe space | the frames of Rust and of confined C |
-//! | unsafe | the unsafe region | their locals that untrusted code may write |
+//! | [`mirror`] | the unsafe region | their locals that untrusted code may write |
 //! | signal | the unsafe region | the frames of all signal handlers |
 //!
 //! The stack pointer alone says what kind of code is running, so the gates keep no flag that a
 //! signal or a `longjmp` could leave stale.
 
-pub mod extension;
+pub mod mirror;
 pub mod name;
 pub mod pool;
 mod stacks;
@@ -20,25 +20,13 @@ use crate::lock::lock;
 use crate::memory::image::thread_block;
 use crate::memory::ownership::THREAD_BLOCKS;
 use crate::ranges::Span;
-use crate::registers::call_preserving;
-use crate::report::{self, fatal};
+use crate::report::fatal;
 use crate::sealed::{Startup, sealed};
-use crate::{keys, startup, sys};
-use core::arch::naked_asm;
+use crate::{keys, sys};
 use core::cell::Cell;
 use core::ffi::c_void;
 use pool::Thread;
-
-#[thread_local]
-#[unsafe(export_name = "__stockade_stack_top")]
-pub static UNSAFE_STACK_TOP: Cell<usize> = Cell::new(0);
-
-#[thread_local]
-#[unsafe(export_name = "__stockade_stack_limit")]
-static UNSAFE_STACK_LIMIT: Cell<usize> = Cell::new(0);
-
-#[thread_local]
-static UNSAFE_STACK: Cell<Span> = Cell::new(Span::EMPTY);
+pub use stacks::Growth;
 
 /// The byte offset of the thread's record. Foreign code can overwrite it, so it is masked on use,
 /// and the gates compare the record with the stack that they are on.
@@ -48,31 +36,52 @@ pub static RECORD_OFFSET: Cell<u32> = Cell::new(0);
 sealed! {
     /// Its destructor tells us that a thread is ending.
     static EXIT_KEY: libc::pthread_key_t = 0;
+    static MAIN_RECORD_OFFSET: u32 = 0;
 }
-
-/// For a thread that did not come through `pthread_create`.
-const DEFAULT_STACK_SIZE: usize = 8 * MIB;
 
 /// The calling thread's record, or an empty one. It is in safe memory.
 pub fn current() -> &'static Thread {
     pool::at(RECORD_OFFSET.get())
 }
 
-pub fn start_main(startup: &Startup) {
+/// The main thread's native stack, as far as the present limit lets it grow.
+fn main_native_stack() -> Span {
     unsafe extern "C" {
         safe static __libc_stack_end: usize;
     }
+    let size = sys::limit(libc::RLIMIT_STACK).unwrap_or(GIB).min(64 * GIB);
+    Span::new(__libc_stack_end - size, __libc_stack_end)
+}
+
+pub fn start_main(startup: &Startup) {
     let mut key = 0;
     // SAFETY: the pointer is valid and the destructor ignores its argument.
     if unsafe { libc::pthread_key_create(&mut key, Some(finish)) } != 0 {
         fatal!("cannot create a thread-specific key");
     }
     EXIT_KEY.set(key, startup);
-    let size = sys::limit(libc::RLIMIT_STACK).unwrap_or(GIB).min(64 * GIB);
-    let Some(thread) = pool::acquire(size, &lock()) else {
+    let native = main_native_stack();
+    let Some(thread) = pool::acquire(native.len(), Growth::WithLimit, &lock()) else {
         fatal!("no room for the main thread's stacks: raise `region-size` in stockade.toml");
     };
-    adopt(thread, Span::new(__libc_stack_end - size, __libc_stack_end));
+    MAIN_RECORD_OFFSET.set(thread.offset(), startup);
+    adopt(thread, native);
+}
+
+/// Lets the main thread's safe stack grow as the kernel now lets its native one.
+#[expect(dead_code)]
+pub fn follow_stack_limit() {
+    let (locked, main) = (lock(), pool::at(*MAIN_RECORD_OFFSET));
+    let (native, known) = (main_native_stack(), main.native_stack.get());
+    // The record passes to another thread if the main thread has ended.
+    if native.end == known.end && native.start < known.start {
+        let mut stacks = main.stacks.get();
+        // If memory is short the stack stays as it is, and overflows as the native one would.
+        let _ = stacks.deepen(native.len(), &locked);
+        main.stacks.set(stacks);
+        main.safe_stack.set(stacks.safe());
+        main.native_stack.set(native);
+    }
 }
 
 /// Makes `thread` the record of the calling thread, which is on its `native` stack.
@@ -86,7 +95,7 @@ pub fn adopt(thread: &'static Thread, native: Span) {
     thread.safe_pointer.set(stacks.safe().end);
     thread.callback.set(core::ptr::null());
     thread.id.set(sys::thread_id());
-    use_unsafe_stack(thread);
+    mirror::assign(stacks.safe().end, stacks.mirror());
     {
         let locked = lock();
         thread.thread_pointer.set(sys::thread_pointer());
@@ -107,81 +116,15 @@ pub fn install_signal_stack(thread: &Thread) {
     }
 }
 
-fn use_unsafe_stack(thread: &Thread) {
-    use_as_unsafe_stack(thread.stacks.get().unsafe_objects());
-}
-
-pub fn use_as_unsafe_stack(span: Span) {
-    UNSAFE_STACK.set(span);
-    reset_unsafe_stack();
-}
-
-fn reset_unsafe_stack() {
-    let span = UNSAFE_STACK.get();
-    UNSAFE_STACK_LIMIT.set(span.start);
-    UNSAFE_STACK_TOP.set(span.end);
-}
-
 /// Other destructors may still run, so the stacks stay until the kernel says the thread is gone.
 unsafe extern "C" fn finish(_: *mut c_void) {
     let locked = lock();
-    if UNSAFE_STACK_LIMIT.get() > UNSAFE_STACK.get().end {
-        reset_unsafe_stack();
-    }
-    // SAFETY: the thread's function has returned, and neither variable points there any more.
-    unsafe { extension::release(&locked) };
     let thread = current();
     if thread.thread_pointer.get() == sys::thread_pointer() {
         // Once the thread is joined, libc may unmap the block.
         THREAD_BLOCKS.remove(thread_block(thread.thread_pointer.take()), &locked);
         pool::release_when_gone(thread, &locked);
     }
-}
-
-/// `stack_grow(bytes) -> top`, which keeps every register but `rax` and `r11`.
-#[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_stack_grow() {
-    naked_asm!(
-        ".cfi_startproc",
-        "lea r11, [rip + {grow}]",
-        "call {call_preserving}",
-        "mov rax, r11",
-        "ret",
-        ".cfi_endproc",
-        grow = sym grow,
-        call_preserving = sym call_preserving,
-    )
-}
-
-/// The unsafe heap may be the caller, so this must not allocate.
-extern "C" fn grow(bytes: usize) -> usize {
-    startup::prepare();
-    if UNSAFE_STACK.get().is_empty() {
-        let locked = lock();
-        let Some(thread) = pool::acquire(DEFAULT_STACK_SIZE, &locked) else {
-            fatal!("no room for an unsafe stack: raise `region-size` in stockade.toml");
-        };
-        thread.id.set(sys::thread_id());
-        use_unsafe_stack(thread);
-        pool::release_when_gone(thread, &locked);
-    }
-    // A landing pad restores both variables, to 0 if its frame is older than the stack.
-    if UNSAFE_STACK_TOP.get() == 0 || UNSAFE_STACK_LIMIT.get() == 0 {
-        reset_unsafe_stack();
-    }
-    let top = UNSAFE_STACK_TOP.get();
-    if top.saturating_sub(UNSAFE_STACK_LIMIT.get()) >= bytes {
-        return top;
-    }
-    let Some((top, limit)) = extension::find_room(UNSAFE_STACK.get(), top, bytes) else {
-        // Finding the thread's name may need a frame.
-        UNSAFE_STACK_LIMIT.set(UNSAFE_STACK_LIMIT.get() - stacks::RESERVE);
-        report::stack_overflow();
-    };
-    UNSAFE_STACK_TOP.set(top);
-    UNSAFE_STACK_LIMIT.set(limit);
-    top
 }
 
 /// Whether a fault lies where the thread's safe or native stack ends.

@@ -1,6 +1,6 @@
 //! The threads' records, and the reuse of their stacks.
 
-use super::stacks::Stacks;
+use super::stacks::{Growth, Stacks};
 use crate::gate::CallbackFrame;
 use crate::lock::Locked;
 use crate::memory::image::thread_block;
@@ -98,7 +98,7 @@ pub fn at(offset: u32) -> &'static Thread {
 }
 
 /// A record with stacks for a thread whose own stack has `size` bytes.
-pub fn acquire(size: usize, locked: &Locked) -> Option<&'static Thread> {
+pub fn acquire(size: usize, growth: Growth, locked: &Locked) -> Option<&'static Thread> {
     collect(locked);
     if let Some(thread) = POOL.cached.remove_first(|it| it.stacks.get().fit(size)) {
         return Some(thread);
@@ -108,7 +108,7 @@ pub fn acquire(size: usize, locked: &Locked) -> Option<&'static Thread> {
         POOL.ever_used.update(|count| count + 1);
         Some(thread)
     })?;
-    let Some(stacks) = Stacks::map(size, locked) else {
+    let Some(stacks) = Stacks::map(size, growth, locked) else {
         POOL.empty.push(thread);
         return None;
     };

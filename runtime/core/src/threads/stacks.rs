@@ -1,11 +1,13 @@
 //! The memory of one thread's stacks.
 //!
 //! ```text
-//! safe space      | guard | safe stack |
-//! unsafe region   | guard | signal stack | reserve | unsafe stack | slack |
+//! safe space      | guard | room to grow | safe stack |
+//! unsafe region   | guard | signal stack | room to grow | mirror | slack |
 //! ```
+//!
+//! Only the main thread has room to grow, since the program may raise its own stack limit.
 
-use crate::layout::{KIB, PAGE};
+use crate::layout::{GIB, KIB, PAGE};
 use crate::lock::Locked;
 use crate::memory::space::Class;
 use crate::ranges::Span;
@@ -13,51 +15,106 @@ use crate::startup::POLICY;
 use crate::sys;
 
 const GUARD: usize = 64 * KIB;
+const SMALLEST_STACK: usize = 64 * KIB;
 /// Large, since it also takes the handlers that did not ask for an alternate stack.
 const SIGNAL_STACK: usize = 512 * KIB;
-/// For reporting an overflow. Frames test the limit, so the unsafe stack needs no guard.
-pub const RESERVE: usize = 32 * KIB;
 /// Keeps a short overflow of the first frame away from whatever is mapped next.
 const SLACK: usize = 64 * KIB;
 /// How much of a stack keeps its pages while it waits for another thread.
 const KEPT_WARM: usize = 32 * KIB;
+/// How far the main thread's stack can grow.
+const LARGEST_MAIN_STACK: usize = 64 * GIB;
+/// A mirror is given no more than this part of the region to grow into. Deeper frames are mirrored
+/// in pieces, like those of a coroutine.
+const MIRROR_SHARE: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Growth {
+    Fixed,
+    WithLimit,
+}
 
 #[derive(Clone, Copy)]
 pub struct Stacks {
     safe_block: Span,
     unsafe_block: Span,
+    /// How many bytes of the safe stack are usable, and how many of the mirror with its slack.
+    depths: [usize; 2],
+}
+
+/// The sizes of the safe stack and of its mirror for a thread that asked for `size` bytes.
+fn sizes(size: usize) -> [usize; 2] {
+    let fitted = |class: Class, size: usize| size.clamp(SMALLEST_STACK, class.bounds().len() / 8);
+    let with_locals = size.saturating_add(POLICY.stack_size.unwrap_or(0));
+    let mirror = POLICY.stack_size.unwrap_or(fitted(Class::Unsafe, size));
+    [fitted(Class::Safe, with_locals), mirror].map(|bytes| sys::pages(0, bytes).len())
+}
+
+fn block_sizes(size: usize, growth: Growth) -> [usize; 2] {
+    let [mut safe, mut mirror] = sizes(size);
+    if growth == Growth::WithLimit {
+        safe = safe.max(sizes(LARGEST_MAIN_STACK)[0]);
+        mirror = mirror.max(sizes(Class::Unsafe.bounds().len() / MIRROR_SHARE)[1]);
+    }
+    [GUARD + safe, GUARD + SIGNAL_STACK + mirror + SLACK]
 }
 
 impl Stacks {
     pub const NONE: Self = Self {
         safe_block: Span::EMPTY,
         unsafe_block: Span::EMPTY,
+        depths: [0; 2],
     };
 
-    /// The sizes of the two blocks for a thread that asked for a stack of `size` bytes.
-    fn block_sizes(size: usize) -> [usize; 2] {
-        let fitted = |class: Class| size.clamp(64 * KIB, class.bounds().len() / 8);
-        let objects = POLICY.stack_size.unwrap_or(fitted(Class::Unsafe));
-        let rest = GUARD + SIGNAL_STACK + RESERVE + SLACK;
-        [GUARD + fitted(Class::Safe), rest.saturating_add(objects)].map(|n| sys::pages(0, n).len())
-    }
-
-    pub fn map(size: usize, locked: &Locked) -> Option<Self> {
-        let [safe_size, unsafe_size] = Self::block_sizes(size);
-        let safe_block = map_block(Class::Safe, safe_size, locked)?;
-        let Some(unsafe_block) = map_block(Class::Unsafe, unsafe_size, locked) else {
+    pub fn map(size: usize, growth: Growth, locked: &Locked) -> Option<Self> {
+        let [safe_size, unsafe_size] = block_sizes(size, growth);
+        let safe_block = Class::Safe.allocate(safe_size, PAGE, locked)?;
+        let Some(unsafe_block) = Class::Unsafe.allocate(unsafe_size, PAGE, locked) else {
             // SAFETY: nobody has seen the block.
             unsafe { Class::Safe.release(safe_block, locked) };
             return None;
         };
-        Some(Self {
+        let mut stacks = Self {
             safe_block,
             unsafe_block,
-        })
+            ..Self::NONE
+        };
+        // SAFETY: the blocks were just allocated, and nobody has seen them.
+        unsafe {
+            let signal = Class::Unsafe.commit(stacks.signal(), sys::READ_WRITE);
+            if signal.is_ok() && stacks.deepen(size, locked).is_some() {
+                return Some(stacks);
+            }
+            stacks.unmap(locked);
+        }
+        None
+    }
+
+    /// Makes the stacks usable for `size` bytes of frames, as far as their room goes.
+    pub fn deepen(&mut self, size: usize, _: &Locked) -> Option<()> {
+        let [safe, mirror] = sizes(size);
+        // A frame may start in the guard of the safe stack, and be used before it touches that.
+        let wanted = [safe, GUARD + mirror + SLACK];
+        let rooms = [
+            (Class::Safe, self.safe_block.start + GUARD, self.safe_block),
+            (Class::Unsafe, self.signal().end, self.unsafe_block),
+        ];
+        // The mirror comes first, so that no frame is ever without one.
+        for (index, (class, floor, block)) in rooms.into_iter().enumerate().rev() {
+            let depth = wanted[index].min(block.end - floor);
+            if depth > self.depths[index] {
+                let added = Span::new(block.end - depth, block.end - self.depths[index]);
+                // SAFETY: the pages are part of this thread's block, and were not in use.
+                unsafe { class.commit(added, sys::READ_WRITE) }.ok()?;
+                self.depths[index] = depth;
+            }
+        }
+        Some(())
     }
 
     pub fn fit(self, size: usize) -> bool {
-        [self.safe_block.len(), self.unsafe_block.len()] == Self::block_sizes(size)
+        let usable = [GUARD + self.safe().len(), self.unsafe_block.len()];
+        usable == block_sizes(size, Growth::Fixed)
     }
 
     /// # Safety
@@ -75,7 +132,7 @@ impl Stacks {
     /// # Safety
     /// No thread may be using the stacks.
     pub unsafe fn trim(self) {
-        let unsafe_part = Span::new(self.signal().start, self.unsafe_objects().end);
+        let unsafe_part = Span::new(self.signal().start, self.mirror().end);
         for stack in [self.safe(), unsafe_part] {
             let cold = Span::new(stack.start, stack.end - KEPT_WARM);
             // SAFETY: the caller's promise.
@@ -84,7 +141,7 @@ impl Stacks {
     }
 
     pub fn safe(self) -> Span {
-        Span::new(self.safe_block.start + GUARD, self.safe_block.end)
+        Span::new(self.safe_block.end - self.depths[0], self.safe_block.end)
     }
 
     pub fn signal(self) -> Span {
@@ -94,20 +151,11 @@ impl Stacks {
         }
     }
 
-    pub fn unsafe_objects(self) -> Span {
-        Span::new(self.signal().end + RESERVE, self.unsafe_block.end - SLACK)
+    /// With its room to grow. It is no longer than the safe stack can become, since an address
+    /// below that belongs to something else.
+    pub fn mirror(self) -> Span {
+        let end = self.unsafe_block.end - SLACK;
+        let longest = self.safe_block.len() - GUARD;
+        Span::new(self.signal().end.max(end.saturating_sub(longest)), end)
     }
-}
-
-fn map_block(class: Class, size: usize, locked: &Locked) -> Option<Span> {
-    let block = class.allocate(size, PAGE, locked)?;
-    let usable = Span::new(block.start + GUARD, block.end);
-    // SAFETY: the block was just allocated, and nobody has seen it.
-    unsafe {
-        let committed = class.commit(usable, sys::READ_WRITE);
-        committed
-            .inspect_err(|_| class.release(block, locked))
-            .ok()?;
-    }
-    Some(block)
 }

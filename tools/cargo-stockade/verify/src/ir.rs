@@ -217,19 +217,21 @@ impl Module {
         }
     }
 
-    /// Whether `id` is the top of the unsafe stack as a function found it, perhaps aligned.
+    /// Whether `id` is the mirror of a function's place on the stack, perhaps aligned.
     pub fn is_unsafe_frame(&self, id: Id) -> bool {
-        let is_top = |id: Id| match self.kind(id) {
-            &Kind::Load(from) => self.variable(from).name == "__stockade_stack_top",
-            Kind::Call(call) => self.callee_name(call) == "__stockade_stack_grow",
-            _ => false,
+        let is_found = |id: Id| matches!(self.kind(id), Kind::Call(call) if self.callee_name(call) == "__stockade_find_mirror");
+        let is_in_mirror = |id: Id| {
+            matches!(*self.kind(id), Kind::Offset { base, .. }
+                if matches!(self.kind(base), &Kind::Load(from) if self.variable(from).name == "__stockade_stack_mirror"))
         };
         match self.kind(id) {
-            Kind::Merge(incoming) => incoming.iter().all(|&it| is_top(it)),
+            Kind::Merge(incoming) => {
+                matches!(incoming[..], [usual, other] if is_in_mirror(usual) && is_found(other))
+            }
             Kind::Call(call) if self.callee_name(call).starts_with("llvm.ptrmask.") => {
                 matches!(*self.kind(call.arguments[0]), Kind::Offset { base, is_exact: true, .. } if self.is_unsafe_frame(base))
             }
-            _ => is_top(id),
+            _ => false,
         }
     }
 
