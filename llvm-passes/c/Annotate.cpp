@@ -1,5 +1,6 @@
 // All of C is untrusted, so its annotations need no analysis of the program.
 
+#include "assembly/Stores.h"
 #include "c/Steps.h"
 #include "confine/Address.h"
 #include "support/Annotations.h"
@@ -7,9 +8,7 @@
 #include "support/Markers.h"
 #include "support/Writes.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/WithColor.h"
 
@@ -17,29 +16,23 @@ using namespace llvm;
 
 namespace stockade {
 
-/// Whether \p Text has an operand that the assembly could store through: in
-/// AT&T syntax, an address as the last operand, or a string instruction.
-static bool mayStore(StringRef Text) {
-  SmallVector<StringRef> Lines;
-  SplitString(Text, Lines, "\n;");
-  return any_of(Lines, [](StringRef Line) {
-    Line = Line.trim();
-    return Line.ends_with(")") || Line.contains("stos") ||
-           Line.starts_with("rep") || Line.contains("syscall") ||
-           Line.starts_with("call") || Line.contains('[') ||
-           (Line.contains("xchg") && Line.contains('('));
-  });
+static void nameUnconfined(const Module &M, const Twine &Assembly) {
+  WithColor::warning(errs(), "stockade")
+      << M.getSourceFileName() << ": " << Assembly
+      << " may write memory and is not confined\n";
 }
 
 /// Memory operands are checked like stores. What else the assembly writes we
 /// cannot see.
-static void nameIfUnconfined(const CallBase &Call) {
-  const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
-  if (Assembly && mayStore(Assembly->getAsmString()))
-    WithColor::warning(errs(), "stockade")
-        << Call.getModule()->getSourceFileName() << ": inline assembly in "
-        << demangle(Call.getFunction()->getName())
-        << " may write memory and is not confined\n";
+static void nameUnconfinedAssembly(Module &M) {
+  if (hiddenStoresOf(M) != HiddenStores::None)
+    nameUnconfined(M, "assembly outside any function");
+  for (Function &F : M)
+    if (any_of(collect<CallBase>(F), [](CallBase *Call) {
+          return Call->isInlineAsm() &&
+                 hiddenStoresOf(*Call) != HiddenStores::None;
+        }))
+      nameUnconfined(M, "inline assembly in " + demangle(F.getName()));
 }
 
 void annotateWrites(Function &F) {
@@ -48,8 +41,6 @@ void annotateWrites(Function &F) {
           return provenObject(Written, Proof::Ranges) != nullptr;
         }))
       setChecked(I);
-    if (auto *Call = dyn_cast<CallBase>(&I))
-      nameIfUnconfined(*Call);
   }
 }
 
@@ -84,6 +75,7 @@ void annotateLocals(Function &F) {
 }
 
 void annotateGlobals(Module &M) {
+  nameUnconfinedAssembly(M);
   for (GlobalVariable &Variable : M.globals())
     if (!Variable.getName().starts_with("llvm.") &&
         !Variable.getSection().starts_with(".init_array") &&

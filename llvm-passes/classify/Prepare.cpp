@@ -1,5 +1,7 @@
 #include "classify/Prepare.h"
 
+#include "assembly/Lift.h"
+#include "assembly/Naked.h"
 #include "marks/Marks.h"
 #include "model/Model.h"
 #include "support/Annotations.h"
@@ -107,7 +109,10 @@ void prepare(Module &M, ModuleAnalysisManager &Analyses,
     removeUnreachableBlocks(F);
     copyByValueParameters(F);
     revealForeignCallees(F);
+    if (!F.hasFnAttribute(InAllocatorAttr))
+      liftAssembly(F);
   }
+  treatModuleAssemblyAsForeign(M);
 }
 
 } // namespace stockade

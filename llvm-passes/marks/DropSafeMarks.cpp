@@ -50,8 +50,9 @@ static bool isHarmless(Value &Pointer, std::optional<int64_t> Offset,
   };
   return all_of(Pointer.uses(), [&](Use &U) {
     User *Using = U.getUser();
+    std::optional<Mark> What = markOf(*Using);
     if (isa<LoadInst, ICmpInst, AssumeInst>(Using) ||
-        isMark(*Using, MarkKind::Contents))
+        (What && isAboutPointee(What->Kind)))
       return true;
     // The same crate marks the pointer again, and that mark is judged by
     // itself.

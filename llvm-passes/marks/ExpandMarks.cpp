@@ -15,7 +15,7 @@ static void expand(CallBase &Call, Mark What) {
   Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
   // A second name is that of a coroutine's variable, which holds the pointers.
   auto [Crate, Variable] = What.Crate.split('.');
-  if (What.Kind == MarkKind::Contents)
+  if (isAboutPointee(What.Kind))
     Operands[0] =
         Variable.empty()
             ? cast<Value>(Builder.CreateLoad(Builder.getPtrTy(), Operands[0]))
@@ -23,7 +23,9 @@ static void expand(CallBase &Call, Mark What) {
 
   if (What.Kind == MarkKind::Recast)
     createMark(Builder, What, Null);
-  else if (What.Kind == MarkKind::Contents || !fitsInPlace(Positions))
+  else if (isAboutPointee(What.Kind))
+    createMark(Builder, {What.Kind, Crate}, Operands);
+  else if (!fitsInPlace(Positions))
     createMark(Builder, {MarkKind::Contents, Crate}, Operands);
   else
     markInPlace(Builder, What, Operands[0], Positions);

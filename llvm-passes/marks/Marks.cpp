@@ -6,9 +6,9 @@ using namespace llvm;
 
 namespace stockade {
 
-static constexpr std::array<StringLiteral, 8> KindNames = {
-    "untrusted",    "contents", "foreign", "address",
-    "from_address", "saved",    "shared",  "recast"};
+static constexpr std::array<StringLiteral, 10> KindNames = {
+    "untrusted", "contents",   "foreign", "address", "from_address",
+    "to_bytes",  "from_bytes", "saved",   "shared",  "recast"};
 static constexpr size_t MostMarkedInPlace = 8;
 
 std::optional<Mark> markOf(const Function &Callee) {
@@ -46,15 +46,15 @@ bool isMark(const Value &Call, MarkKind Kind) {
 CallInst *createMark(IRBuilder<> &Builder, Mark What,
                      ArrayRef<Value *> Operands) {
   Module &M = *Builder.GetInsertBlock()->getModule();
-  bool IsContents = What.Kind == MarkKind::Contents;
+  bool IsAboutPointee = isAboutPointee(What.Kind);
   bool IsRecast = What.Kind == MarkKind::Recast;
   Type *Marked = Operands.front()->getType();
   std::string Name = nameOf(What);
   Function *Callee = M.getFunction(Name);
   if (!Callee) {
-    auto *Signature =
-        FunctionType::get(IsContents || IsRecast ? Builder.getVoidTy() : Marked,
-                          Marked, IsContents);
+    auto *Signature = FunctionType::get(
+        IsAboutPointee || IsRecast ? Builder.getVoidTy() : Marked, Marked,
+        IsAboutPointee);
     Callee = Function::Create(Signature, GlobalValue::ExternalLinkage, Name, M);
     for (auto Kind :
          {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync,
@@ -62,7 +62,7 @@ CallInst *createMark(IRBuilder<> &Builder, Mark What,
       Callee->addFnAttr(Kind);
     // A mark goes away, so it must not count against inlining its function.
     Callee->addFnAttr("call-inline-cost", "0");
-    if (IsContents) {
+    if (IsAboutPointee) {
       Callee->setMemoryEffects(MemoryEffects::argMemOnly());
       Callee->addParamAttr(0, Attribute::getWithCaptureInfo(
                                   M.getContext(), CaptureInfo::none()));

@@ -26,6 +26,10 @@ enum class MarkKind : std::uint8_t {
   Address,
   /// `ptr (ptr)`: the program made this pointer from an integer.
   FromAddress,
+  /// `void (ptr)`: the pointers stored there are read as plain numbers.
+  ToBytes,
+  /// `void (ptr)`: plain numbers that are stored there are read as pointers.
+  FromBytes,
   /// `ptr (ptr)`: the result points to a variable that a coroutine keeps. This
   /// kind and the next two name a field in place of a crate.
   Saved,
@@ -39,6 +43,12 @@ struct Mark {
   MarkKind Kind;
   llvm::StringRef Crate;
 };
+
+/// Whether marks of this kind speak of the memory that their operand points to.
+inline bool isAboutPointee(MarkKind Kind) {
+  return Kind == MarkKind::Contents || Kind == MarkKind::ToBytes ||
+         Kind == MarkKind::FromBytes;
+}
 
 struct MarkedPosition {
   uint64_t Offset, Stride;

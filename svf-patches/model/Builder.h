@@ -5,6 +5,7 @@
 #define STOCKADE_MODEL_BUILDER_H
 
 #include "marks/Marks.h"
+#include "model/Integers.h"
 #include "model/Model.h"
 #include "support/Allocation.h"
 #include "support/LibcEffects.h"
@@ -54,12 +55,11 @@ const llvm::Function *asFunction(const llvm::Value *Callee);
 std::optional<int64_t> vtableOffset(const llvm::CallBase &Call);
 /// Whether the result of the call is exactly one new heap object.
 bool createsBlock(const llvm::CallBase &Call);
-/// Whether this subtracts an address, and so points to nothing.
-bool isDistance(const llvm::Operator &Difference);
 
 class ProgramBuilder {
 public:
-  ProgramBuilder(llvm::Module &M, const Settings &How) : M(M), How(How) {}
+  ProgramBuilder(llvm::Module &M, const Settings &How)
+      : M(M), How(How), Addresses(M) {}
   Model build();
 
   uint32_t functionNumber(const llvm::Function &F) const {
@@ -74,6 +74,7 @@ public:
 
   llvm::Module &M;
   const Settings &How;
+  const AddressSurvey Addresses;
   Model Built;
 
 private:
@@ -136,7 +137,6 @@ private:
   Address traceIntrinsic(llvm::IntrinsicInst &Call, Purpose For);
   void translateCall(llvm::CallBase &Call);
   void translateIntrinsic(llvm::IntrinsicInst &Call);
-  void translateAssembly(llvm::CallBase &Call);
   void translateOrdinaryCall(llvm::CallBase &Call, const llvm::Function *Callee,
                              bool MayBeForeign);
   Address argument(llvm::CallBase &Call, unsigned Index, Purpose For);
@@ -165,9 +165,8 @@ private:
   void callOnBehalf(llvm::Use &Handed, std::optional<uint64_t> TableOffset,
                     llvm::ArrayRef<Address> Arguments);
 
-  // Integers.cpp
-  static bool addressEscapes(llvm::Value &Integer);
-  static bool hasKnownOrigin(llvm::Value *Pointer);
+  // Assembly.cpp
+  void translateAssembly(llvm::CallBase &Call);
 
   struct Merge {
     llvm::Instruction *Of;

@@ -1,4 +1,4 @@
-// FunctionBuilder: calls of functions, marks, intrinsics and assembly.
+// FunctionBuilder: calls of functions, marks and intrinsics.
 
 #include "marks/Marks.h"
 #include "model/Builder.h"
@@ -6,8 +6,6 @@
 #include "support/Writes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
 using stockade::flow::Op;
@@ -47,7 +45,8 @@ Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
   }
   if (What->Kind == MarkKind::Saved || What->Kind == MarkKind::Shared)
     return traceField(Same, *What);
-  if (What->Kind == MarkKind::FromAddress && !hasKnownOrigin(Marked))
+  if (What->Kind == MarkKind::FromAddress &&
+      !Whole.Addresses.hasKnownOrigin(Marked))
     return unite({Same, define({.Kind = Op::Unknown})});
   return Same;
 }
@@ -117,8 +116,18 @@ void FunctionBuilder::translateCall(CallBase &Call) {
   if (Call.isInlineAsm())
     return translateAssembly(Call);
   if (std::optional<Mark> What = markOf(Call)) {
-    if (What->Kind == MarkKind::Address && addressEscapes(Call))
+    if (What->Kind == MarkKind::Address && Whole.Addresses.isExposed(Call))
       use(Op::Expose, trace(&Call), note(Call));
+    if (What->Kind == MarkKind::ToBytes || What->Kind == MarkKind::FromBytes) {
+      // Either one shows that the program makes pointers out of bytes, though
+      // the place where it does may have no mark.
+      Address Rebuilt = define({.Kind = Op::Unknown});
+      Address Bytes = trace(Call.getArgOperand(0)).anywhere();
+      if (What->Kind == MarkKind::ToBytes)
+        use(Op::Expose, load(Bytes, flow::WordSize), note(Call));
+      else
+        store(Bytes, flow::WordSize, Rebuilt);
+    }
     if (What->Kind == MarkKind::Contents) {
       Address Nowhere = untrust({}, note(Call));
       for (auto [Offset, Stride] : positionsOf(Call))
@@ -214,36 +223,6 @@ void FunctionBuilder::handToForeignCode(CallBase &Call) {
     use(Op::Escape, Passed, Where);
   }
   giveResult(Call, define({.Kind = Op::Unknown}));
-}
-
-void FunctionBuilder::translateAssembly(CallBase &Call) {
-  // `black_box` and compiler fences have no instructions, or only a comment.
-  StringRef Text =
-      StringRef(cast<InlineAsm>(Call.getCalledOperand())->getAsmString())
-          .trim();
-  bool IsEmpty =
-      Text.empty() ||
-      (Text.starts_with("/*") && Text.find("*/") == Text.size() - 2) ||
-      (Text.starts_with("#") && !Text.contains('\n'));
-  bool MayWrite =
-      !Call.onlyReadsMemory() && !Call.onlyAccessesInaccessibleMemory();
-  // std's own assembly, such as `cpuid`, is of interest only when given a
-  // pointer.
-  bool IsOfInterest = userFrame(Call) == Call.getDebugLoc().get() ||
-                      any_of(Call.args(), [](Value *Passed) {
-                        return Passed->getType()->isPointerTy();
-                      });
-  if (!IsEmpty && MayWrite && IsOfInterest) {
-    Whole.Built.WritingAssembly.push_back(&Call);
-    return handToForeignCode(Call);
-  }
-  for (unsigned Index = 0;
-       Index < Call.arg_size() && !Call.getType()->isVoidTy(); ++Index) {
-    Address Passed = argument(Call, Index, Purpose::Addressing);
-    giveResult(Call, IsEmpty ? Passed : Passed.anywhere());
-    if (!IsEmpty && Call.mayReadFromMemory())
-      giveResult(Call, load(Passed.anywhere(), flow::WordSize));
-  }
 }
 
 } // namespace stockade::model
