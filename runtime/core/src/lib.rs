@@ -12,7 +12,7 @@
 //! [`sealed::Sealed`]. docs/internals.md lists the symbols that compiled code uses.
 
 #![cfg_attr(not(test), no_std)]
-#![cfg_attr(not(test), feature(linkage, thread_local))]
+#![cfg_attr(not(test), feature(c_variadic, linkage, thread_local))]
 #![cfg_attr(test, allow(dead_code))]
 
 mod instructions;

@@ -38,6 +38,12 @@ pub enum Violation<'a> {
         length: usize,
         hit: Protected,
     },
+    /// libc was given a record or a format from which it could write anywhere.
+    Malformed {
+        what: &'static str,
+        address: usize,
+        site: Option<&'a Site>,
+    },
     /// The hardware stopped an access.
     Fault {
         write: bool,
@@ -83,7 +89,9 @@ impl Violation<'_> {
 
     fn site(&self) -> Option<&Site> {
         match *self {
-            Self::Write { site, .. } | Self::Free { site, .. } => site,
+            Self::Write { site, .. } | Self::Free { site, .. } | Self::Malformed { site, .. } => {
+                site
+            }
             _ => None,
         }
     }
@@ -103,7 +111,12 @@ impl Violation<'_> {
                 site.file(),
                 (site.line as usize) << 16 | site.column as usize,
             ),
-            (Self::Call { function: text, .. } | Self::Other(text), _) => text.as_ptr() as usize,
+            (
+                Self::Call { function: text, .. }
+                | Self::Malformed { what: text, .. }
+                | Self::Other(text),
+                _,
+            ) => text.as_ptr() as usize,
             _ => 1,
         }
     }
@@ -147,6 +160,7 @@ impl Display for Violation<'_> {
                 length,
                 hit,
             } => write!(f, "{function} of {} at {address:#x} ({hit})", Bytes(length)),
+            Self::Malformed { what, address, .. } => write!(f, "{what} at {address:#x}"),
             Self::Fault {
                 write,
                 address,

@@ -1,10 +1,15 @@
-//! libc's `syscall`, and the remaining calls that would get around a protection key.
+//! libc's `syscall`, inline system calls, and the remaining calls that would get around a protection
+//! key or a check.
 
 use super::mapping::{self, permit, wrappers};
 use super::{files, signals};
+use crate::check::receive;
 use crate::keys;
+use crate::memory::ownership::Protected;
+use crate::memory::space;
 use crate::ranges::Span;
 use crate::report::Violation;
+use crate::startup::POLICY;
 use crate::sys::{self, Outcome, pages};
 use core::ffi::{c_int, c_long};
 
@@ -20,6 +25,28 @@ wrappers! {
         copy_across(libc::SYS_process_vm_writev, [process, local, locals, remote, remotes, flags]);
 }
 
+const ARCH_SET_GS: c_int = 0x1001;
+const UFFDIO_REGISTER: u32 = 0xc020_aa00;
+const UFFDIO_MOVE: u32 = 0xc028_aa05;
+
+/// What the passes call in place of a `syscall` instruction. An error is its negated number.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __stockade_raw_syscall(
+    number: usize,
+    a: usize,
+    b: usize,
+    c: usize,
+    d: usize,
+    e: usize,
+    f: usize,
+) -> isize {
+    // SAFETY: the caller follows the contract of the system call.
+    match unsafe { dispatch(number, [a, b, c, d, e, f]) } {
+        Ok(result) => result as isize,
+        Err(error) => -(error as isize),
+    }
+}
+
 unsafe fn dispatch(number: usize, arguments: [usize; 6]) -> Outcome {
     // The kernel reads 32 bits, and a variadic `int` leaves the rest undefined.
     let number = c_long::from(number as c_int);
@@ -32,10 +59,7 @@ unsafe fn dispatch(number: usize, arguments: [usize; 6]) -> Outcome {
             libc::SYS_mremap => mapping::remap([a, b, c, d, e]),
             libc::SYS_mprotect => mapping::protect(a, b, c as c_int),
             libc::SYS_madvise => mapping::advise(a, b, c as c_int),
-            libc::SYS_remap_file_pages => {
-                permit("remap_file_pages", pages(a, b))?;
-                sys::call(number, arguments)
-            }
+            libc::SYS_process_madvise => advise_process([a, b, c, d, e]),
             libc::SYS_pkey_mprotect => protect_with_key([a, b, c, d]),
             libc::SYS_pkey_free => free_key(a as c_int),
             libc::SYS_shmat => attach([a, b, c]),
@@ -46,8 +70,135 @@ unsafe fn dispatch(number: usize, arguments: [usize; 6]) -> Outcome {
                 files::vet(sys::call(number, arguments)?)
             }
             libc::SYS_sigaltstack => signals::set_alternate_stack(a as _, b),
-            _ => sys::call(number, arguments),
+            libc::SYS_rt_sigaction => set_action([a, b, c, d]),
+            libc::SYS_recvmmsg => receive::many(b as _, c as u32, e as _, None, |headers| {
+                sys::call(number, [a, headers as usize, c, d, e])
+            }),
+            _ => {
+                vet(number, arguments)?;
+                sys::call(number, arguments)
+            }
         }
+    }
+}
+
+/// The calls that need no more than permission. Most give the kernel memory to change later.
+unsafe fn vet(number: c_long, [a, b, c, ..]: [usize; 6]) -> Result<(), c_int> {
+    // SAFETY: the caller is about to have the kernel read the same request.
+    let request = |word| unsafe { (c as *const usize).add(word).read_unaligned() };
+    match number {
+        libc::SYS_remap_file_pages => permit("remap_file_pages", pages(a, b)),
+        libc::SYS_mseal => permit("mseal", pages(a, b)),
+        libc::SYS_set_tid_address => permit("set_tid_address", Span::sized(a, size_of::<c_int>())),
+        libc::SYS_rseq => permit("rseq", Span::sized(a, b as u32 as usize)),
+        // Whoever serves the faults of a range chooses its contents, and a move empties its source.
+        libc::SYS_ioctl if b as u32 == UFFDIO_REGISTER && c != 0 => {
+            permit("UFFDIO_REGISTER", pages(request(0), request(1)))
+        }
+        libc::SYS_ioctl if b as u32 == UFFDIO_MOVE && c != 0 => {
+            permit("UFFDIO_MOVE", pages(request(1), request(2)))
+        }
+        // `SHM_REMAP` can put a segment in the region, and the kernel could put safe memory in the
+        // hole that it would leave.
+        libc::SYS_shmdt if space::in_region(a) => {
+            let violation = Violation::Call {
+                function: "shmdt",
+                address: a,
+                length: crate::layout::PAGE,
+                hit: Protected::Region,
+            };
+            violation.report();
+            Err(libc::EPERM)
+        }
+        libc::SYS_arch_prctl if a as c_int == ARCH_SET_GS && POLICY.segue => {
+            Violation::Other("arch_prctl on %gs, which confines writes").report();
+            Err(libc::EPERM)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// `process_madvise`, which takes any advice if the process is the caller's own.
+unsafe fn advise_process(arguments: [usize; 5]) -> Outcome {
+    const FOR_ANY_PROCESS: [c_int; 4] = [
+        libc::MADV_COLD,
+        libc::MADV_PAGEOUT,
+        libc::MADV_WILLNEED,
+        libc::MADV_COLLAPSE,
+    ];
+    let [process, ranges, count, advice, flags] = arguments;
+    let is_readable = ranges != 0 && count <= libc::UIO_MAXIOV as usize;
+    // SAFETY: that advice changes no contents, and the hook for `madvise` vets all other. The kernel
+    // would have read the same array.
+    unsafe {
+        if FOR_ANY_PROCESS.contains(&(advice as c_int)) || !is_readable {
+            return sys::call(libc::SYS_process_madvise, arguments);
+        }
+        // With no ranges, this fails unless the process is this one and the kernel takes the advice.
+        sys::call(
+            libc::SYS_process_madvise,
+            [process, ranges, 0, advice, flags],
+        )?;
+        let mut advised = 0;
+        for index in 0..count {
+            let range = (ranges as *const libc::iovec).add(index).read_unaligned();
+            match mapping::advise(range.iov_base as usize, range.iov_len, advice as c_int) {
+                Ok(_) => advised += range.iov_len,
+                Err(error) if advised == 0 => return Err(error),
+                Err(_) => break,
+            }
+        }
+        Ok(advised)
+    }
+}
+
+/// The kernel's form of `struct sigaction`.
+#[repr(C)]
+struct KernelAction {
+    handler: usize,
+    flags: u64,
+    restorer: Option<extern "C" fn()>,
+    mask: u64,
+}
+
+/// `rt_sigaction`, by way of the hook for `sigaction`, which keeps the runtime's handlers in place.
+unsafe fn set_action(arguments: [usize; 4]) -> Outcome {
+    /// libc keeps these for its threads, and refuses them in `sigaction`.
+    const RESERVED: [c_int; 2] = [32, 33];
+    let [signal, new, old, mask_size] = arguments;
+    // SAFETY: the caller passes null or valid pointers, and vouches for the handler. All zeros is the
+    // default action, and libc's mask starts with the kernel's.
+    unsafe {
+        if mask_size != size_of::<u64>() || RESERVED.contains(&(signal as c_int)) {
+            return sys::call(libc::SYS_rt_sigaction, arguments);
+        }
+        let mut previous: libc::sigaction = core::mem::zeroed();
+        let wanted = (new != 0).then(|| {
+            let given = (new as *const KernelAction).read_unaligned();
+            let mut action = previous;
+            action.sa_sigaction = given.handler;
+            action.sa_flags = given.flags as c_int;
+            action.sa_restorer = given.restorer;
+            (&raw mut action.sa_mask).cast::<u64>().write(given.mask);
+            action
+        });
+        let wanted = wanted.as_ref().map_or(core::ptr::null(), |action| action);
+        let errno = libc::__errno_location();
+        let kept = *errno;
+        let status = libc::sigaction(signal as c_int, wanted, &mut previous);
+        let error = errno.replace(kept);
+        if status != 0 {
+            return Err(error);
+        }
+        if old != 0 {
+            (old as *mut KernelAction).write_unaligned(KernelAction {
+                handler: previous.sa_sigaction,
+                flags: u64::from(previous.sa_flags as u32),
+                restorer: previous.sa_restorer,
+                mask: (&raw const previous.sa_mask).cast::<u64>().read(),
+            });
+        }
+        Ok(0)
     }
 }
 

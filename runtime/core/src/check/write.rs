@@ -9,10 +9,6 @@ use crate::report::{Site, Violation};
 use crate::startup;
 use core::arch::naked_asm;
 use core::cell::Cell;
-use core::ffi::c_int;
-
-/// The kernel refuses a longer vector before it writes anything.
-const MAX_IOVECS: usize = 1024;
 
 /// The thread's last write to memory that the runtime knows nothing about. If that turns out to be
 /// unmapped, the fault can be given a source line.
@@ -136,39 +132,4 @@ extern "C" fn __stockade_check_free(address: usize, site: Option<&Site>) {
     if !space::in_region(address) && address != 0 {
         Violation::Free { address, site }.report();
     }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_check_iovec(
-    vector: *const libc::iovec,
-    count: usize,
-    site: Option<&Site>,
-) {
-    // The kernel takes the count as an `int`.
-    let count = count as c_int as usize;
-    if vector.is_null() || count > MAX_IOVECS {
-        return;
-    }
-    for index in 0..count {
-        // SAFETY: the caller is about to have the kernel read the same array.
-        let buffer = unsafe { vector.add(index).read_unaligned() };
-        check(buffer.iov_base as usize, buffer.iov_len, site);
-    }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_check_msghdr(header: *const libc::msghdr, site: Option<&Site>) {
-    if header.is_null() {
-        return;
-    }
-    // SAFETY: the caller is about to have the kernel read the same header.
-    let message = unsafe { header.read_unaligned() };
-    let name = (message.msg_name, message.msg_namelen as usize);
-    for (buffer, length) in [name, (message.msg_control, message.msg_controllen)] {
-        if !buffer.is_null() {
-            check(buffer as usize, length, site);
-        }
-    }
-    // SAFETY: as above.
-    unsafe { __stockade_check_iovec(message.msg_iov, message.msg_iovlen, site) };
 }
