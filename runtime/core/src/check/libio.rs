@@ -3,12 +3,12 @@
 use core::ffi::{c_int, c_void};
 use libc::FILE;
 
-pub const UNBUFFERED: c_int = 0x2;
-pub const NO_READS: c_int = 0x4;
+const UNBUFFERED: c_int = 0x2;
+const NO_READS: c_int = 0x4;
 pub const NO_WRITES: c_int = 0x8;
 pub const LINKED: c_int = 0x80;
 pub const IN_BACKUP: c_int = 0x100;
-pub const LINE_BUFFERED: c_int = 0x200;
+const LINE_BUFFERED: c_int = 0x200;
 
 pub const LOCK_SIZE: usize = 16;
 /// What a stream that can never be wide has for its wide data.
@@ -202,6 +202,32 @@ pub fn classify(table: usize) -> Option<(Kind, bool)> {
         () => Kind::File,
     };
     Some((kind, is_wide))
+}
+
+impl File {
+    /// Whether it is a stream of bytes on a descriptor.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.table == &raw const _IO_file_jumps as usize && self.orientation <= 0
+    }
+
+    /// A stream turns out to be a terminal, and so line-buffered, only as it gets its buffer.
+    #[inline]
+    pub fn may_flush_stdout(&self) -> bool {
+        let is_prompt = self.flags & (LINE_BUFFERED | UNBUFFERED) != 0;
+        self.flags & NO_READS == 0 && (is_prompt || self.areas.buffer_base == 0)
+    }
+}
+
+impl WideData {
+    /// Whether it is as `fopen` left it.
+    #[inline]
+    pub fn is_unused(&self) -> bool {
+        // SAFETY: the areas are nothing but pointers.
+        let pointers: [usize; 11] = unsafe { core::mem::transmute(self.areas) };
+        self.table == &raw const _IO_wfile_jumps as usize
+            && pointers.into_iter().fold(0, |all, pointer| all | pointer) == 0
+    }
 }
 
 impl CookieTail {

@@ -93,6 +93,7 @@ impl Call {
     }
 
     /// Checks each `%n`, and gives `print` the same call with a format that nothing can change.
+    #[inline(never)]
     unsafe fn vetted(self, records: &Records, print: &mut dyn FnMut(Self) -> c_int) -> c_int {
         if self.format.is_null() {
             return print(self);
@@ -132,6 +133,7 @@ impl Call {
         violation.report();
     }
 
+    #[inline(never)]
     unsafe fn print_to_stream(self, file: *mut FILE) -> c_int {
         // SAFETY: the caller's contract.
         unsafe {
@@ -141,6 +143,7 @@ impl Call {
         }
     }
 
+    #[inline(never)]
     unsafe fn print_to_descriptor(self, file: c_int) -> c_int {
         // SAFETY: the caller's contract.
         unsafe {
@@ -150,6 +153,7 @@ impl Call {
         }
     }
 
+    #[inline(never)]
     unsafe fn print_to_new_block(self, out: *mut Buffer) -> c_int {
         check(out as usize, size_of::<Buffer>(), self.site);
         // SAFETY: the caller's contract.
@@ -161,6 +165,7 @@ impl Call {
     }
 
     /// Output is cut at `limit`, and ends the program if it would pass `size`.
+    #[inline(never)]
     unsafe fn print_to_buffer(self, buffer: Buffer, limit: usize, size: usize) -> c_int {
         let fits = limit == 0 || protected(Span::sized(buffer as usize, limit)).is_none();
         // SAFETY: the caller's contract.

@@ -67,7 +67,7 @@ unsafe extern "C" fn __stockade_check_msghdr(header: *const msghdr, site: Option
 unsafe fn with_private_vectors(
     copies: &mut [mmsghdr],
     site: Option<&Site>,
-    receive: impl FnOnce(*mut mmsghdr) -> Outcome,
+    receive: &dyn Fn(*mut mmsghdr) -> Outcome,
 ) -> Outcome {
     let length = |copy: &mmsghdr| used_length(copy.msg_hdr.msg_iov, copy.msg_hdr.msg_iovlen);
     let size = copies.iter().map(length).sum::<usize>() * size_of::<iovec>();
@@ -103,12 +103,13 @@ unsafe fn copy_back(copy: &msghdr, header: *mut msghdr) {
 ///
 /// # Safety
 /// As for the system call.
+#[inline(never)]
 pub unsafe fn many(
     headers: *mut mmsghdr,
     count: c_uint,
     timeout: *mut timespec,
     site: Option<&Site>,
-    receive: impl FnOnce(*mut mmsghdr) -> Outcome,
+    receive: &dyn Fn(*mut mmsghdr) -> Outcome,
 ) -> Outcome {
     if !timeout.is_null() {
         check(timeout as usize, size_of::<timespec>(), site);
@@ -148,7 +149,7 @@ unsafe extern "C" fn __stockade_checked_recvmmsg(
 ) -> c_int {
     // SAFETY: the caller follows the contract of the libc function.
     let outcome = unsafe {
-        many(headers, count, timeout, take_site(), |copies| {
+        many(headers, count, timeout, take_site(), &|copies| {
             from_libc(libc::recvmmsg(socket, copies, count, flags, timeout) as isize)
         })
     };
@@ -172,7 +173,7 @@ unsafe extern "C" fn __stockade_checked_recvmsg(
             msg_hdr: header.read_unaligned(),
             msg_len: 0,
         }];
-        let outcome = with_private_vectors(&mut copy, site, |copy| {
+        let outcome = with_private_vectors(&mut copy, site, &|copy| {
             from_libc(libc::recvmsg(socket, &raw mut (*copy).msg_hdr, flags))
         });
         sys::to_libc(outcome.inspect(|_| copy_back(&copy[0].msg_hdr, header)))

@@ -61,6 +61,7 @@ variadic_stand_ins! {
         |list| scan_text(Dialect::C23, input, format, list);
 }
 
+#[inline(never)]
 unsafe fn scan_stream(dialect: Dialect, file: *mut FILE, format: Text, list: Arguments) -> c_int {
     let site = take_site();
     let scan = match dialect {
@@ -83,6 +84,7 @@ unsafe fn scan_stream(dialect: Dialect, file: *mut FILE, format: Text, list: Arg
     }
 }
 
+#[inline(never)]
 unsafe fn scan_text(dialect: Dialect, input: Text, format: Text, list: Arguments) -> c_int {
     let site = take_site();
     let scan = match dialect {
@@ -141,6 +143,7 @@ impl<T: Copy> Filler<'_, T> {
 impl Call {
     /// # Safety
     /// `format` must be null or a C string, `list` must suit it, and `scan` must be a scanf.
+    #[inline(never)]
     unsafe fn run(
         &self,
         format: Text,

@@ -38,7 +38,7 @@ fn require(condition: bool) -> Verdict {
 #[thread_local]
 static LIBC_VARIABLES: Cell<Span> = Cell::new(Span::new(usize::MAX, 0));
 
-#[inline]
+#[inline(always)]
 fn writable(span: Span) -> Verdict {
     match space::region().covers(span) || LIBC_VARIABLES.get().covers(span) {
         true => Ok(()),
@@ -46,6 +46,7 @@ fn writable(span: Span) -> Verdict {
     }
 }
 
+#[inline(never)]
 fn writable_elsewhere(span: Span) -> Verdict {
     if protected(span).is_some() {
         return Err(Flaw::Write(span));
@@ -67,10 +68,34 @@ fn span_of<T>(address: usize) -> Span {
 ///
 /// # Safety
 /// `T` must be plain data that libc would read at `address`.
+#[inline(always)]
 unsafe fn load<T>(address: usize) -> Verdict<T> {
     writable(span_of::<T>(address))?;
     // SAFETY: the caller's promise.
     Ok(unsafe { (address as *const T).read_unaligned() })
+}
+
+/// libc finds the end of an area by equality, so a pointer must be at a whole character.
+#[inline(always)]
+fn is_in(area: Span, unit: usize, pointer: usize) -> bool {
+    area.start <= pointer && pointer <= area.end && (pointer - area.start).is_multiple_of(unit)
+}
+
+#[inline(always)]
+fn in_buffer(buffer: Span, unit: usize, [a, b, c]: [usize; 3]) -> Verdict {
+    let inside = |pointer| is_in(buffer, unit, pointer);
+    match a | b | c == 0 || inside(a) && inside(b) && inside(c) {
+        true => Ok(()),
+        false => Err(stray([a, b, c], unit)),
+    }
+}
+
+/// If one of the pointers leads to protected memory, that makes the better report.
+#[cold]
+fn stray(pointers: [usize; 3], unit: usize) -> Flaw {
+    let mut set = pointers.into_iter().filter(|&pointer| pointer != 0);
+    let flaw = set.find_map(|pointer| writable(Span::sized(pointer, unit)).err());
+    flaw.unwrap_or(Flaw::Damaged)
 }
 
 /// The records of one stream. A call that wrote over them would go on with pointers that nobody
@@ -92,6 +117,7 @@ impl Records {
         self.file.overlaps(span) || self.other.overlaps(span)
     }
 
+    #[inline(always)]
     fn vet_store(&self, span: Span) -> Verdict {
         writable(span)?;
         require(!self.overlap(span))
@@ -115,7 +141,7 @@ impl Records {
     }
 
     /// `unit` is the size of a character, and `short_buffer` the one that lies in the record.
-    #[inline]
+    #[inline(always)]
     fn vet_areas(
         &self,
         areas: &Areas,
@@ -128,39 +154,26 @@ impl Records {
             require(!buffer.is_empty() && buffer.len().is_multiple_of(unit))?;
             self.vet_store(buffer)?;
         }
-        // libc finds the end of an area by equality.
-        let is_in = |area: Span, pointer: usize| {
-            area.start <= pointer
-                && pointer <= area.end
-                && (pointer - area.start).is_multiple_of(unit)
-        };
-        let in_buffer = |pointers: [usize; 3]| {
-            if pointers == [0; 3] || pointers.iter().all(|&pointer| is_in(buffer, pointer)) {
-                return Ok(());
-            }
-            // If one of them leads to protected memory, that makes the better report.
-            pointers
-                .iter()
-                .filter(|&&it| it != 0)
-                .try_for_each(|&it| writable(Span::sized(it, unit)))?;
-            Err(Flaw::Damaged)
-        };
-        in_buffer([areas.write_next, areas.write_base, areas.write_end])?;
+        in_buffer(
+            buffer,
+            unit,
+            [areas.write_next, areas.write_base, areas.write_end],
+        )?;
         require(areas.write_base <= areas.write_next)?;
 
         let read = Span::new(areas.read_base, areas.read_end);
         let saved = Span::new(areas.save_base, areas.save_end);
         let backup = if in_backup {
-            in_buffer([saved.start, saved.start, saved.end])?;
-            require(is_in(read, areas.read_next))?;
+            in_buffer(buffer, unit, [saved.start, saved.start, saved.end])?;
+            require(is_in(read, unit, areas.read_next))?;
             read
         } else {
-            in_buffer([areas.read_next, read.start, read.end])?;
+            in_buffer(buffer, unit, [areas.read_next, read.start, read.end])?;
             saved
         };
         if backup != Span::EMPTY {
             // A character is pushed back before the end, even if the area is empty.
-            require(is_in(backup, backup.end))?;
+            require(is_in(backup, unit, backup.end))?;
             writable(Span::new(backup.start.saturating_sub(unit), backup.end))?;
         }
         match areas.backup_base {
@@ -168,6 +181,48 @@ impl Records {
             base => writable(Span::new(base.saturating_sub(unit), base)),
         }
     }
+
+    /// The fields that every kind of stream has.
+    #[inline(always)]
+    fn vet_file(&self, file: &File, is_wide: bool) -> Verdict {
+        // Only programs built against glibc's private headers of old set markers.
+        require(file.markers == 0 && (!is_wide || file.areas.save_base == 0))?;
+        let in_backup = file.flags & libio::IN_BACKUP != 0 && !is_wide;
+        let short_buffer = self.file.start + offset_of!(File, short_buffer);
+        self.vet_areas(&file.areas, 1, short_buffer, in_backup)?;
+        self.vet_store(Span::sized(file.lock, libio::LOCK_SIZE))?;
+        // Closing a stream writes to its neighbours in the list of all.
+        if file.flags & libio::LINKED != 0 && libio::is_doubly_linked() {
+            writable(span_of::<usize>(file.link))?;
+        }
+        match file.chain {
+            0 => Ok(()),
+            next => writable(span_of::<File>(next)),
+        }
+    }
+}
+
+/// A short way to pass a stream of bytes on a plain file, which `fputc` needs for each character.
+///
+/// # Safety
+/// libc must be about to follow `address`.
+#[inline(always)]
+unsafe fn vet_usual(address: usize) -> Option<Records> {
+    // SAFETY: the caller's promise.
+    let file: File = unsafe { load(address) }.ok()?;
+    if !file.is_plain() || file.may_flush_stdout() {
+        return None;
+    }
+    // SAFETY: as above.
+    let wide: WideData = unsafe { load(file.wide_data) }.ok()?;
+    let records = Records {
+        file: span_of::<File>(address),
+        other: span_of::<WideData>(file.wide_data),
+    };
+    let passes = wide.is_unused()
+        && !records.file.overlaps(records.other)
+        && records.vet_file(&file, false).is_ok();
+    passes.then_some(records)
 }
 
 /// What one look at a stream found.
@@ -197,32 +252,10 @@ impl Stream {
                     other: Span::EMPTY,
                 },
             };
-            // Only programs built against glibc's private headers of old set markers.
-            require(file.markers == 0)?;
             stream.vet_wide_data()?;
             stream.vet_kind()?;
-            let in_backup = file.flags & libio::IN_BACKUP != 0 && !stream.is_wide;
-            let short_buffer = address + offset_of!(File, short_buffer);
-            stream
-                .records
-                .vet_areas(&file.areas, 1, short_buffer, in_backup)?;
-            require(!stream.is_wide || file.areas.save_base == 0)?;
-            stream
-                .records
-                .vet_store(Span::sized(file.lock, libio::LOCK_SIZE))?;
-            stream.vet_links()?;
+            stream.records.vet_file(&file, stream.is_wide)?;
             Ok(stream)
-        }
-    }
-
-    /// Closing a stream writes to its neighbours in the list of all.
-    fn vet_links(&self) -> Verdict {
-        if self.file.flags & libio::LINKED != 0 && libio::is_doubly_linked() {
-            writable(span_of::<usize>(self.file.link))?;
-        }
-        match self.file.chain {
-            0 => Ok(()),
-            next => writable(span_of::<File>(next)),
         }
     }
 
@@ -335,12 +368,6 @@ impl Stream {
             next => writable(Span::sized(next, self.records.file.len())),
         }
     }
-
-    /// A stream turns out to be a terminal, and so line-buffered, as it gets its buffer.
-    fn may_flush_stdout(&self) -> bool {
-        let is_prompt = self.file.flags & (libio::LINE_BUFFERED | libio::UNBUFFERED) != 0;
-        self.file.flags & libio::NO_READS == 0 && (is_prompt || self.file.areas.buffer_base == 0)
-    }
 }
 
 /// Whether this is a stream that a printf further up the stack made for itself.
@@ -428,7 +455,14 @@ unsafe fn check_one(address: usize, site: Option<&Site>) -> Option<Stream> {
 ///
 /// # Safety
 /// The caller must be about to pass `file` to libc.
+#[inline(never)]
 pub unsafe fn check(file: *mut FILE, site: Option<&Site>) -> Records {
+    // SAFETY: the same contract.
+    unsafe { vet_usual(file as usize).unwrap_or_else(|| check_unusual(file, site)) }
+}
+
+#[inline(never)]
+unsafe fn check_unusual(file: *mut FILE, site: Option<&Site>) -> Records {
     // SAFETY: the caller's promise.
     unsafe {
         let Some(mut stream) = check_one(file as usize, site) else {
@@ -439,7 +473,7 @@ pub unsafe fn check(file: *mut FILE, site: Option<&Site>) -> Records {
         {
             flaw.report(file as usize, site);
         }
-        if stream.may_flush_stdout() {
+        if stream.file.may_flush_stdout() {
             check_one(libio::stdout as usize, site);
         }
         stream.records

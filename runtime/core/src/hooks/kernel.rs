@@ -71,7 +71,7 @@ unsafe fn dispatch(number: usize, arguments: [usize; 6]) -> Outcome {
             }
             libc::SYS_sigaltstack => signals::set_alternate_stack(a as _, b),
             libc::SYS_rt_sigaction => set_action([a, b, c, d]),
-            libc::SYS_recvmmsg => receive::many(b as _, c as u32, e as _, None, |headers| {
+            libc::SYS_recvmmsg => receive::many(b as _, c as u32, e as _, None, &|headers| {
                 sys::call(number, [a, headers as usize, c, d, e])
             }),
             _ => {
