@@ -145,6 +145,7 @@ unsafe extern "C" {
     pub safe fn _IO_iter_begin() -> *mut FILE;
     pub fn ftrylockfile(file: *mut FILE) -> c_int;
     pub fn funlockfile(file: *mut FILE);
+    pub safe fn __chk_fail() -> !;
 }
 
 /// An address among libc's variables, which include the standard streams' records.

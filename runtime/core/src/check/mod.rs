@@ -10,6 +10,7 @@ mod counts;
 mod directory;
 mod libio;
 mod print;
+mod read;
 pub mod receive;
 mod scan;
 mod scan_format;

@@ -3,7 +3,7 @@
 
 use super::arguments::{Arguments, variadic_stand_ins};
 use super::counts::{self, Counts};
-use super::scratch::{self, SMALL, out_of_memory};
+use super::scratch::{self, SMALL, UNTOUCHED, out_of_memory, touched};
 use super::stream::{self, Records};
 use super::{check, libio, take_site};
 use crate::memory::ownership::protected;
@@ -32,7 +32,6 @@ unsafe extern "C" {
         format: Text,
         list: *mut Arguments,
     ) -> c_int;
-    safe fn __chk_fail() -> !;
 }
 
 variadic_stand_ins! {
@@ -68,7 +67,7 @@ mod fortified {
             buffer: Buffer, limit: usize, level: c_int, size: usize, format: Text
         ) = |list| match limit <= size {
             true => Call::new(level, format, list).print_to_buffer(buffer, limit, size),
-            false => super::__chk_fail(),
+            false => libio::__chk_fail(),
         };
     }
 }
@@ -194,7 +193,6 @@ impl Call {
     /// Learns what is written before any of it reaches `buffer`. This also keeps the habit of
     /// appending with `sprintf(line, "%s...", line)` working, as it does in glibc.
     unsafe fn by_way_of_scratch(self, buffer: Buffer, limit: usize, size: usize) -> c_int {
-        const UNTOUCHED: u8 = 0xff;
         // SAFETY: libc returns the calling thread's errno.
         let errno = unsafe { *libc::__errno_location() };
         let mut room = SMALL.min(limit);
@@ -209,14 +207,14 @@ impl Call {
                 // A call that fails does not say how far it came, but leaves a NUL there.
                 let (length, needed) = match usize::try_from(result) {
                     Ok(length) => (length + 1, length + 1),
-                    Err(_) => match output.iter().rposition(|&byte| byte != UNTOUCHED) {
-                        Some(last) if last + 1 == room => (room, room * 2),
-                        last => (last.map_or(0, |last| last + 1), room),
+                    Err(_) => match touched(output).len() {
+                        length if length == room => (room, room * 2),
+                        length => (length, room),
                     },
                 };
                 let length = length.min(limit);
                 if length > size {
-                    __chk_fail();
+                    libio::__chk_fail();
                 }
                 check(buffer as usize, length, self.site);
                 if needed.min(limit) > room {

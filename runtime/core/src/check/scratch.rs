@@ -88,6 +88,15 @@ pub unsafe fn with_text<R>(text: *const c_char, work: impl FnOnce(&mut [u8]) -> 
     }
 }
 
+/// What a buffer is filled with to see how much of it libc then writes.
+pub const UNTOUCHED: u8 = 0xff;
+
+/// The part of such a buffer up to the NUL that libc wrote last. It may have other NULs in it.
+pub fn touched(buffer: &[u8]) -> &[u8] {
+    let last = buffer.iter().rposition(|&byte| byte != UNTOUCHED);
+    &buffer[..last.map_or(0, |last| last + 1)]
+}
+
 /// How the printf and scanf families fail for want of memory.
 pub fn out_of_memory() -> c_int {
     crate::sys::set_errno(libc::ENOMEM);
