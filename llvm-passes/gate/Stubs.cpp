@@ -45,7 +45,7 @@ static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
   SmallVector<StringRef> Constraints(Symbols.size(), "^Ws");
   Constraints.push_back("~{memory}");
   static std::atomic<uint64_t> Made = 0;
-  std::string Text = formatv("{0}/* {1} */", Assembly, Made++);
+  std::string Text = formatv("/* {0} */ {1}", Made++, Assembly);
   B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), Types, false),
                               Text, join(Constraints, ","),
                               /*hasSideEffects=*/true),
