@@ -14,6 +14,7 @@ extern crate rustc_span;
 extern crate rustc_target;
 
 mod attributes;
+mod crash;
 mod marks;
 mod plugin;
 mod policy;
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
     rustc_driver::init_rustc_env_logger(&early);
     rustc_driver::install_ice_hook("the Stockade project's issue tracker", |_| ());
     rustc_driver::install_ctrlc_handler();
+    crash::explain_crashes();
 
     rustc_mir_transform::MARK_BODY.get_or_init(|| marks::insert);
     HOOKS.get_or_init(|| Hooks {
