@@ -1,5 +1,6 @@
 //! Facts about a function that LLVM's types no longer show.
 
+use rustc_middle::middle::codegen_fn_attrs::CodegenFnAttrFlags;
 use rustc_middle::ty::{self, Instance, Ty, TyCtxt};
 use rustc_span::sym;
 use rustc_target::callconv::{ArgAttribute, PassMode};
@@ -29,6 +30,10 @@ pub fn of_instance<'tcx>(
         {
             attributes.push(("stockade-formatter", String::new()));
         }
+    }
+    let flags = tcx.codegen_instance_attrs(instance.def).flags;
+    if flags.contains(CodegenFnAttrFlags::NAKED) {
+        attributes.push(("stockade-naked", String::new()));
     }
     if takes_aggregate_as_number(tcx, instance) {
         attributes.push(("stockade-takes-aggregate", String::new()));

@@ -22,6 +22,8 @@ pub fn calls_for<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Ve
         Kind::Foreign => "foreign",
         Kind::Address => "address",
         Kind::FromAddress => "from_address",
+        Kind::ToBytes => "to_bytes",
+        Kind::FromBytes => "from_bytes",
         Kind::Saved => "saved",
         Kind::Shared => "shared",
         Kind::Recast => "recast",
@@ -55,6 +57,11 @@ fn marked_pointers<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>) -> Option<Pointers
                 0
             };
             Some(pointers::find(tcx, pointee, stride, mark.label))
+        }
+        Kind::ToBytes | Kind::FromBytes
+            if !pointers::has_any(tcx, layout_of(tcx, pointee(tcx, mark.ty)?)?) =>
+        {
+            None
         }
         _ => (layout.size.bytes() >= 8).then(|| Pointers {
             direct: [Position::default()].into(),

@@ -15,13 +15,14 @@ use rustc_middle::ty::{self, Ty, TyCtxt};
 use rustc_span::Symbol;
 
 use super::editor::Editor;
-use super::{Kind, author, pointers, unsafe_calls};
+use super::{Kind, author, bytes, pointers, unsafe_calls};
 
 pub fn insert<'tcx>(tcx: TyCtxt<'tcx>, body: &mut Body<'tcx>) {
     let runs = tcx.def_kind(body.source.def_id()).is_fn_like();
     if !runs || body.tainted_by_errors.is_some() || super::black_box(tcx).is_none() {
         return;
     }
+    bytes::mark_conversions(tcx, body);
     for block in body.basic_blocks.indices() {
         let (mut editor, statements, terminator) = Editor::open(tcx, body, block);
         for statement in statements {

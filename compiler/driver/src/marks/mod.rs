@@ -6,7 +6,9 @@
 //! knows the types, turns it into calls that `llvm-passes/marks` expands.
 
 mod author;
+mod bytes;
 mod codegen;
+mod derivations;
 mod editor;
 mod fields;
 mod insert;
@@ -43,6 +45,10 @@ enum Kind {
     Address,
     /// The value is a pointer made from an integer.
     FromAddress,
+    /// The pointers in what the value points to are read as plain numbers.
+    ToBytes,
+    /// Plain numbers are read as the pointers in what the value points to.
+    FromBytes,
     /// The value points to a variable that a coroutine keeps.
     Saved,
     /// The value points to what an `Arc` or an `Rc` shares.
@@ -52,7 +58,7 @@ enum Kind {
 }
 
 impl Kind {
-    const ALL: [Kind; 11] = [
+    const ALL: [Kind; 13] = [
         Kind::Pointer,
         Kind::Value,
         Kind::Contents,
@@ -61,6 +67,8 @@ impl Kind {
         Kind::Foreign,
         Kind::Address,
         Kind::FromAddress,
+        Kind::ToBytes,
+        Kind::FromBytes,
         Kind::Saved,
         Kind::Shared,
         Kind::Recast,

@@ -33,6 +33,27 @@ pub fn may_have_any(ty: Ty<'_>) -> bool {
     }
 }
 
+/// Whether a value of type `layout` can hold a pointer of any kind.
+pub fn has_any<'tcx>(tcx: TyCtxt<'tcx>, layout: TyAndLayout<'tcx>) -> bool {
+    let cx = LayoutCx::new(tcx, TypingEnv::fully_monomorphized());
+    let in_fields = |layout: TyAndLayout<'tcx>| {
+        let distinct = match layout.fields {
+            FieldsShape::Array { .. } => 1,
+            _ => layout.fields.count(),
+        };
+        (0..distinct).any(|index| has_any(tcx, layout.field(&cx, index)))
+    };
+    match &layout.variants {
+        _ if layout.size < tcx.data_layout.pointer_size() => false,
+        _ if layout.ty.is_any_ptr() => true,
+        Variants::Multiple { variants, .. } => {
+            let mut each = variants.indices().map(|it| layout.for_variant(&cx, it));
+            each.any(in_fields)
+        }
+        _ => in_fields(layout),
+    }
+}
+
 /// The pointers in a value of type `layout` that repeats at `stride`, as `author` sees them.
 pub fn find<'tcx>(
     tcx: TyCtxt<'tcx>,

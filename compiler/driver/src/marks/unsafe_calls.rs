@@ -30,14 +30,6 @@ const NOT_WRITING: [&str; 15] = [
 ];
 /// Prefixes of functions that write, but neither duplicate nor drop the pointers that they find.
 const ONLY_WRITING: [&str; 4] = ["write", "replace", "dealloc", "realloc"];
-/// Functions that hand back the pointers of a value that they were given, bounds and all.
-const PASSING_THROUGH: [&str; 5] = [
-    "unwrap_unchecked",
-    "unwrap_err_unchecked",
-    "from_utf8_unchecked",
-    "from_encoded_bytes_unchecked",
-    "from_vec_unchecked",
-];
 
 #[derive(Default)]
 pub struct Effects {
@@ -73,9 +65,7 @@ pub fn effects<'tcx>(
     if !is_foreign && (signature.safety.is_safe() || callee.is_some_and(DefId::is_local)) {
         return effects;
     }
-    if !std_name.is_some_and(|name| PASSING_THROUGH.contains(&name)) {
-        effects.result.push(Kind::Value);
-    }
+    effects.result.push(Kind::Value);
     // The declared types tell a pointer that is used from one that is only the value moved.
     let declared = callee.map_or(signature, |id| tcx.fn_sig(id).skip_binder().skip_binder());
     for (index, &ty) in declared.inputs().iter().enumerate() {
@@ -121,6 +111,8 @@ fn std_argument(name: &str, ty: Ty<'_>) -> Vec<Kind> {
     let starts_with_any =
         |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     match ty.kind() {
+        // The caller can leave invalid UTF-8 there, on which `String` gets its own length wrong.
+        _ if name == "as_mut_vec" => vec![Kind::Contents],
         _ if starts_with_any(&NOT_WRITING) => Vec::new(),
         // `Arc::increment_strong_count` and its kin are the ones that write through `*const`.
         ty::RawPtr(_, ty::Mutability::Not) if !name.ends_with("_count") => Vec::new(),
