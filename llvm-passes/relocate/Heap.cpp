@@ -1,6 +1,7 @@
 // Reroutes allocation. Rust's allocator comes first, because it ends in the
 // libc calls that are rerouted second.
 
+#include "classify/Diagnostics.h"
 #include "relocate/Relocate.h"
 #include "relocate/WrapperAllocator.h"
 #include "support/Allocation.h"
@@ -136,14 +137,21 @@ static void relocateRustHeap(Module &M) {
   if (Custom)
     Twins = cloneIfWrapper(Producers);
 
+  bool HasUnsafeBlocks = false;
   for (Function &F : M)
     for (CallBase *Call : collect<CallBase>(F)) {
       AllocationKind Kind = allocationKind(*Call);
       if ((Kind == RustAlloc || Kind == RustAllocZeroed) &&
-          classOf(*Call) == MemoryClass::Unsafe)
+          classOf(*Call) == MemoryClass::Unsafe) {
         redirect(*Call, Twins.empty() ? unsafeAlloc(M, Kind)
                                       : Twins.at(Entries.at(Kind)));
+        HasUnsafeBlocks = true;
+      }
     }
+  if (Custom && Twins.empty() && HasUnsafeBlocks && allocatorTakesNotice(M))
+    warn(M.getContext(),
+         "the global allocator is shown only the allocations of safe objects. "
+         "To be shown all, it must return each block straight from `System`");
 
   // Even libc's own realloc falls back on a fresh, safe block for large
   // alignments, so every allocator needs this in front.

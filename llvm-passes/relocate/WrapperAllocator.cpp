@@ -1,10 +1,14 @@
 #include "relocate/WrapperAllocator.h"
 
+#include "model/Builder.h"
 #include "support/Allocation.h"
 #include "support/Annotations.h"
+#include "support/Writes.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -79,17 +83,27 @@ bool OriginTracer::traceCall(CallBase &Call) {
                 [&](unsigned Arg) { return trace(Call.getArgOperand(Arg)); });
 }
 
+static bool isLentToRead(const CallBase &Call, unsigned Arg) {
+  return Call.onlyReadsMemory(Arg) &&
+         !capturesFullProvenance(Call.getCaptureInfo(Arg));
+}
+
 bool OriginTracer::traceSlot(AllocaInst &Slot) {
   return all_of(Slot.users(), [&](User *Access) {
     if (auto *Store = dyn_cast<StoreInst>(Access))
-      return Store->getValueOperand() != &Slot &&
-             trace(Store->getValueOperand());
+      return Store->getValueOperand() == &Slot
+                 ? model::storesFormattedValue(*Store)
+                 : trace(Store->getValueOperand());
     auto *Call = dyn_cast<CallBase>(Access);
     if (Call && allocationKind(*Call) == AllocationKind::AllocateInto) {
       Functions[Call->getFunction()].Calls.insert(Call);
       return true;
     }
-    return isa<LoadInst, LifetimeIntrinsic>(Access);
+    auto IsOnlyRead = [&](const Use &Passed) {
+      return Passed != &Slot || isLentToRead(*Call, Passed.getOperandNo());
+    };
+    return isa<LoadInst, LifetimeIntrinsic>(Access) ||
+           (Call && all_of(Call->args(), IsOnlyRead));
   });
 }
 
@@ -128,6 +142,23 @@ bool OriginTracer::trace(Value *V) {
     return !isa<Constant>(Element->getPointerOperand()) &&
            trace(Element->getPointerOperand());
   return isa<CastInst, FreezeInst>(V) && trace(cast<User>(V)->getOperand(0));
+}
+
+bool allocatorTakesNotice(Module &M) {
+  auto TakesNotice = [](Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    return (Call && allocationKind(*Call) == AllocationKind::Allocate) ||
+           any_of(writesOf(I),
+                  [](const Write &Each) {
+                    return isa<GlobalVariable>(
+                        getUnderlyingObject(Each.Pointer->get()));
+                  }) ||
+           isa<AtomicRMWInst, AtomicCmpXchgInst>(I);
+  };
+  return any_of(M, [&](Function &F) {
+    return F.hasFnAttribute(InAllocatorAttr) &&
+           any_of(instructions(F), TakesNotice);
+  });
 }
 
 DenseMap<Function *, Function *> cloneIfWrapper(ArrayRef<Function *> Entries) {

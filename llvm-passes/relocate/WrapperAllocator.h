@@ -8,6 +8,7 @@
 
 namespace llvm {
 class Function;
+class Module;
 } // namespace llvm
 
 namespace stockade {
@@ -20,6 +21,10 @@ namespace stockade {
 /// that could be of either class.
 llvm::DenseMap<llvm::Function *, llvm::Function *>
 cloneIfWrapper(llvm::ArrayRef<llvm::Function *> Entries);
+
+/// Whether the global allocator may keep count of what it is asked for, rather
+/// than only pass each request to a library.
+bool allocatorTakesNotice(llvm::Module &M);
 
 } // namespace stockade
 
