@@ -40,6 +40,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<InlineSysrootPass>(Builder, "stockade-inline-sysroot");
   registerName<AllocatorPass>(Builder, "stockade-allocator");
   registerName<ClassifyPass>(Builder, "stockade-classify");
+  registerName<SpareBacktracePass>(Builder, "stockade-spare-backtrace");
   registerName<GatePass>(Builder, "stockade-gate");
   registerName<RelocatePass>(Builder, "stockade-relocate");
   registerName<ConfinePass>(Builder, "stockade-confine");
@@ -83,6 +84,7 @@ static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
   Passes.addPass(RelocatePass());
   Passes.addPass(ConfinePass());
   Passes.addPass(GatePass());
+  Passes.addPass(SpareBacktracePass());
   // The verifier finds its way in the final IR by the lines.
   if (Options::get().DropDebugInfo && Options::get().Report.empty())
     Passes.addPass(DropLineTablesPass());

@@ -48,6 +48,14 @@ struct ClassifyPass : llvm::PassInfoMixin<ClassifyPass> {
   static bool isRequired() { return true; }
 };
 
+/// `stockade-spare-backtrace`: keeps the optimiser off std's code for reading
+/// debug information. It was optimised once already, runs only for a backtrace,
+/// and is most of a small program.
+struct SpareBacktracePass : llvm::PassInfoMixin<SpareBacktracePass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &);
+};
+
 } // namespace stockade
 
 #endif
