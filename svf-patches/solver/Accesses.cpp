@@ -88,9 +88,10 @@ void Memory::read(Element Base, Position At, uint64_t Size, Node To) {
 
 void Memory::write(Element Base, Position At, uint64_t Size, Pointers Stored) {
   if (isBlob(Base))
-    return flow(Stored, drain(Base == Blob ? Merger{flow::Cause::Merged,
-                                                    {Current, flow::NoSite}}
-                                           : mergerOf(objectOf(Base))));
+    return flow(Stored,
+                mergingNode(Base == Blob ? Merger{flow::Cause::Merged,
+                                                  {Current, flow::NoSite}}
+                                         : mergerOf(objectOf(Base))));
   if (!isFollowable(Base))
     return;
   Object &In = Objects[objectOf(Base)];
@@ -102,7 +103,7 @@ void Memory::write(Element Base, Position At, uint64_t Size, Pointers Stored) {
     if (std::exchange(Target.IsWritten, true))
       continue;
     for (size_t Index = 0; Index < In.Transfers.size(); ++Index)
-      Pending.push_back({In.Transfers[Index], Each, Target.Written});
+      PendingCopies.push_back({In.Transfers[Index], Each, Target.Written});
   }
   finishTransfers();
 }
@@ -163,10 +164,10 @@ void Memory::transfer(Element To, Element From, uint64_t Size) {
   if (To == Untrusted)
     return;
   if (isBlob(From)) {
-    Pending.push_back({{{}, To, Size}, EveryWord, BlobContents});
+    PendingCopies.push_back({{{}, To, Size}, EveryWord, BlobContents});
   } else if (isFollowable(From) && Locations[From].At.Stride &&
              Locations[From].At.Stride <= Word) {
-    Pending.push_back(
+    PendingCopies.push_back(
         {{{}, To, Size}, EveryWord, cell(objectOf(From), EveryWord).Read});
   } else if (isFollowable(From)) {
     Object &Source = Objects[objectOf(From)];
@@ -174,7 +175,7 @@ void Memory::transfer(Element To, Element From, uint64_t Size) {
         Source.Transfers.emplace_back(Transfer{Locations[From].At, To, Size});
     for (const auto &[At, Held] : Source.Cells)
       if (Held.IsWritten)
-        Pending.push_back({Order, At, Held.Written});
+        PendingCopies.push_back({Order, At, Held.Written});
   }
   finishTransfers();
 }
@@ -183,15 +184,15 @@ void Memory::finishTransfers() {
   // One copy sets off the next. A queue keeps long chains off the stack.
   if (std::exchange(IsTransferring, true))
     return;
-  for (; !Pending.empty(); Pending.pop_front())
-    carryOut(Pending.front());
+  for (; !PendingCopies.empty(); PendingCopies.pop_front())
+    copyWord(PendingCopies.front());
   IsTransferring = false;
 }
 
-void Memory::carryOut(const Shipment &Next) {
+void Memory::copyWord(const WordCopy &Next) {
   const auto &[Order, At, Held] = Next;
   auto Size = static_cast<int64_t>(Order.Size ? Order.Size : INT32_MAX);
-  auto CopyWord = [&](int64_t Offset) {
+  auto WriteAt = [&](int64_t Offset) {
     int64_t Start = std::max<int64_t>(Offset, 0),
             End = std::min(Offset + Word, Size);
     if (Start < End)
@@ -200,13 +201,13 @@ void Memory::carryOut(const Shipment &Next) {
   Position Within = At + Position{-Order.From.Offset, Order.From.Stride};
   auto Stride = static_cast<int64_t>(Within.Stride);
   if (!Stride)
-    return CopyWord(Within.Offset);
+    return WriteAt(Within.Offset);
   if (Size / std::max(Stride, Word) > static_cast<int64_t>(MostElementsCopied))
     return write(Order.To, Within, Word, Pointers::many(Held));
   if (Stride <= Word)
     return write(Order.To, {}, Size, Pointers::many(Held));
   for (int64_t Offset = Within.Offset - Stride; Offset < Size; Offset += Stride)
-    CopyWord(Offset);
+    WriteAt(Offset);
 }
 
 std::vector<Node> Memory::contentsOf(ObjectId Id) const {

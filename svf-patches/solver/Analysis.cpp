@@ -8,8 +8,6 @@ using namespace stockade::flow;
 
 namespace stockade::solver {
 
-static constexpr uint64_t StepsPerReport = 40'000'000;
-
 class Analysis::Interpreter {
 public:
   Interpreter(Analysis &Whole, InstanceId Id, const Ports &Ends)
@@ -28,6 +26,8 @@ public:
       Heap.enter(Self.Function);
       execute(S);
     }
+    if (Whole.KeepsValues)
+      Whole.KeptValues[Id] = std::move(Values);
   }
 
 private:
@@ -143,7 +143,7 @@ private:
   std::vector<std::optional<Pointers>> Values;
 };
 
-Analysis::Analysis(const flow::Program &Program)
+Analysis::Analysis(const flow::Program &Program, const Tuning &Tuned)
     : Program(Program),
       Heap({.FunctionMerged =
                 [this](ObjectId Id) {
@@ -153,11 +153,13 @@ Analysis::Analysis(const flow::Program &Program)
                 [this](uint32_t Function) {
                   return Limits.of(Function, Heap.graph().steps());
                 },
-            .Progress = [this](uint64_t Steps) { onProgress(Steps); }}),
-      Shared(Program.Functions.size()),
-      Plan(Program, copyingAllowance(Program)), Limits(Program, Plan),
-      DispatchAllowance(copyingAllowance(Program) / 4),
-      NextReport(StepsPerReport) {
+            .Progress = [this](uint64_t Steps) { onProgress(Steps); }},
+           Tuned),
+      Shared(Program.Functions.size()), Tuned(Tuned),
+      Plan(Program, copyingAllowance(Program, Tuned), Tuned),
+      Limits(Program, Plan, Tuned),
+      DispatchAllowance(copyingAllowance(Program, Tuned) / 4),
+      NextReport(Tuned.StepsPerReport) {
   for (const Global &Each : Program.Globals)
     Heap.addObject(Each.IsConstant ? ObjectKind::Constant
                                    : ObjectKind::Variable,
@@ -213,7 +215,7 @@ void Analysis::onProgress(uint64_t Steps) {
                  "%lu million\n",
                  Program.Name.c_str(), Steps / 1'000'000,
                  Program.Budget / 1'000'000);
-    NextReport += StepsPerReport;
+    NextReport += Tuned.StepsPerReport;
   }
 }
 

@@ -55,8 +55,11 @@ struct Instance {
 
 class Analysis {
 public:
-  explicit Analysis(const flow::Program &Program);
+  Analysis(const flow::Program &Program, const Tuning &Tuned);
   void run();
+  ObjectId functionObject(uint32_t Function) const {
+    return Program.Globals.size() + Function;
+  }
 
   const flow::Program &Program;
   Memory Heap;
@@ -69,6 +72,9 @@ public:
   /// Foreign code, or a pointer made from an unknown integer, may write the
   /// blob.
   bool HasForeignWrites = false;
+  /// Set before the run, this keeps every value of every instance for printing.
+  bool KeepsValues = false;
+  std::map<InstanceId, std::vector<std::optional<Pointers>>> KeptValues;
 
 private:
   /// The ends of a call, or of a function.
@@ -81,9 +87,6 @@ private:
 
   class Interpreter;
 
-  ObjectId functionObject(uint32_t Function) const {
-    return Program.Globals.size() + Function;
-  }
   void onProgress(uint64_t Steps);
   void settle();
   Pointers unknown();
@@ -105,6 +108,7 @@ private:
   void offer(uint32_t Function, const ExchangeKey &Key, const Ports &Ends);
   void onFunctionMerged(uint32_t Function);
 
+  const Tuning &Tuned;
   CloningPlan Plan;
   SetLimits Limits;
   /// How many more statements may be copied for calls through pointers.

@@ -27,11 +27,11 @@ bool Memory::isOverfull(const std::vector<Element> &Members,
 
 void Memory::merge(Pointers Leaving, flow::Cause Why, flow::Point Where) {
   if (!Leaving.isNone())
-    flow(Leaving, drain({Why, Where}));
+    flow(Leaving, mergingNode({Why, Where}));
 }
 
-Node Memory::drain(Merger Because) {
-  auto [Entry, IsNew] = Drains.try_emplace(
+Node Memory::mergingNode(Merger Because) {
+  auto [Entry, IsNew] = MergingNodes.try_emplace(
       {Because.Why, Because.Where.Function, Because.Where.Where});
   if (IsNew) {
     Entry->second = Sets.addHub();
@@ -60,7 +60,7 @@ void Memory::mergeOne(Element Member, Merger Because) {
 
   for (const auto &[At, Held] : In.Cells) {
     if (Held.IsWritten)
-      Sets.connect(Held.Written, drain(Because));
+      Sets.connect(Held.Written, mergingNode(Because));
     if (In.Kind == ObjectKind::Variable)
       Sets.connect(BlobContents, Held.Read);
   }

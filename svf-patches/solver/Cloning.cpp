@@ -10,12 +10,9 @@ using namespace stockade::flow;
 
 namespace stockade::solver {
 
-static constexpr uint64_t LargestThreshold = 4096;
-/// Enough for the code that grows and frees a vector, or makes an `io::Error`.
-static constexpr uint64_t SmallThreshold = 130;
-
-CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
-    : Program(Program), Order(calleesFirst(Program)),
+CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements,
+                         const Tuning &Tuned)
+    : Program(Program), Tuned(Tuned), Order(calleesFirst(Program)),
       IsRecursive(Order.size()) {
   std::vector<bool> IsDone(Order.size());
   for (uint32_t Id : Order) {
@@ -28,11 +25,11 @@ CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements)
   auto &[Others, Own] = Tiers;
   Others.Sizes.resize(Order.size());
   Own.Sizes.resize(Order.size());
-  Others.Threshold = Own.Threshold = LargestThreshold;
+  Others.Threshold = Own.Threshold = Tuned.LargestCopy;
   while (measure() > Statements && Own.Threshold) {
     // Dependencies give way first, until only what vectors need is left.
     bool OthersYield =
-        Others.Threshold > SmallThreshold || Others.Threshold >= Own.Threshold;
+        Others.Threshold > Tuned.SmallCopy || Others.Threshold >= Own.Threshold;
     uint64_t &Lowered = OthersYield ? Others.Threshold : Own.Threshold;
     Lowered = Lowered * 3 / 4;
   }
@@ -80,7 +77,7 @@ void CloningPlan::findOrdinaryCode() {
 bool CloningPlan::clones(uint32_t Caller, uint32_t Callee, bool IsOwn) const {
   uint64_t Largest =
       std::min(Tiers[IsOwn].Threshold,
-               IsOrdinary[Caller] ? LargestThreshold : SmallThreshold);
+               IsOrdinary[Caller] ? Tuned.LargestCopy : Tuned.SmallCopy);
   return !IsRecursive[Callee] && !Program.Functions[Callee].IsFailure &&
          size(Callee, IsOwn) <= Largest;
 }

@@ -9,6 +9,7 @@
 #define STOCKADE_SOLVER_CLONING_H
 
 #include "flow/Flow.h"
+#include "solver/Tuning.h"
 
 #include <array>
 
@@ -17,7 +18,8 @@ namespace stockade::solver {
 class CloningPlan {
 public:
   /// \p Statements is how many the program may have after copying.
-  CloningPlan(const flow::Program &Program, uint64_t Statements);
+  CloningPlan(const flow::Program &Program, uint64_t Statements,
+              const Tuning &Tuned);
 
   /// \p IsOwn says that the call is made by, or on behalf of, the user's code.
   bool clones(uint32_t Caller, uint32_t Callee, bool IsOwn) const;
@@ -32,6 +34,7 @@ private:
   uint64_t measure();
 
   const flow::Program &Program;
+  const Tuning &Tuned;
   std::vector<uint32_t> Order;
   std::vector<bool> IsRecursive;
   /// Reachable without a panic. The rest is not worth much of the budget.

@@ -4,12 +4,6 @@
 
 namespace stockade::solver {
 
-static constexpr unsigned ThoroughLimit = 1000;
-static constexpr unsigned HastyLimit = 50;
-static constexpr unsigned SkimmingLimit = 6;
-static constexpr uint64_t ThoroughStepsPerStatement = 400;
-static constexpr uint64_t LargeProgram = 30'000;
-
 static uint64_t countStatements(const flow::Program &Whole) {
   uint64_t Statements = 0;
   for (const flow::Function &Each : Whole.Functions)
@@ -17,19 +11,20 @@ static uint64_t countStatements(const flow::Program &Whole) {
   return Statements;
 }
 
-uint64_t copyingAllowance(const flow::Program &Whole) {
-  constexpr uint64_t Growth = 6, ForAnyProgram = 50'000;
+uint64_t copyingAllowance(const flow::Program &Whole, const Tuning &Tuned) {
   // What it costs to solve a statement that is copied, at the least.
   constexpr uint64_t StepsPerStatement = 100;
   return std::min(Whole.Budget / StepsPerStatement,
-                  Growth * countStatements(Whole) + ForAnyProgram);
+                  Tuned.Growth * countStatements(Whole) +
+                      Tuned.ExtraStatements);
 }
 
-SetLimits::SetLimits(const flow::Program &Whole, const CloningPlan &Plan)
-    : Plan(Plan), Budget(Whole.Budget),
-      ThoroughSteps(std::min(Budget / 2, ThoroughStepsPerStatement *
+SetLimits::SetLimits(const flow::Program &Whole, const CloningPlan &Plan,
+                     const Tuning &Tuned)
+    : Plan(Plan), Tuned(Tuned), Budget(Whole.Budget),
+      ThoroughSteps(std::min(Budget / 2, Tuned.ThoroughStepsPerStatement *
                                              countStatements(Whole))),
-      SkimsFailures(countStatements(Whole) < LargeProgram) {}
+      SkimsFailures(countStatements(Whole) < Tuned.LargeProgram) {}
 
 unsigned SetLimits::of(uint32_t Function, uint64_t StepsTaken) const {
   // Merging every object that a pointer is followed to ends the analysis
@@ -37,8 +32,8 @@ unsigned SetLimits::of(uint32_t Function, uint64_t StepsTaken) const {
   if (StepsTaken >= Budget)
     return 0;
   if (SkimsFailures && !Plan.isOrdinary(Function))
-    return SkimmingLimit;
-  return StepsTaken < ThoroughSteps ? ThoroughLimit : HastyLimit;
+    return Tuned.SkimmingLimit;
+  return StepsTaken < ThoroughSteps ? Tuned.ThoroughLimit : Tuned.HastyLimit;
 }
 
 } // namespace stockade::solver

@@ -9,16 +9,18 @@
 namespace stockade::solver {
 
 /// How many statements the program may have after copying.
-uint64_t copyingAllowance(const flow::Program &Whole);
+uint64_t copyingAllowance(const flow::Program &Whole, const Tuning &Tuned);
 
 /// The most objects that a pointer may reach before they are all merged.
 class SetLimits {
 public:
-  SetLimits(const flow::Program &Whole, const CloningPlan &Plan);
+  SetLimits(const flow::Program &Whole, const CloningPlan &Plan,
+            const Tuning &Tuned);
   unsigned of(uint32_t Function, uint64_t StepsTaken) const;
 
 private:
   const CloningPlan &Plan;
+  const Tuning &Tuned;
   uint64_t Budget, ThoroughSteps;
   /// The code that reports a panic is in every program, and takes as long to
   /// follow thoroughly as a small program takes to link.

@@ -15,7 +15,7 @@ namespace {
 
 /// The watchers of one node. They keep their own record of what they were told,
 /// since a set is propagated anew when a cycle is merged.
-struct Audience {
+struct WatcherGroup {
   Set Told;
   /// Boxed, because a watcher may add another while it runs.
   std::vector<std::unique_ptr<Graph::Watcher>> Watchers;
@@ -26,7 +26,7 @@ struct NodeState {
   /// The members that have not been passed on yet.
   Elements Arrived;
   std::vector<Node> Successors;
-  std::vector<std::unique_ptr<Audience>> Audiences;
+  std::vector<std::unique_ptr<WatcherGroup>> WatcherGroups;
   uint32_t Owner = 0;
   /// How often it has passed members on since the last search for cycles.
   uint32_t Turns = 0;
@@ -48,9 +48,9 @@ SVFIR *emptyProgram() {
 
 class Graph::Solver final : public AndersenWaveDiff {
 public:
-  explicit Solver(Hooks Callbacks)
+  Solver(Hooks Callbacks, const Tuning &Tuned)
       : AndersenWaveDiff(emptyProgram(), PTATY::AndersenWaveDiff_WPA, false),
-        Callbacks(std::move(Callbacks)) {
+        Callbacks(std::move(Callbacks)), Tuned(Tuned) {
     consCG = new ConstraintGraph(pag);
     setGraph(consCG);
     stat = new AndersenStat(this);
@@ -101,12 +101,12 @@ public:
 
   void watch(NodeID Watched, Watcher Notify) {
     Watched = sccRepNode(Watched);
-    auto &Audiences = Nodes[Watched].Audiences;
-    if (Audiences.empty()) {
-      Audiences.push_back(std::make_unique<Audience>());
-      Unaware.push_back(Watched);
+    auto &WatcherGroups = Nodes[Watched].WatcherGroups;
+    if (WatcherGroups.empty()) {
+      WatcherGroups.push_back(std::make_unique<WatcherGroup>());
+      NewlyWatched.push_back(Watched);
     }
-    Audience &Joined = *Audiences.front();
+    WatcherGroup &Joined = *WatcherGroups.front();
     const Watcher &Added = *Joined.Watchers.emplace_back(
         std::make_unique<Watcher>(std::move(Notify)));
     for (Element Member : representatives(Joined.Told.members())) {
@@ -123,13 +123,15 @@ public:
   }
 
   /// SVF's own loop looks for cycles in the whole graph after every wave, and
-  /// our graph grows for hundreds of waves. Look when enough work has been done
-  /// to pay for it.
+  /// our graph grows for hundreds of waves. Look once at the start, and then
+  /// when enough work has been done to pay for it.
   void solveWorklist() override {
+    if (!std::exchange(HasStarted, true))
+      collapseInitialCycles();
     for (;;) {
-      if (!Unaware.empty()) {
-        NodeID Next = sccRepNode(Unaware.front());
-        Unaware.pop_front();
+      if (!NewlyWatched.empty()) {
+        NodeID Next = sccRepNode(NewlyWatched.front());
+        NewlyWatched.pop_front();
         tell(Next, representatives(members(Next)));
       } else if (std::optional<NodeID> Next = takeNext()) {
         processNode(*Next);
@@ -137,8 +139,8 @@ public:
         return;
       }
       if (Steps >= NextCycleSearch) {
-        collapseCycles();
-        NextCycleSearch = Steps + Steps / 8 + StepsBetweenSearches;
+        collapseBusyCycles();
+        NextCycleSearch = Steps + Steps / 8 + Tuned.StepsBetweenSearches;
       }
       Callbacks.Progress(Steps);
     }
@@ -161,12 +163,10 @@ public:
   }
 
   uint64_t Steps = 0;
+  size_t Collapsed = 0;
 
 private:
   static constexpr size_t MembersPerStep = 64;
-  static constexpr uint64_t StepsBetweenSearches = 1'000'000;
-  /// A cycle costs little unless members keep going round it.
-  static constexpr uint32_t TurnsOfBusyNode = 6;
 
   /// Most of the solver's time is spent waiting for memory. Ask early for the
   /// nodes that are due soon, and for the sets of those that are due sooner.
@@ -205,27 +205,56 @@ private:
     return sccRepNode(Next);
   }
 
-  /// Adding an edge to SVF's graph takes as long as hundreds of steps, so it
-  /// gets only those between busy nodes.
-  void collapseCycles() {
-    auto IsBusy = [&](NodeID Id) {
-      return Nodes[Id].Turns >= TurnsOfBusyNode && !Nodes[Id].IsHub;
-    };
+  /// Has SVF find and merge the cycles among the nodes that are \p Chosen.
+  /// Adding an edge to its graph takes as long as hundreds of steps, so it
+  /// gets no others.
+  void collapseCycles(const std::vector<bool> &Chosen) {
     for (NodeID From = 0; From < Nodes.size(); ++From) {
-      if (!IsBusy(From))
+      if (!Chosen[From])
         continue;
       tidySuccessors(From);
       for (NodeID To : Nodes[From].Successors) {
-        if (IsBusy(To)) {
+        if (Chosen[To]) {
           addToGraph(From);
           addToGraph(To);
           consCG->addCopyCGEdge(From, To);
         }
       }
     }
-    for (NodeState &Each : Nodes)
-      Each.Turns = 0;
     SCCDetect();
+  }
+
+  void collapseBusyCycles() {
+    std::vector<bool> IsBusy;
+    for (NodeState &Each : Nodes)
+      IsBusy.push_back(std::exchange(Each.Turns, 0) >= Tuned.TurnsOfBusyNode &&
+                       !Each.IsHub);
+    collapseCycles(IsBusy);
+  }
+
+  /// A node that no edge enters, or that none leaves, is in no cycle. Dropping
+  /// the edges of such nodes, for as long as that pays, spares SVF most of
+  /// them.
+  void collapseInitialCycles() {
+    constexpr size_t EdgesPerDrop = 64;
+    std::vector<std::pair<NodeID, NodeID>> Edges;
+    for (NodeID From = 0; From < Nodes.size(); ++From)
+      if (!Nodes[From].IsHub)
+        for (NodeID To : Nodes[From].Successors)
+          Edges.emplace_back(From, To);
+    std::vector<bool> IsInner;
+    for (size_t Dropped = SIZE_MAX; Dropped > Edges.size() / EdgesPerDrop;) {
+      std::vector<bool> IsEntered(Nodes.size());
+      IsInner.assign(Nodes.size(), false);
+      for (auto [From, To] : Edges)
+        IsEntered[To] = true;
+      for (auto [From, To] : Edges)
+        IsInner[From] = IsEntered[From];
+      Dropped = std::erase_if(Edges, [&](auto Edge) {
+        return !IsInner[Edge.first] || !IsInner[Edge.second];
+      });
+    }
+    collapseCycles(IsInner);
   }
 
   bool mergeSrcToTgt(NodeID From, NodeID Into) override {
@@ -233,7 +262,8 @@ private:
       return false;
     NodeState Merged = std::exchange(Nodes[From], {});
     NodeState &Kept = Nodes[Into];
-    std::ranges::move(Merged.Audiences, std::back_inserter(Kept.Audiences));
+    std::ranges::move(Merged.WatcherGroups,
+                      std::back_inserter(Kept.WatcherGroups));
     std::ranges::copy(Merged.Successors, std::back_inserter(Kept.Successors));
     Kept.Owner = std::max(Kept.Owner, Merged.Owner);
     Kept.IsLimited |= Merged.IsLimited;
@@ -242,6 +272,7 @@ private:
     Kept.Arrived = Kept.Held.members();
     bool HasWeight = Andersen::mergeSrcToTgt(From, Into);
     Leaders[From] = Into;
+    ++Collapsed;
     pushIntoWorklist(Into);
     return HasWeight;
   }
@@ -292,9 +323,9 @@ private:
 
   void tell(NodeID Id, const Elements &Members) {
     // A watcher may add nodes and watchers. Those that it adds here are told by
-    // watch(), so each audience's record is brought up to date first.
-    for (size_t Index = 0; Index < Nodes[Id].Audiences.size(); ++Index) {
-      Audience &Listening = *Nodes[Id].Audiences[Index];
+    // watch(), so each group's record is brought up to date first.
+    for (size_t Index = 0; Index < Nodes[Id].WatcherGroups.size(); ++Index) {
+      WatcherGroup &Listening = *Nodes[Id].WatcherGroups[Index];
       Elements News;
       Listening.Told.add(Members, News);
       size_t Present = Listening.Watchers.size();
@@ -307,16 +338,18 @@ private:
   }
 
   Hooks Callbacks;
+  const Tuning &Tuned;
   std::vector<NodeState> Nodes;
   mutable std::vector<NodeID> Leaders;
   std::vector<NodeID> Hubs, Wave, NextWave;
   /// Nodes whose first watcher has not heard of the elements already there.
-  std::deque<NodeID> Unaware;
-  uint64_t NextCycleSearch = StepsBetweenSearches;
+  std::deque<NodeID> NewlyWatched;
+  bool HasStarted = false;
+  uint64_t NextCycleSearch = Tuned.StepsBetweenSearches;
 };
 
-Graph::Graph(Hooks Callbacks)
-    : Svf(std::make_unique<Solver>(std::move(Callbacks))) {}
+Graph::Graph(Hooks Callbacks, const Tuning &Tuned)
+    : Svf(std::make_unique<Solver>(std::move(Callbacks), Tuned)) {}
 Graph::~Graph() = default;
 
 Node Graph::addNode() { return Svf->addNode(false); }
@@ -331,6 +364,7 @@ void Graph::watch(Node Watched, Watcher Notify) {
 void Graph::limit(Node Limited, uint32_t Owner) { Svf->limit(Limited, Owner); }
 void Graph::solve() { Svf->solveWorklist(); }
 uint64_t Graph::steps() const { return Svf->Steps; }
+size_t Graph::collapsed() const { return Svf->Collapsed; }
 
 size_t Graph::count(Node Of) { return Svf->members(Of).size(); }
 

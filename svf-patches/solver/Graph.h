@@ -6,6 +6,7 @@
 #define STOCKADE_SOLVER_GRAPH_H
 
 #include "solver/Set.h"
+#include "solver/Tuning.h"
 
 #include <cstdint>
 #include <functional>
@@ -34,7 +35,7 @@ public:
     std::function<void(uint64_t)> Progress;
   };
 
-  explicit Graph(Hooks Callbacks);
+  Graph(Hooks Callbacks, const Tuning &Tuned);
   ~Graph();
 
   Node addNode();
@@ -54,6 +55,8 @@ public:
   std::vector<Element> members(Node Of);
   size_t count(Node Of);
   uint64_t steps() const;
+  /// How many nodes were merged into another of their cycle.
+  size_t collapsed() const;
 
 private:
   class Solver;

@@ -23,7 +23,7 @@ Position Position::operator+(Position Other) const {
   return {(Sum % Common + Common) % Common, static_cast<uint64_t>(Common)};
 }
 
-Memory::Memory(Hooks Given)
+Memory::Memory(Hooks Given, const Tuning &Tuned)
     : Callbacks(std::move(Given)),
       Sets({.Representatives = Representatives,
             .Limit = Callbacks.Limit,
@@ -38,7 +38,8 @@ Memory::Memory(Hooks Given)
                     mergeOne(Member,
                              {flow::Cause::Crowded, {Owner, flow::NoSite}});
                 },
-            .Progress = Callbacks.Progress}),
+            .Progress = Callbacks.Progress},
+           Tuned),
       Locations(Blob + 1), BlobContents(Sets.addHub()) {
   Sets.insert(BlobContents, Blob);
 }

@@ -59,7 +59,7 @@ public:
     std::function<void(uint64_t)> Progress;
   };
 
-  explicit Memory(Hooks Callbacks);
+  Memory(Hooks Callbacks, const Tuning &Tuned);
 
   /// Says whose operations follow, in case they make objects merge.
   void enter(uint32_t Function) { Current = Function; }
@@ -71,6 +71,11 @@ public:
   void seal(ObjectId Id) { Objects[Id].IsSealed = true; }
   Element addressOf(ObjectId Id) { return locate(Id, {}); }
   ObjectId objectOf(Element Location) const { return Locations[Location].In; }
+  Position positionOf(Element Location) const { return Locations[Location].At; }
+  /// The element that has taken the place of \p Member, or itself.
+  Element representative(Element Member) const {
+    return Representatives[Member];
+  }
   ObjectKind kindOf(ObjectId Id) const { return Objects[Id].Kind; }
   size_t objectCount() const { return Objects.size(); }
 
@@ -123,7 +128,7 @@ private:
   };
 
   /// One word that an order has to copy.
-  struct Shipment {
+  struct WordCopy {
     Transfer Order;
     Position Word;
     Node Held;
@@ -143,9 +148,6 @@ private:
     std::vector<Transfer> Transfers = {};
   };
 
-  Element representative(Element Member) const {
-    return Representatives[Member];
-  }
   /// Lets \p By stand for each location of the object, also for later ones.
   void replace(Object &Replaced, Element By);
   /// Equal operations on one set share their node.
@@ -166,11 +168,11 @@ private:
   void write(Element Base, Position At, uint64_t Size, Pointers Stored);
   void transfer(Element To, Element From, uint64_t Size);
   void finishTransfers();
-  void carryOut(const Shipment &Next);
+  void copyWord(const WordCopy &Next);
 
   bool isOverfull(const std::vector<Element> &Members, unsigned Limit) const;
   void mergeOne(Element Member, Merger Because);
-  Node drain(Merger Because);
+  Node mergingNode(Merger Because);
 
   Hooks Callbacks;
   /// For each location, the one that has taken its place, or itself.
@@ -182,10 +184,10 @@ private:
 
   Node BlobContents;
   std::map<Operation, Node> Operations;
-  std::deque<Shipment> Pending;
+  std::deque<WordCopy> PendingCopies;
   bool IsTransferring = false;
   /// Nodes that merge whatever flows into them, for each reason to do so.
-  std::map<std::tuple<flow::Cause, uint32_t, flow::Site>, Node> Drains;
+  std::map<std::tuple<flow::Cause, uint32_t, flow::Site>, Node> MergingNodes;
 };
 
 } // namespace stockade::solver

@@ -9,6 +9,7 @@ from .downloads import unpacked
 from .store import Product
 
 SOURCE = ROOT / "svf-patches/solver"
+TESTS = ROOT / "svf-patches/test"
 C_LIBRARY = ("ld-linux-x86-64.so.2", "libc.so.6", "libm.so.6")
 
 
@@ -41,6 +42,11 @@ def project() -> cmake.Project:
     return cmake.Project("solver", SOURCE, {"CMAKE_CXX_COMPILER": "g++", **paths})
 
 
+def _inputs() -> list[str | Path]:
+    code = [*files.sources(SOURCE), *files.sources(SOURCE.parent / "flow")]
+    return [cmake.build_type(), Path(__file__), *code]
+
+
 @cache
 def product() -> Product:
     def make(out: Path) -> None:
@@ -57,9 +63,16 @@ def product() -> Product:
         files.copy(SOURCE / "launch.sh", launcher := out / "lib/stockade/solver")
         launcher.chmod(0o755)
 
-    # The solver shares its file format with the model.
-    headers = [path for path in files.sources(SOURCE.parent, "solver") if path.suffix == ".h"]
-    code = [Path(__file__), *files.sources(SOURCE, "test"), *headers]
-    return Product(
-        "solver", "Build the solver on SVF", 60, [cmake.build_type(), *code], make, needs()
-    )
+    return Product("solver", "Build the solver on SVF", 70, _inputs(), make, needs())
+
+
+@cache
+def oracle() -> Product:
+    """For the solver's tests alone: a program that solves a flow with SVF's own solver."""
+
+    def make(out: Path) -> None:
+        project().build("stockade-oracle")
+        files.copy(project().tree / "stockade-oracle", out / "stockade-oracle")
+
+    code = [path for path in files.sources(TESTS / "oracle") if path.suffix in (".cpp", ".h")]
+    return Product("oracle", "Build the solver's oracle", 30, [*_inputs(), *code], make, needs())
