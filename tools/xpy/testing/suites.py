@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from .. import files, passes, released, rustc, system, toolchain
+from .. import files, passes, released, rustc, solver, system, toolchain
 from ..config import BUILD, ROOT, TOOLCHAIN, Failure
 from ..shell import Word
 from ..store import obtain
@@ -63,9 +63,10 @@ def _build_time(options: Options) -> list[Check]:
 
 def _lit(options: Options) -> list[Check]:
     # The same as CMake's `check` target, which would first rebuild a plugin that the cache has.
-    obtain(passes.product())
+    obtain(passes.product(), solver.product())
     parameters = {
         "plugin": passes.product().path / "lib/stockade/passes.so",
+        "solver": solver.product().path / "lib/stockade/solver",
         "llvm_bin": system.llvm("bindir"),
         "output": BUILD / "tests/lit",
     }
