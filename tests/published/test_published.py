@@ -5,14 +5,12 @@ Each runs as it would be shipped, and again in the checking mode.
 
 import re
 import shutil
-from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
 import pytest
-from support import CHECKING, Result, Workspace, assert_as_foreseen, regions, run, stock, succeeds
-
-from xpy import downloads, store
+from own_tests import assert_same_outcomes, copy_published, joined
+from support import CHECKING, Workspace, assert_as_foreseen, regions, run, stock, succeeds
 
 #: The prefixes of each area's test files.
 TOKIO_AREAS = {
@@ -50,10 +48,7 @@ def unpack(tmp_path_factory):
 
     def unpacked(name):
         if not (root / name).exists():
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setenv("PATH", str(stock() / "bin"), prepend=":")
-                store.obtain(product := downloads.unpacked(name))
-            Workspace.copy_to(root / name, product.path)
+            copy_published(name, root / name)
             for module in UNPUBLISHED.get(name, []):
                 (root / name / module).touch()
             # For a crate whose own lock file names versions that cannot be had.
@@ -65,19 +60,8 @@ def unpack(tmp_path_factory):
     shutil.rmtree(root)
 
 
-def outcomes(result):
-    """Each test's name and result. A process that dies leaves some out, and is also named."""
-    found = re.findall(r"(?m)^test (.+) \.\.\. (ok|FAILED|ignored)", result.stdout)
-    assert any(outcome == "ok" for _, outcome in found), result.stderr
-    deaths = re.findall(r"(?m)^(stockade: violation|error: could not compile)(.*)", result.stderr)
-    return Counter(found + deaths)
-
-
 def assert_same_results(result, control, mode):
-    found, expected = outcomes(result), outcomes(control)
-    assert (found - expected, expected - found) == (Counter(), Counter()), result.stderr
-    print(dict(Counter(outcome for _, outcome in expected.elements())))
-    print("fail with stock Rust too:", [name for name, outcome in expected if outcome == "FAILED"])
+    assert_same_outcomes(result, control)
     if mode:
         assert_as_foreseen(result.stderr)
 
@@ -119,8 +103,7 @@ def run_by_module(crate, name, **variables):
     [program] = re.findall(r'"executable":"(.*?)"', build.stdout)
     tests = re.findall(r"(?m)^(.+): test$", succeeds(run(program, "--list")).stdout)
     modules = groupby(tests, lambda test: test.partition("::")[0])
-    runs = [run(program, "--exact", *own, cwd=crate.root) for _, own in modules]
-    return Result([], 0, "".join(it.stdout for it in runs), "".join(it.stderr for it in runs))
+    return joined([run(program, "--exact", *own, cwd=crate.root) for _, own in modules])
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from .. import files, passes, released, rustc, solver, system, toolchain
 from ..config import BUILD, ROOT, TOOLCHAIN, Failure
 from ..shell import Word
 from ..store import obtain
-from . import cases, lint, packages, python_tools
+from . import cases, ecosystem, lint, packages, python_tools
 from .checks import Check, Options, count_lit, count_summaries, perform
 
 #: What our toolchain compiled for the tests. Another build of it could reuse none of that.
@@ -46,9 +46,22 @@ def _pytest(folder: str, *flags: str, with_keys: bool = False) -> Callable[[Opti
         env = python_tools.environment() | _toolchains()
         if with_keys and cases.use_guest(options):
             env["USE_GUEST"] = "1"
+        if options.bless:
+            env["BLESS"] = "1"
         return [Check(folder, command, env=env, count=count_summaries, measures=SHOW in flags)]
 
     return checks
+
+
+def _ecosystem(options: Options) -> list[Check]:
+    """A check for each crate, so that each is reported as it ends."""
+    test = f"{ecosystem.FOLDER}/test_ecosystem.py::test_own_tests"
+    return [
+        replace(check, name=f"ecosystem {name}")
+        for name in ecosystem.crates()
+        if options.filter in name
+        for check in _pytest(f"{test}[{name}]", ONE_PROCESS, "--tb=short")(options)
+    ]
 
 
 def _build_time(options: Options) -> list[Check]:
@@ -148,6 +161,9 @@ SUITES = {
         "published crates' own tests, ripgrep and fd, against stock",
         _pytest("tests/published", ONE_PROCESS, SHOW),
         long=True,
+    ),
+    "ecosystem": Suite(
+        "widely used crates' own tests in release builds, against stock", _ecosystem, long=True
     ),
     "services": Suite(
         "hyper and axum under ten minutes of load, and crates that go round std",
