@@ -35,3 +35,20 @@ pub fn verdict(victim: *const u8, intact: bool) -> ! {
     println!("victim {}", if intact { "intact" } else { "corrupted" });
     std::process::exit(0)
 }
+
+/// Enough victims that a freed block of their size is handed out again, even by an allocator that
+/// does not reuse the newest one first. The list is not on the heap, where it could take the block.
+pub fn many_victims<const SIZE: usize>() -> [Box<[u8; SIZE]>; 2000] {
+    black_box(std::array::from_fn(|_| Box::new([PATTERN; SIZE])))
+}
+
+pub fn finish_many<const SIZE: usize>(victims: &[Box<[u8; SIZE]>]) -> ! {
+    let mut all = black_box(victims).iter();
+    let changed = all.find(|victim| ***victim != [PATTERN; SIZE]);
+    finish(&changed.unwrap_or(&victims[0])[..])
+}
+
+/// Declares that, in a debug build, an assertion with this text may meet the bug first.
+pub fn may_panic(text: &str) {
+    println!("may panic: {text}");
+}
