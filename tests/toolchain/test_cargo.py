@@ -1,5 +1,6 @@
 """What a user types: rustup, cargo and x.py."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -15,9 +16,11 @@ from support import (
     assert_violation,
     isolating,
     run,
+    stock,
     succeeds,
 )
 
+from xpy import files
 from xpy.config import ROOT
 
 
@@ -40,6 +43,81 @@ def test_linked_toolchain_isolates_run_and_test(workspace: Workspace, tmp_path: 
     aimed = with_rustup(*test, "--", "--ignored")
     assert aimed.returncode != 0
     assert VIOLATION in aimed.stderr
+
+
+def test_another_rust_earlier_on_the_path_is_not_used(workspace: Workspace) -> None:
+    env = {"PATH": f"{stock() / 'bin'}:{os.environ['PATH']}", "RUSTUP_TOOLCHAIN": "another"}
+    assert_isolated(workspace.build(**env))
+    documented = succeeds(workspace.cargo("doc", "-v", "-p", "careless", **env))
+    assert str(isolating() / "bin/rustdoc") in documented.stderr
+
+
+@pytest.mark.skipif(not shutil.which("rustup"), reason="rustup is not installed")
+def test_rustup_reaches_another_toolchain_only_on_purpose(
+    workspace: Workspace, tmp_path: Path
+) -> None:
+    proxies = Path(str(shutil.which("rustup"))).parent
+    env = {"RUSTUP_HOME": str(tmp_path / "rustup"), "PATH": f"{proxies}:{os.environ['PATH']}"}
+    succeeds(run("rustup", "toolchain", "link", "other", stock(), cwd=None, stdin="", **env))
+    (workspace.root / "careless/build.rs").write_text("""
+        use std::process::Command;
+        fn main() {
+            let is_stockade = |command: &mut Command| {
+                let answer = command.env_remove("RUSTC").arg("-vV").output().unwrap();
+                assert!(answer.status.success());
+                String::from_utf8(answer.stdout).unwrap().contains("stockade: ")
+            };
+            assert!(is_stockade(&mut Command::new(std::env::var("RUSTC").unwrap())));
+            assert!(is_stockade(&mut Command::new("rustc")));
+            assert!(!is_stockade(Command::new("rustc").arg("+other")));
+        }
+    """)
+    succeeds(workspace.cargo("build", "-p", "careless", RUSTUP_TOOLCHAIN="other", **env))
+
+
+@pytest.mark.parametrize("tool", ["rustc", "rustdoc"])
+def test_another_compiler_is_refused_wherever_it_is_named(workspace: Workspace, tool: str) -> None:
+    other = stock() / "bin" / tool
+    for variable in (tool.upper(), f"CARGO_BUILD_{tool.upper()}"):
+        assert_refused(workspace.cargo("build", **{variable: str(other)}), f"${variable}", tool)
+    setting = f'build.{tool} = "{other}"'
+    assert_refused(workspace.cargo("build", "--config", setting), f"build.{tool}", "--config")
+    files.write(workspace.root / ".cargo/config.toml", setting)
+    assert_refused(workspace.cargo("build"), f"build.{tool}", ".cargo/config.toml", str(other))
+    assert not (workspace.root / "target").exists()
+
+
+def test_an_alias_cannot_bring_in_another_compiler(workspace: Workspace) -> None:
+    words = ["build", "-vp", "careless", "--config", f'build.rustc="{stock() / "bin/rustc"}"']
+    files.write(workspace.root / ".cargo/config.toml", f"alias.make = {words}")
+    assert str(isolating() / "bin/rustc") in succeeds(workspace.cargo("make")).stderr
+
+
+def test_a_wrapper_must_run_our_compiler(workspace: Workspace) -> None:
+    for name, line in {"wrapper": '"$@"', "compiler": f'{isolating()}/bin/rustc "$@"'}.items():
+        files.write(script := workspace.root / "scripts" / name, f"#!/bin/sh\nexec {line}\n")
+        script.chmod(0o755)
+    settings = '[build]\nrustc = "scripts/compiler"\nrustc-wrapper = "scripts/wrapper"\n'
+    files.write(workspace.root / ".cargo/config.toml", settings)
+    member = Workspace(workspace.root / "careless")
+    assert re.search("scripts/wrapper .*scripts/compiler", succeeds(member.cargo("b", "-v")).stderr)
+
+    clippy = {"RUSTC_WORKSPACE_WRAPPER": str(isolating() / "bin/clippy-driver")}
+    (workspace.root / ".cargo/config.toml").unlink()
+    assert_refused(member.cargo("build", **clippy), "$RUSTC_WORKSPACE_WRAPPER", "clippy-driver")
+    succeeds(member.cargo("check", **clippy))
+
+
+def test_printing_the_link_line_does_not_end_isolation(workspace: Workspace) -> None:
+    succeeds(workspace.cargo("rustc", "--release", "--bin=app", "--", "--print=link-args"))
+    assert_isolated(workspace.root / "target/release/app")
+
+
+def test_crate_type_may_be_an_attribute(tmp_path: Path) -> None:
+    (tmp_path / "plugin.rs").write_text('//! A plug-in.\n#![crate_type = "cdylib"]\n')
+    built = succeeds(run(isolating() / "bin/rustc", "plugin.rs", cwd=tmp_path))
+    assert "the cdylib of `plugin` is not isolated" in built.stderr
+    assert (tmp_path / "libplugin.so").exists()
 
 
 def test_doc_tests_are_isolated(workspace: Workspace) -> None:

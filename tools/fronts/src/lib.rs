@@ -1,7 +1,10 @@
 //! What the cargo front and the compiler wrapper share: where things are, and
 //! the variables through which the `cc` and `cmake` crates choose a compiler.
 
+pub mod cargo_line;
+pub mod compilers;
 pub mod invocation;
+pub mod settings;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};

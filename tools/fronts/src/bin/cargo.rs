@@ -1,11 +1,14 @@
-//! `bin/cargo`: runs the released cargo with our wrapper as the C and C++ compiler.
+//! `bin/cargo`: runs the released cargo with our rustc, and our wrapper for C and C++.
 
 use std::convert::Infallible;
-use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, io};
 
+use stockade_fronts::cargo_line::CargoLine;
+use stockade_fronts::compilers::Compilers;
+use stockade_fronts::settings::Settings;
 use stockade_fronts::{Language, exec, fail, own_folder};
 
 fn choose_compiler(cargo: &mut Command, language: Language, private: &Path) {
@@ -22,39 +25,27 @@ fn choose_compiler(cargo: &mut Command, language: Language, private: &Path) {
     }
 }
 
-/// Lets cargo find the toolchain's other programs. Under rustup its proxies stay
-/// first, so that a build script can still ask for another toolchain.
-fn search_path(bin: &Path) -> io::Result<OsString> {
+/// Lets cargo find the toolchain's other programs. Under rustup its proxies stay first, so that a
+/// build script can still ask for another toolchain, and they lead here unless it does.
+fn expose_toolchain(cargo: &mut Command, bin: &Path) -> io::Result<()> {
+    const VARIABLE: &str = "RUSTUP_TOOLCHAIN";
     let mut folders: Vec<PathBuf> = env::var_os("PATH")
         .map(|path| env::split_paths(&path).collect())
         .unwrap_or_default();
-    let under_rustup = env::var_os("RUSTUP_TOOLCHAIN").is_some();
-    folders.insert(if under_rustup { folders.len() } else { 0 }, bin.to_owned());
-    env::join_paths(folders).map_err(io::Error::other)
-}
-
-/// Where cargo will start looking for the workspace.
-fn package_folder(arguments: &[OsString]) -> io::Result<PathBuf> {
-    let mut words = arguments.iter().take_while(|word| *word != "--");
-    let mut named = PathBuf::new();
-    while let Some(word) = words.next() {
-        let word = word.to_string_lossy();
-        match word.split_once('=') {
-            Some(("--manifest-path" | "--path", value)) => named = value.into(),
-            None if word == "--manifest-path" || word == "--path" => {
-                named = words.next().map(PathBuf::from).unwrap_or_default();
-            }
-            _ => {}
-        }
+    if env::var_os(VARIABLE).is_some() {
+        folders.push(bin.to_owned());
+        cargo.env(VARIABLE, bin.parent().unwrap_or(bin));
+    } else {
+        folders.insert(0, bin.to_owned());
     }
-    env::current_dir()?.join(named).canonicalize()
+    cargo.env("PATH", env::join_paths(folders).map_err(io::Error::other)?);
+    Ok(())
 }
 
 /// Cargo cannot watch a file that does not exist yet, but rustc tells it to watch
 /// this variable, which changes when a policy file appears.
-fn announce_policy(cargo: &mut Command, arguments: &[OsString]) {
+fn announce_policy(cargo: &mut Command, folder: &Path) {
     const VARIABLE: &str = "STOCKADE_POLICY_FILE";
-    let folder = package_folder(arguments).unwrap_or_default();
     let files = folder.ancestors().map(|above| above.join("stockade.toml"));
     match env::join_paths(files.filter(|file| file.is_file())) {
         Ok(found) if !found.is_empty() => cargo.env(VARIABLE, found),
@@ -62,14 +53,33 @@ fn announce_policy(cargo: &mut Command, arguments: &[OsString]) {
     };
 }
 
+/// Cargo reuses a library that it built as a dependency when the library itself is asked for.
+/// Where rustc would refuse the second, it tells cargo to watch this variable.
+fn announce_selection(cargo: &mut Command, line: &CargoLine, folder: &Path) {
+    let mut hasher = DefaultHasher::new();
+    (folder, line.selection()).hash(&mut hasher);
+    cargo.env("STOCKADE_SELECTION", format!("{:x}", hasher.finish()));
+}
+
 fn run() -> io::Result<Infallible> {
     let bin = own_folder()?;
     let private = bin.with_file_name("lib/stockade");
-    let mut cargo = Command::new(private.join("cargo"));
-    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
-    cargo.args(&arguments);
-    announce_policy(&mut cargo, &arguments);
-    cargo.env("PATH", search_path(&bin)?);
+    let released = private.join("cargo");
+    let line = CargoLine::new(env::args_os().skip(1));
+    let mut cargo = Command::new(&released);
+    cargo.args(env::args_os().skip(1));
+    let folder = line.package_folder().unwrap_or_default();
+    announce_policy(&mut cargo, &folder);
+    announce_selection(&mut cargo, &line, &folder);
+    expose_toolchain(&mut cargo, &bin)?;
+
+    let settings = Settings::ask(&released, &line)?;
+    let compilers = Compilers::choose(&settings, &bin, &cargo)?;
+    if line.may_link() {
+        compilers.check_wrappers(&settings, &cargo)?;
+    }
+    cargo.env("RUSTC", compilers.rustc);
+    cargo.env("RUSTDOC", compilers.rustdoc);
     for language in [Language::C, Language::Cxx] {
         choose_compiler(&mut cargo, language, &private);
     }
