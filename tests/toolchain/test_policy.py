@@ -8,6 +8,7 @@ from support import (
     assert_exposed,
     assert_isolated,
     assert_refused,
+    isolating,
     regions,
     run,
     succeeds,
@@ -71,3 +72,50 @@ def test_no_budget_still_gives_a_working_program(workspace: Workspace) -> None:
 def test_mistakes_are_named(workspace: Workspace, text: str, line: int, culprit: str) -> None:
     workspace.policy(text)
     assert_refused(workspace.cargo("build"), f"stockade.toml:{line}", culprit)
+
+
+EXEMPTION = "[profile.dev]\nisolate = false\n"
+FLOOR = "[analysis]\nmin-safe-percent = 1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('ffi = "require"\n', "require"), (FLOOR, "min-safe-percent")]
+)
+def test_a_library_cannot_meet_a_demand(workspace: Workspace, text: str, cause: str) -> None:
+    build = ("build", "-p", "exported")
+    succeeds(workspace.cargo(*build))
+    workspace.policy(text)
+    assert_refused(workspace.cargo(*build), cause, "`exported`", "build an executable")
+    for kind in ("cdylib", "staticlib", "dylib"):
+        alone = ("rustc", "-p", "exported", f"--crate-type={kind}", "--")
+        assert_refused(workspace.cargo(*alone, "--print=native-static-libs"), cause, f"the {kind} ")
+    succeeds(workspace.cargo("check", "-p", "exported"))
+    workspace.policy(text + EXEMPTION)
+    assert "not isolated" in succeeds(workspace.cargo(*build)).stderr
+    workspace.policy(text)
+    assert_refused(workspace.cargo(*build), cause)
+
+
+def test_a_dependency_may_also_list_a_library_for_c(workspace: Workspace) -> None:
+    workspace.policy(FLOOR)
+    assert_isolated(workspace.build("-p", "imports").with_name("imports"))
+    assert "Compiling" not in succeeds(workspace.cargo("run", "--release", "-p", "imports")).stderr
+    assert_refused(workspace.cargo("build", "--release", "-p", "exported"), "min-safe-percent")
+
+
+@pytest.mark.parametrize("profile", ["dev", "release"])
+@pytest.mark.parametrize("user", ["exported", "careless"])
+def test_a_library_cannot_use_protected(workspace: Workspace, user: str, profile: str) -> None:
+    def append(path: str, text: str) -> None:
+        with (workspace.root / user / path).open("a") as file:
+            file.write(text)
+
+    build = ("build", "-p", "exported", "--profile", profile)
+    crate = isolating() / "lib/stockade/crate"
+    append("Cargo.toml", f'[dependencies.stockade]\npath = "{crate}"\ndefault-features = false\n')
+    append("src/lib.rs", "pub fn wrap<T>(it: T) -> impl Sized { stockade::Protected::new(it) }\n")
+    succeeds(workspace.cargo(*build))
+    append("src/lib.rs", "#[inline(never)] pub fn key() { drop(wrap(7)) }\n")
+    assert_refused(workspace.cargo(*build), f"`{user}` uses `Protected`", "build an executable")
+    workspace.policy(EXEMPTION.replace("dev", profile))
+    succeeds(workspace.cargo(*build))

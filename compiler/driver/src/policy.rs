@@ -46,20 +46,24 @@ pub fn record_dependency(tcx: TyCtxt<'_>) {
             .lock()
             .insert(Symbol::intern(&file.to_string_lossy()));
     }
-    for name in [PRESENCE_VARIABLE, CHECKING_VARIABLE] {
-        let value = env::var(name).ok().map(|value| Symbol::intern(&value));
-        tcx.sess
-            .env_depinfo
-            .lock()
-            .insert((Symbol::intern(name), value));
-    }
+    record_variable(tcx, PRESENCE_VARIABLE);
+}
+
+/// Tells cargo to link again when another kind of executable is wanted.
+pub fn record_modes(tcx: TyCtxt<'_>) {
+    record_variable(tcx, CHECKING_VARIABLE);
     // An executable that has its report also serves a build that wants none.
     if env::var_os(REPORT_VARIABLE).is_none() {
-        tcx.sess
-            .env_depinfo
-            .lock()
-            .insert((Symbol::intern(REPORT_VARIABLE), None));
+        record_variable(tcx, REPORT_VARIABLE);
     }
+}
+
+pub fn record_variable(tcx: TyCtxt<'_>, name: &str) {
+    let value = env::var(name).ok().map(|value| Symbol::intern(&value));
+    tcx.sess
+        .env_depinfo
+        .lock()
+        .insert((Symbol::intern(name), value));
 }
 
 pub fn checks_analysis() -> bool {

@@ -1,5 +1,8 @@
 //! Decides whether a compilation is isolated, and sets rustc's options to match.
 
+mod crate_types;
+mod library;
+
 use std::env;
 
 use rustc_driver::{Callbacks, Compilation};
@@ -8,23 +11,25 @@ use rustc_middle::middle::dependency_format::Linkage;
 use rustc_middle::ty::TyCtxt;
 use rustc_session::EarlyDiagCtxt;
 use rustc_session::config::{
-    CrateType, DebugInfo, LinkerPluginLto, LtoCli, Options, OutputType, Strip,
+    CrateType, DebugInfo, LinkerPluginLto, LtoCli, Options, OutputType, PrintKind, Strip,
 };
 use rustc_span::def_id::LOCAL_CRATE;
 use stockade_policy::Policy;
 
+use self::library::Library;
 use crate::{plugin, policy, toolchain};
 
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 
 #[derive(Default)]
 enum Product {
-    /// A library, a build script, or a run that links nothing.
+    /// An rlib, a build script, or a run that links nothing.
     #[default]
     Other,
     Isolated(Policy),
     /// An executable in the named profile, which the policy exempts.
     Exempt(String),
+    NativeLibrary(Library),
 }
 
 #[derive(Default)]
@@ -37,6 +42,7 @@ pub struct Stockade {
 impl Callbacks for Stockade {
     fn config(&mut self, config: &mut Config) {
         let early = EarlyDiagCtxt::new(config.opts.error_format);
+        let types = crate_types::expected(config);
         let opts = &mut config.opts;
         opts.trimmed_def_paths = true;
         if opts.target_triple.tuple() != TARGET {
@@ -45,13 +51,17 @@ impl Callbacks for Stockade {
                 "Stockade isolates programs for {TARGET} only, not {target}"
             ));
         }
-        if links_program(opts) {
+        if links_program(opts, &types) {
             let policy =
                 policy::load().unwrap_or_else(|error| early.early_fatal(error.to_string()));
             self.product = match policy::exempt_profile(&policy, config.output_dir.as_deref()) {
                 Some(profile) => Product::Exempt(profile),
                 None => Product::Isolated(policy),
             };
+        } else if links(opts) && types.iter().any(library::is_native) {
+            let library = Library::new(opts, config.output_dir.as_deref())
+                .unwrap_or_else(|error| early.early_fatal(error.to_string()));
+            self.product = Product::NativeLibrary(library);
         }
 
         let isolated = matches!(self.product, Product::Isolated(_));
@@ -71,7 +81,7 @@ impl Callbacks for Stockade {
         opts.cg.no_prepopulate_passes = false;
         opts.cg.embed_bitcode = true;
         // For a library this stops at the pipeline that precedes LTO.
-        if isolated || opts.crate_types == [CrateType::Rlib] && !opts.test {
+        if isolated || types == [CrateType::Rlib] {
             opts.cg.lto = LtoCli::Fat;
         }
         if isolated {
@@ -85,8 +95,13 @@ impl Callbacks for Stockade {
     }
 
     fn after_expansion(&mut self, _: &Compiler, tcx: TyCtxt<'_>) -> Compilation {
-        if !matches!(self.product, Product::Other) {
-            policy::record_dependency(tcx);
+        match &self.product {
+            Product::Other => {}
+            Product::NativeLibrary(library) => library.record_dependencies(tcx),
+            Product::Isolated(_) | Product::Exempt(_) => {
+                policy::record_dependency(tcx);
+                policy::record_modes(tcx);
+            }
         }
         Compilation::Continue
     }
@@ -97,7 +112,7 @@ impl Callbacks for Stockade {
         }
         let mut options = vec![("drop-debug-info", self.drop_debug_info.to_string())];
         match &self.product {
-            Product::Isolated(policy) if tcx.crate_types() != [CrateType::Rlib] => {
+            Product::Isolated(policy) => {
                 check_isolable(tcx);
                 policy::check(tcx, policy);
                 options.extend(isolation_options(tcx, policy));
@@ -106,7 +121,8 @@ impl Callbacks for Stockade {
                 "`{}` is not isolated: stockade.toml turns isolation off for the `{profile}` profile",
                 tcx.crate_name(LOCAL_CRATE)
             )),
-            _ => warn_of_native_libraries(tcx),
+            Product::NativeLibrary(library) => library.check(tcx),
+            Product::Other => {}
         }
         if let Err(error) = plugin::configure(&options) {
             tcx.dcx()
@@ -116,9 +132,14 @@ impl Callbacks for Stockade {
     }
 }
 
-fn links_program(opts: &Options) -> bool {
-    let types = &opts.crate_types;
-    let executable = opts.test || types.is_empty() || types.contains(&CrateType::Executable);
+fn links(opts: &Options) -> bool {
+    // Every other request ends the compilation.
+    let of_the_link = [PrintKind::LinkArgs, PrintKind::NativeStaticLibs];
+    opts.prints.iter().all(|it| of_the_link.contains(&it.kind))
+        && opts.output_types.contains_key(&OutputType::Exe)
+}
+
+fn links_program(opts: &Options, types: &[CrateType]) -> bool {
     // Cargo gives a binary of any name `CARGO_BIN_NAME`, and a build script none.
     let build_script = opts
         .crate_name
@@ -126,15 +147,13 @@ fn links_program(opts: &Options) -> bool {
         .is_some_and(|name| name.starts_with("build_script_"))
         && env::var_os("CARGO_BIN_NAME").is_none()
         && !opts.test;
-    executable
-        && !build_script
-        && opts.prints.is_empty()
-        && opts.output_types.contains_key(&OutputType::Exe)
+    types.contains(&CrateType::Executable) && !build_script && links(opts)
 }
 
 fn check_isolable(tcx: TyCtxt<'_>) {
     if tcx.crate_types() != [CrateType::Executable] {
-        tcx.dcx().fatal("Stockade needs an executable built alone, and any other crate type given with --crate-type");
+        tcx.dcx()
+            .fatal("Stockade needs an executable built alone, with no other crate type");
     }
     let linkages = &tcx.dependency_formats(())[&CrateType::Executable];
     let mut dynamic = linkages
@@ -146,20 +165,6 @@ fn check_isolable(tcx: TyCtxt<'_>) {
     }
     if tcx.sess.crt_static(Some(CrateType::Executable)) {
         tcx.dcx().fatal("cannot isolate a program built with crt-static: the runtime hooks the shared C library");
-    }
-}
-
-fn warn_of_native_libraries(tcx: TyCtxt<'_>) {
-    for kind in tcx.crate_types() {
-        if matches!(
-            kind,
-            CrateType::Cdylib | CrateType::StaticLib | CrateType::Dylib
-        ) {
-            let name = tcx.crate_name(LOCAL_CRATE);
-            tcx.dcx().warn(format!(
-                "the {kind} of `{name}` is not isolated: Stockade isolates executables only"
-            ));
-        }
     }
 }
 

@@ -131,6 +131,15 @@ impl Policy {
         }
     }
 
+    /// The setting, if any, that forbids building without protection.
+    pub fn demand(&self) -> Option<&'static str> {
+        if self.require_ffi {
+            Some("`ffi = \"require\"`")
+        } else {
+            (self.min_safe_percent > 0).then_some("`min-safe-percent`")
+        }
+    }
+
     /// The lines that an isolated binary carries, for the runtime and for inspection.
     pub fn stamp(&self) -> String {
         let mut stamp = format!(
