@@ -109,7 +109,7 @@ def test_a_wrapper_must_run_our_compiler(workspace: Workspace) -> None:
 
 
 def test_printing_the_link_line_does_not_end_isolation(workspace: Workspace) -> None:
-    succeeds(workspace.cargo("rustc", "--release", "--bin=app", "--", "--print=link-args"))
+    succeeds(workspace.cargo("rustc", "--release", "-papp", "--bin=app", "--", "--print=link-args"))
     assert_isolated(workspace.root / "target/release/app")
 
 

@@ -8,11 +8,12 @@ from support import (
     assert_exposed,
     assert_isolated,
     assert_refused,
-    isolating,
     regions,
     run,
     succeeds,
 )
+
+from xpy.config import ROOT
 
 
 def test_trusting_a_crate_takes_effect_and_can_be_undone(workspace: Workspace) -> None:
@@ -111,7 +112,7 @@ def test_a_library_cannot_use_protected(workspace: Workspace, user: str, profile
             file.write(text)
 
     build = ("build", "-p", "exported", "--profile", profile)
-    crate = isolating() / "lib/stockade/crate"
+    crate = ROOT / "runtime/stockade"
     append("Cargo.toml", f'[dependencies.stockade]\npath = "{crate}"\ndefault-features = false\n')
     append("src/lib.rs", "pub fn wrap<T>(it: T) -> impl Sized { stockade::Protected::new(it) }\n")
     succeeds(workspace.cargo(*build))
