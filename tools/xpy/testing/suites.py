@@ -74,19 +74,29 @@ def _build_time(options: Options) -> list[Check]:
     return [Check("build times", command, env=env, measures=True)]
 
 
-def _lit(options: Options) -> list[Check]:
-    # The same as CMake's `check` target, which would first rebuild a plugin that the cache has.
-    obtain(passes.product(), solver.product())
-    parameters = {
-        "plugin": passes.product().path / "lib/stockade/passes.so",
+def _lit(name: str, folder: Path, options: Options, **programs: Path) -> list[Check]:
+    obtain(solver.product())
+    parameters = programs | {
         "solver": solver.product().path / "lib/stockade/solver",
         "llvm_bin": system.llvm("bindir"),
-        "output": BUILD / "tests/lit",
+        "output": BUILD / "tests" / name,
     }
     command: list[Word] = [system.llvm_tool("lit"), "--succinct", "--verbose"]
-    command += [f"--param={name}={value}" for name, value in parameters.items()]
-    command += [f"--filter={options.filter}", passes.SOURCE / "test"]
-    return [Check("lit", command, count=count_lit)]
+    command += [f"--param={key}={value}" for key, value in parameters.items()]
+    command += [f"--filter={options.filter}", folder]
+    return [Check(name, command, count=count_lit)]
+
+
+def _passes(options: Options) -> list[Check]:
+    # The same as CMake's `check` target, which would first rebuild a plugin that the cache has.
+    obtain(passes.product())
+    plugin = passes.product().path / "lib/stockade/passes.so"
+    return _lit("lit", passes.SOURCE / "test", options, plugin=plugin)
+
+
+def _solver(options: Options) -> list[Check]:
+    obtain(solver.oracle())
+    return _lit("solver", solver.TESTS, options, oracle=solver.oracle().path / "stockade-oracle")
 
 
 def _has_unit_tests(package: Path) -> bool:
@@ -128,7 +138,8 @@ SUITES = {
         system=("foreign",),
     ),
     "xpy": Suite("x.py itself", _pytest("tests/x"), needs_toolchain=False),
-    "lit": Suite("each LLVM pass alone", _lit, needs_toolchain=False),
+    "lit": Suite("each LLVM pass alone", _passes, needs_toolchain=False),
+    "solver": Suite("the solver alone, and against SVF's own", _solver, needs_toolchain=False),
     "units": Suite("each Rust package's own tests", _units),
     "ui": Suite("one behaviour per file, with its expected output", _ui),
     "cases": Suite("whole programs: known bugs, and correct code", cases.checks),
