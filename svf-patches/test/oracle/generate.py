@@ -58,11 +58,14 @@ CHOICES = {
 class Body:
     def __init__(self, chance: random.Random, parameters: list[str]) -> None:
         self.chance = chance
-        self.values = [*parameters, *JOINS, "%local"]
-        self.lines = ["%local = slot size=32 !local"]
+        self.lines = ["%local = slot size=32 !local", "%block = heap !block"]
+        self.lines += ["copy %local into %join0", "copy %block into %join1"]
+        self.first = [*parameters, *JOINS, "%local", "%block"]
+        self.values = list(self.first)
 
     def value(self) -> str:
-        return self.chance.choice(self.values)
+        # Favouring a few that are not empty makes loads meet stores.
+        return self.chance.choice(self.chance.choice([self.first, self.values]))
 
     def arguments(self, count: int) -> str:
         return f"({', '.join(self.value() for _ in range(count))})"
