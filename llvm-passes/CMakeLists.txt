@@ -16,6 +16,17 @@ cmake_path(SET svf_patches NORMALIZE ${PROJECT_SOURCE_DIR}/../svf-patches)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${svf_patches}/model/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/llvm-passes/test/")
 
+# Generated when configuring, because clang-tidy's tree is never built.
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/..)
+file(GLOB libc_table CONFIGURE_DEPENDS ${root}/abi/libc/*.txt ${root}/tools/xpy/libc/*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${libc_table})
+execute_process(
+  COMMAND ${Python3_EXECUTABLE} -B -m xpy.libc.cxx ${PROJECT_BINARY_DIR}/generated/LibcTable.inc
+  WORKING_DIRECTORY ${root}/tools COMMAND_ERROR_IS_FATAL ANY)
+set_source_files_properties(support/LibcTable.cpp
+  PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
 add_library(passes MODULE ${sources})
 set_target_properties(passes PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(passes PRIVATE ${PROJECT_SOURCE_DIR} ${svf_patches})

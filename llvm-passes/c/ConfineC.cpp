@@ -62,9 +62,8 @@ static void gateCallbacks(Module &M) {
   SmallSetVector<Function *, 4> Callbacks;
   for (Function &F : M)
     for (CallBase *Call : collect<CallBase>(F))
-      if (lookupLibc(*Call) &&
-          (isGated(*Call) ||
-           Call->getCalledOperand()->getName() == "pthread_create"))
+      if ((lookupLibc(*Call) && isGated(*Call)) ||
+          callsLibcWith(*Call, LibcFunction::StartsThread))
         for (Value *Arg : Call->args())
           if (auto *Callback = dyn_cast<Function>(Arg))
             Callbacks.insert(Callback);

@@ -2,8 +2,10 @@
 // libraries, and CMake into its test programs. None of those has the runtime.
 
 #include "c/Steps.h"
+#include "confine/LibcCalls.h"
 
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/SourceMgr.h"
@@ -20,6 +22,9 @@ $__stockade_check_slow = comdat any
 $__stockade_check_free = comdat any
 $__stockade_check_iovec = comdat any
 $__stockade_check_msghdr = comdat any
+$__stockade_check_stream = comdat any
+$__stockade_check_directory = comdat any
+$__stockade_libc_site = comdat any
 $__stockade_gate = comdat any
 $__stockade_callback = comdat any
 $__stockade_stack_start = comdat any
@@ -29,6 +34,7 @@ $__stockade_find_mirror = comdat any
 
 @__stockade_region_base = weak hidden constant i64 0, comdat
 @__stockade_region_size = weak hidden constant i64 u0x8000000000000000, comdat
+@__stockade_libc_site = weak hidden thread_local(localdynamic) global ptr null, comdat
 @__stockade_stack_start = weak hidden thread_local(localdynamic) global i64 0, comdat
 @__stockade_stack_size = weak hidden thread_local(localdynamic) global i64 -1, comdat
 @__stockade_stack_mirror = weak hidden thread_local(localdynamic) global ptr null, comdat
@@ -45,6 +51,12 @@ define weak hidden void @__stockade_check_iovec(ptr %vector, i64 %count, ptr %si
 define weak hidden void @__stockade_check_msghdr(ptr %header, ptr %site) nounwind comdat {
   ret void
 }
+define weak hidden void @__stockade_check_stream(ptr %stream, ptr %site) nounwind comdat {
+  ret void
+}
+define weak hidden void @__stockade_check_directory(ptr %directory, ptr %site) nounwind comdat {
+  ret void
+}
 define weak hidden void @__stockade_gate() naked noinline nounwind comdat {
   call void asm sideeffect "jmp *%r10", ""()
   unreachable
@@ -58,7 +70,22 @@ define weak hidden preserve_allcc ptr @__stockade_find_mirror(ptr %place, i64 %s
 }
 )";
 
+/// Defines each stand-in that \p M calls as a jump to the function itself.
+static void addStandIns(Module &M) {
+  for (Function &StandIn : M) {
+    StringRef Name = StandIn.getName();
+    if (!StandIn.isDeclaration() || !Name.consume_front(StandInPrefix))
+      continue;
+    StandIn.setLinkage(GlobalValue::WeakAnyLinkage);
+    StandIn.setComdat(M.getOrInsertComdat(StandIn.getName()));
+    emitForwarding(StandIn,
+                   M.getOrInsertFunction(Name, StandIn.getFunctionType()))
+        .setTailCallKind(CallInst::TCK_MustTail);
+  }
+}
+
 void addFallbackRuntime(Module &M) {
+  addStandIns(M);
   // Clang drops the names of values, and the parser needs them.
   LLVMContext &Ctx = M.getContext();
   bool Discarded = Ctx.shouldDiscardValueNames();

@@ -12,78 +12,65 @@ using namespace llvm;
 
 namespace stockade {
 
-static constexpr unsigned IntegerRegisters = 6;
-
-/// The variadic functions that we know take only integers and pointers, which
-/// arrive in the same registers as named arguments would.
+/// The functions that take a command take only integers and pointers, which
+/// arrive in the same places as named arguments would.
 static FunctionType *withoutEllipsis(FunctionType *Signature) {
   if (!Signature->isVarArg())
     return Signature;
   SmallVector<Type *> Params(Signature->params());
-  while (Params.size() < IntegerRegisters)
+  while (Params.size() < LibcChoice::MostArguments)
     Params.push_back(PointerType::getUnqual(Signature->getContext()));
   return FunctionType::get(Signature->getReturnType(), Params, false);
 }
 
-static void emitForwarding(BasicBlock *Block, Function &Libc,
-                           ArrayRef<Value *> Args) {
-  IRBuilder<> B(Block);
-  CallInst *Call = B.CreateCall(&Libc, Args);
-  Call->setAttributes(
-      Block->getParent()->getAttributes().removeFnAttributes(B.getContext()));
+CallInst &emitForwarding(Function &From, FunctionCallee To) {
+  IRBuilder<> B(BasicBlock::Create(From.getContext(), "", &From));
+  CallInst *Call =
+      B.CreateCall(To, SmallVector<Value *>(make_pointer_range(From.args())));
+  Call->setAttributes(From.getAttributes().removeFnAttributes(B.getContext()));
+  // This is what passes on the arguments that have no name.
+  if (From.isVarArg())
+    Call->setTailCallKind(CallInst::TCK_MustTail);
   if (Call->getType()->isVoidTy())
     B.CreateRetVoid();
   else
     B.CreateRet(Call);
+  return *Call;
 }
 
 /// Every file makes the same function, so the pointers still compare equal.
-static Function *forwarder(Function &Libc, const LibcCommands &Commands) {
+static Function *forwarder(Function &Libc, const LibcFunction &Entry) {
   Module &M = *Libc.getParent();
   LLVMContext &Ctx = M.getContext();
   std::string Name = ("__stockade_checked." +
                       GlobalValue::dropLLVMManglingEscape(Libc.getName()))
                          .str();
+  FunctionType *Signature = Libc.getFunctionType();
   Function *F = Function::createWithDefaultAttr(
-      withoutEllipsis(Libc.getFunctionType()), GlobalValue::LinkOnceODRLinkage,
-      0, Name, &M);
+      Entry.Choice ? withoutEllipsis(Signature) : Signature,
+      GlobalValue::LinkOnceODRLinkage, 0, Name, &M);
   F->setVisibility(GlobalValue::HiddenVisibility);
   F->setComdat(M.getOrInsertComdat(Name));
   F->setAttributes(Libc.getAttributes().removeFnAttributes(Ctx).addFnAttributes(
       Ctx, AttrBuilder(Ctx, F->getAttributes().getFnAttrs())));
-  SmallVector<Value *> Args(make_pointer_range(F->args()));
-
-  BasicBlock *Entry = BasicBlock::Create(Ctx, "", F);
-  if (Commands.Known.empty()) {
-    emitForwarding(Entry, Libc, Args);
-    return F;
-  }
-  BasicBlock *Other = BasicBlock::Create(Ctx, "other", F);
-  emitForwarding(Other, Libc, Args);
-  auto *CommandType = cast<IntegerType>(Args[Commands.Arg]->getType());
-  SwitchInst *Choice =
-      IRBuilder<>(Entry).CreateSwitch(Args[Commands.Arg], Other);
-  for (uint64_t Command : Commands.Known) {
-    BasicBlock *Case = BasicBlock::Create(Ctx, "known", F);
-    ConstantInt *Number = ConstantInt::get(CommandType, Command);
-    Args[Commands.Arg] = Number;
-    emitForwarding(Case, Libc, Args);
-    Choice->addCase(Number, Case);
-  }
+  emitForwarding(*F, &Libc);
   return F;
+}
+
+/// Whether a direct call with unknown arguments gets more than the gate.
+static bool gainsFromDirectCall(const LibcFunction &Entry) {
+  return !Entry.has(LibcFunction::Gated) &&
+         (Entry.has(LibcFunction::StandIn) || !Entry.find(LibcEffect::Prints));
 }
 
 void confineLibcPointers(Module &M) {
   for (Function *Libc : SmallVector<Function *>(make_pointer_range(M))) {
-    const LibcFunction *Effects = lookupLibc(*Libc);
-    LibcCommands Commands = commandsOf(*Libc);
-    bool IsKnown =
-        (Effects && Effects->SelfContained) || !Commands.Known.empty();
+    const LibcFunction *Entry = lookupLibc(*Libc);
     bool LacksPrototype = Libc->isVarArg() && Libc->arg_empty();
-    if (!IsKnown || LacksPrototype || Libc->hasExternalWeakLinkage() ||
-        !Libc->hasAddressTaken())
+    if (!Entry || !gainsFromDirectCall(*Entry) || LacksPrototype ||
+        Libc->hasExternalWeakLinkage() || !Libc->hasAddressTaken())
       continue;
-    Libc->replaceUsesWithIf(forwarder(*Libc, Commands), [](const Use &Pointer) {
+    Libc->replaceUsesWithIf(forwarder(*Libc, *Entry), [](const Use &Pointer) {
       const auto *Call = dyn_cast<CallBase>(Pointer.getUser());
       return !Call || !Call->isCallee(&Pointer);
     });

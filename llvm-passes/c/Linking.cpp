@@ -7,14 +7,13 @@
 // confined.
 
 #include "c/Steps.h"
+#include "gate/Bypass.h"
 #include "gate/Stubs.h"
 #include "support/Annotations.h"
 #include "support/LibcEffects.h"
 #include "support/Markers.h"
 
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/CallPromotionUtils.h"
 
 using namespace llvm;
 
@@ -46,15 +45,7 @@ static Function *gatedFallback(Function &Callee, const Function &Caller) {
   if (Caller.hasFnAttribute("frame-pointer"))
     F->addFnAttr(Caller.getFnAttribute("frame-pointer"));
 
-  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
-  CallInst *Call = B.CreateCall(
-      &Callee, SmallVector<Value *>(make_pointer_range(F->args())));
-  Call->setAttributes(signatureAttributes(Callee));
-  setGated(*Call);
-  if (Call->getType()->isVoidTy())
-    B.CreateRetVoid();
-  else
-    B.CreateRet(Call);
+  setGated(emitForwarding(*F, &Callee));
   return F;
 }
 
@@ -79,34 +70,6 @@ static void exportAsConfined(GlobalValue &Symbol) {
       ->setVisibility(GlobalValue::HiddenVisibility);
 }
 
-/// Whether \p Target lies in the section of confined code.
-static Value *isConfined(IRBuilderBase &B, Value *Target) {
-  Module &M = *B.GetInsertBlock()->getModule();
-  auto Bound = [&](StringRef Prefix) {
-    GlobalVariable *Symbol = M.getOrInsertGlobal(
-        (Prefix + ConfinedTextSection).str(), ArrayType::get(B.getInt8Ty(), 0));
-    Symbol->setVisibility(GlobalValue::HiddenVisibility);
-    return Symbol;
-  };
-  Value *NotBelow = B.CreateICmpUGE(Target, Bound("__start_"));
-  return B.CreateAnd(NotBelow, B.CreateICmpULT(Target, Bound("__stop_")));
-}
-
-/// The gate makes the same test, but would end the tail calls on which threaded
-/// interpreters depend.
-static void bypassGateIfConfined(CallBase &Call) {
-  Value *Target = Call.getCalledOperand();
-  BasicBlock *Head = Call.getParent();
-  CallBase &Direct = versionCallSite(
-      Call, Target, MDBuilder(Call.getContext()).createLikelyBranchWeights());
-  clearGated(Direct);
-  auto *Choice = cast<BranchInst>(Head->getTerminator());
-  auto *Placeholder = cast<Instruction>(Choice->getCondition());
-  IRBuilder<> B(Choice);
-  Choice->setCondition(isConfined(B, Target));
-  Placeholder->eraseFromParent();
-}
-
 void linkConfinedCalls(Module &M) {
   SmallVector<Function *> Functions(make_pointer_range(M));
   SmallVector<GlobalAlias *> Aliases(make_pointer_range(M.aliases()));
@@ -119,9 +82,11 @@ void linkConfinedCalls(Module &M) {
         continue;
       Function *Callee = Call->getCalledFunction();
       if (Call->isIndirectCall()) {
-        bypassGateIfConfined(*Call);
-      } else if (Callee && canForward(*Callee) && !lookupLibc(*Callee) &&
-                 !lookupPrintf(*Callee)) {
+        // The gate makes the same test, but would end the tail calls on which
+        // threaded interpreters depend.
+        IRBuilder<> B(Call);
+        bypassGateIf(*Call, isConfined(B, Call->getCalledOperand()));
+      } else if (Callee && canForward(*Callee) && !lookupLibc(*Call)) {
         Call->setCalledOperand(gatedFallback(*Callee, *Caller));
         clearGated(*Call);
       }

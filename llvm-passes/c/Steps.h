@@ -4,7 +4,9 @@
 #define STOCKADE_C_STEPS_H
 
 namespace llvm {
+class CallInst;
 class Function;
+class FunctionCallee;
 class Module;
 } // namespace llvm
 
@@ -13,6 +15,9 @@ namespace stockade {
 /// Replaces each pointer to a known libc function by one to a function that
 /// calls it, and that is then confined like any other.
 void confineLibcPointers(llvm::Module &M);
+
+/// Gives \p From a body that passes all its arguments to \p To.
+llvm::CallInst &emitForwarding(llvm::Function &From, llvm::FunctionCallee To);
 
 /// Annotates every write that is not proven to stay inside a variable.
 void annotateWrites(llvm::Function &F);

@@ -1,8 +1,7 @@
 // Turns the `checked` annotations into calls that the optimiser must keep.
 
 #include "confine/Address.h"
-#include "confine/Formats.h"
-#include "confine/LibcChecks.h"
+#include "confine/LibcCalls.h"
 #include "confine/LookedUp.h"
 #include "confine/Passes.h"
 #include "confine/Redirect.h"
@@ -10,7 +9,6 @@
 #include "support/Allocation.h"
 #include "support/Annotations.h"
 #include "support/Emit.h"
-#include "support/LibcEffects.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
 #include "support/Writes.h"
@@ -136,24 +134,12 @@ static void checkFree(CallBase &Call, Value *Site) {
 }
 
 static void checkCall(CallBase &Call, SiteTable &Sites) {
-  auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
-  if (!Callee)
-    return;
   if (releasesBlock(allocationKind(Call)))
     checkFree(Call, Sites.siteOf(Call, Access::Free));
-
-  const LibcFunction *Effects = lookupLibc(Call);
-  if (!Effects)
-    Effects = lookupPrintf(*Callee);
-  if (!Effects)
-    return;
-  for (const LibcWrite &Written : Effects->Writes)
-    if (Written.fits(Call) && isArgumentChecked(Call, Written.Arg))
-      checkLibcWrite(Call, *Effects, Written, Sites.siteOf(Call, Access::Libc));
+  confineLibcCall(Call, Sites);
 }
 
 static void confine(Function &F, SiteTable &Sites) {
-  ungateHarmlessFormats(F);
   SmallVector<Instruction *> Checked;
   for (Instruction &I : instructions(F))
     if (isChecked(I))
@@ -182,6 +168,7 @@ static void confine(Function &F, SiteTable &Sites) {
 
 PreservedAnalyses ConfinePass::run(Module &M, ModuleAnalysisManager &) {
   ungateLookedUpFunctions(M);
+  useHookedNames(M);
   SiteTable Sites(M);
   for (Function &F : M)
     confine(F, Sites);

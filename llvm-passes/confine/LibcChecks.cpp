@@ -1,185 +1,133 @@
 #include "confine/LibcChecks.h"
 
-#include "support/Emit.h"
+#include "confine/LibcExtents.h"
 #include "support/LibcEffects.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-
-#include <cstdarg>
-#include <sys/socket.h>
 
 using namespace llvm;
 
 namespace stockade {
 
-using Extent = LibcWrite::Extent;
+using Shape = LibcEffect::Shape;
 
-namespace {
-class LibcChecker {
-public:
-  LibcChecker(CallBase &Call, const LibcFunction &Effects, Value *Site)
-      : Call(Call), Effects(Effects), Site(Site), B(&Call) {}
+static constexpr unsigned MostArguments = LibcChoice::MostArguments;
 
-  void check(const LibcWrite &Written);
-
-private:
-  Value *pointer(unsigned Arg);
-  Value *count(Value *Number);
-  Value *count(unsigned Arg) { return count(Call.getArgOperand(Arg)); }
-  Value *callLibc(StringRef Name, Type *Result, ArrayRef<Value *> Args,
-                  ArrayRef<Value *> Variadic = {});
-  Value *stringLength(Value *String);
-  Value *formattedLength(unsigned Format);
-  Value *length(const LibcWrite &Written);
-  void onlyIf(Value *Condition);
-  void checkMessage(Value *Header, uint64_t Size);
-
-  CallBase &Call;
-  const LibcFunction &Effects;
-  Value *Site;
-  IRBuilder<> B;
-};
-} // namespace
-
-Value *LibcChecker::pointer(unsigned Arg) {
-  Value *Passed = Call.getArgOperand(Arg);
-  return Passed->getType()->isPointerTy()
-             ? Passed
-             : B.CreateIntToPtr(Passed, B.getPtrTy());
-}
-
-/// A negative `int` is refused by the callee, which then writes nothing.
-Value *LibcChecker::count(Value *Number) {
-  Type *Ty = Number->getType();
-  if (Ty->isPointerTy())
-    return B.CreatePtrToInt(Number, B.getInt64Ty());
-  if (Ty->isIntegerTy(32))
-    Number = B.CreateBinaryIntrinsic(Intrinsic::smax, Number, B.getInt32(0));
-  return B.CreateZExtOrTrunc(Number, B.getInt64Ty());
-}
-
-Value *LibcChecker::callLibc(StringRef Name, Type *Result,
-                             ArrayRef<Value *> Args,
-                             ArrayRef<Value *> Variadic) {
-  auto Params = map_to_vector(Args, [](Value *Arg) { return Arg->getType(); });
-  SmallVector<Value *> All(Args);
-  append_range(All, Variadic);
-  return B.CreateCall(
-      Call.getModule()->getOrInsertFunction(
-          Name, FunctionType::get(Result, Params, Name == "snprintf")),
-      All);
-}
-
-Value *LibcChecker::stringLength(Value *String) {
-  return callLibc("strlen", B.getInt64Ty(), {String});
-}
-
-/// Formats once without a buffer, to learn the length.
-Value *LibcChecker::formattedLength(unsigned Format) {
-  SmallVector<Value *> Args = {ConstantPointerNull::get(B.getPtrTy()),
-                               B.getInt64(0), pointer(Format)};
-  if (Effects.TakesVaList) {
-    IRBuilder<> Entry(&Call.getFunction()->getEntryBlock().front());
-    AllocaInst *Copy =
-        Entry.CreateAlloca(ArrayType::get(B.getInt64Ty(), sizeof(va_list) / 8));
-    B.CreateIntrinsic(Intrinsic::vacopy, {B.getPtrTy()},
-                      {Copy, pointer(Call.arg_size() - 1)});
-    Args.push_back(Copy);
-    return count(callLibc("vsnprintf", B.getInt32Ty(), Args));
-  }
-  SmallVector<Value *> Values(drop_begin(Call.args(), Format + 1));
-  return count(callLibc("snprintf", B.getInt32Ty(), Args, Values));
-}
-
-Value *LibcChecker::length(const LibcWrite &Written) {
-  unsigned Operand = Written.Operand;
-  auto Terminated = [&](Value *Length) {
-    return B.CreateAdd(Length, B.getInt64(1));
-  };
-  auto Appended = [&](Value *Length) {
-    return Terminated(B.CreateAdd(Length, stringLength(pointer(Written.Arg))));
-  };
-  switch (Written.Size) {
-  case Extent::Constant:
-    return B.getInt64(Written.Bytes);
-  case Extent::Argument:
-    return saturatingProduct(B, count(Operand), B.getInt64(Written.Bytes));
-  case Extent::Product: {
-    Value *Size = count(Operand);
-    return saturatingProduct(B, Size, count(Operand + 1));
-  }
-  case Extent::Pointee:
-    onlyIf(B.CreateIsNotNull(pointer(Operand)));
-    return count(
-        B.CreateAlignedLoad(B.getInt32Ty(), pointer(Operand), Align(1)));
-  case Extent::DescriptorSet:
-    return B.CreateShl(
-        B.CreateLShr(B.CreateAdd(count(Operand), B.getInt64(63)), 6), 3);
-  case Extent::String:
-    return Terminated(stringLength(pointer(Operand)));
-  case Extent::AppendedString:
-    return Appended(stringLength(pointer(Operand)));
-  case Extent::BoundedAppend:
-    return Appended(callLibc("strnlen", B.getInt64Ty(),
-                             {pointer(Operand), count(Operand + 1)}));
-  case Extent::Formatted:
-    return Terminated(formattedLength(Operand));
-  case Extent::Iovec:
-  case Extent::Msghdr:
-  case Extent::Mmsghdr:
-    break;
-  }
-  llvm_unreachable("an indirect write has no single length");
-}
-
-/// Makes what is emitted from now on conditional.
-void LibcChecker::onlyIf(Value *Condition) {
-  B.SetInsertPoint(
-      SplitBlockAndInsertIfThen(Condition, B.GetInsertPoint(), false));
-}
-
-void LibcChecker::checkMessage(Value *Header, uint64_t Size) {
-  CheckCall::create(B, Header, B.getInt64(Size), Site);
-  callRuntime(B, "check_msghdr", B.getVoidTy(), {Header, Site});
-}
-
-void LibcChecker::check(const LibcWrite &Written) {
-  Value *Target = pointer(Written.Arg);
+static void checkWrite(IRBuilderBase &B, const LibcEffect &Written,
+                       ArrayRef<Value *> Args, Value *Site) {
+  Value *Target = asPointer(B, Args[Written.Arg]);
   if (isa<ConstantPointerNull>(Target))
     return;
+  if (Written.Through == Shape::Pointee)
+    Target = loadOrZero(B, B.getPtrTy(), Target);
   if (!isa<AllocaInst, GlobalVariable>(Target->stripInBoundsConstantOffsets()))
-    onlyIf(B.CreateIsNotNull(Target));
-
-  if (Written.Size == Extent::Iovec) {
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(Target),
+                                               B.GetInsertPoint(), false));
+  switch (Written.Through) {
+  case Shape::Itself:
+  case Shape::Pointee:
+    CheckCall::create(B, Target, emitExtent(B, Written.Extent, Args), Site);
+    return;
+  case Shape::Iovec:
     callRuntime(B, "check_iovec", B.getVoidTy(),
-                {Target, count(Written.Operand), Site});
-  } else if (Written.Size == Extent::Msghdr) {
-    checkMessage(Target, sizeof(msghdr));
-  } else if (Written.Size == Extent::Mmsghdr) {
-    Value *Count =
-        B.CreateZExt(B.CreateZExtOrTrunc(Call.getArgOperand(Written.Operand),
-                                         B.getInt32Ty()),
-                     B.getInt64Ty());
-    onlyIf(B.CreateIsNotNull(Count));
-    auto [Body, Index] =
-        SplitBlockAndInsertSimpleForLoop(Count, B.GetInsertPoint());
-    B.SetInsertPoint(Body);
-    checkMessage(
-        B.CreatePtrAdd(Target, B.CreateMul(Index, B.getInt64(sizeof(mmsghdr)))),
-        sizeof(mmsghdr));
-  } else {
-    Value *Length = length(Written);
-    CheckCall::create(B, Target, Length, Site);
+                {Target, emitExtent(B, Written.Extent, Args), Site});
+    return;
+  case Shape::Msghdr:
+    callRuntime(B, "check_msghdr", B.getVoidTy(), {Target, Site});
+    return;
+  case Shape::Mmsghdr:
+    break;
   }
+  // One message may overwrite the next one's header after its check.
+  reportFatalInternalError(
+      "stockade: a write through `mmsghdr` has no stand-in");
 }
 
-void checkLibcWrite(CallBase &Call, const LibcFunction &Effects,
-                    const LibcWrite &Written, Value *Site) {
-  LibcChecker(Call, Effects, Site).check(Written);
+void checkLibcEffect(Instruction &At, const LibcEffect &Effect,
+                     ArrayRef<Value *> Args, Value *Site) {
+  IRBuilder<> B(&At);
+  auto CheckRecord = [&](StringRef Checker) {
+    callRuntime(B, Checker, B.getVoidTy(),
+                {asPointer(B, Args[Effect.Arg]), Site});
+  };
+  if (Effect.Does == LibcEffect::Writes)
+    checkWrite(B, Effect, Args, Site);
+  else if (Effect.Does == LibcEffect::Stream)
+    CheckRecord("check_stream");
+  else if (Effect.Does == LibcEffect::Directory)
+    CheckRecord("check_directory");
+}
+
+static Function *choiceChecker(Module &M, const LibcChoice &Choice);
+
+/// The block of a checker that deals with \p Case.
+static BasicBlock *emitCase(Function &Checker, const LibcFunction &Case) {
+  SmallVector<Value *> Params(make_pointer_range(Checker.args()));
+  Value *Site = Params[MostArguments];
+  Value *Passed = Params[MostArguments + 1];
+  BasicBlock *Block = BasicBlock::Create(Checker.getContext(), "", &Checker);
+  IRBuilder<> B(Block);
+
+  // The kernel finds anything in the register of an argument that is missing.
+  unsigned Needed = 0;
+  for (unsigned Arg : argumentsUsed(Case))
+    Needed = std::max(Needed, Arg + 1);
+  Value *IsEnough = Case.has(LibcFunction::Gated)
+                        ? B.getFalse()
+                        : B.CreateICmpUGE(Passed, B.getInt32(Needed));
+  if (Case.Choice)
+    IsEnough = B.CreateAnd(
+        IsEnough,
+        B.CreateCall(choiceChecker(*Checker.getParent(), *Case.Choice),
+                     Params));
+  Instruction *Return = B.CreateRet(IsEnough);
+  for (const LibcEffect &Effect : Case.Effects)
+    checkLibcEffect(*Return, Effect, Params, Site);
+  return Block;
+}
+
+/// `i1 (i64 arguments..., ptr site, i32 how many were passed)`.
+static Function *choiceChecker(Module &M, const LibcChoice &Choice) {
+  std::string Name = ("stockade.check_choice." + Choice.Name).str();
+  if (Function *Existing = M.getFunction(Name))
+    return Existing;
+  IRBuilder<> B(M.getContext());
+  SmallVector<Type *> Params(MostArguments, B.getInt64Ty());
+  Params.append({B.getPtrTy(), B.getInt32Ty()});
+  Function *Checker = Function::createWithDefaultAttr(
+      FunctionType::get(B.getInt1Ty(), Params, false),
+      GlobalValue::InternalLinkage, 0, Name, &M);
+  Checker->setDoesNotThrow();
+  Checker->setUWTableKind(UWTableKind::Default);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Checker));
+
+  DenseMap<const LibcFunction *, BasicBlock *> Blocks;
+  auto BlockOf = [&](const LibcFunction *Case) {
+    BasicBlock *&Block = Blocks[Case];
+    return Block ? Block : Block = emitCase(*Checker, *Case);
+  };
+  Value *Selector = B.CreateAnd(Checker->getArg(Choice.Arg), Choice.Mask);
+  SwitchInst *Switch = B.CreateSwitch(Selector, BlockOf(Choice.Otherwise));
+  for (auto [Number, Then] : Choice.Cases)
+    Switch->addCase(B.getInt64(Number), BlockOf(Then));
+  return Checker;
+}
+
+Value *checkLibcChoice(IRBuilderBase &B, const LibcChoice &Choice,
+                       ArrayRef<Value *> Args, Value *Site) {
+  Args = Args.take_front(MostArguments).take_while([](Value *Arg) {
+    return Arg->getType()->isIntOrPtrTy();
+  });
+  SmallVector<Value *> Words;
+  for (Value *Arg : Args)
+    Words.push_back(B.CreateFreeze(asNumber(B, Arg)));
+  Words.resize(MostArguments, B.getInt64(0));
+  Words.append({Site, B.getInt32(Args.size())});
+  return B.CreateCall(choiceChecker(*B.GetInsertBlock()->getModule(), Choice),
+                      Words);
 }
 
 } // namespace stockade

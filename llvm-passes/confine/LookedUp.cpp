@@ -15,43 +15,55 @@ using namespace llvm;
 
 namespace stockade {
 
-/// Declares weakly each self-contained function whose name \p M gives `dlsym`.
+/// The name that \p Call looks up, if it is a constant that the table has, and
+/// calls of that function can do without the gate.
+static std::optional<StringRef> wantedName(const CallBase &Call) {
+  StringRef Name;
+  if (!callsLibcWith(Call, LibcFunction::LooksUp) || Call.arg_size() < 2 ||
+      !getConstantStringInfo(Call.getArgOperand(1), Name))
+    return std::nullopt;
+  const LibcFunction *Entry = lookupLibc(Name);
+  if (!Entry || Entry->has(LibcFunction::Gated) || !Entry->SameAs.empty())
+    return std::nullopt;
+  return Name;
+}
+
+/// Declares weakly each such function that \p M looks up.
 static SmallSetVector<Function *, 2> lookedUp(Module &M) {
   SmallSetVector<Function *, 2> Found;
-  Function *Lookup = M.getFunction("dlsym");
-  if (!Lookup)
-    return Found;
   auto *AnySignature = FunctionType::get(Type::getVoidTy(M.getContext()), true);
-  for (User *Caller : Lookup->users()) {
-    auto *Call = dyn_cast<CallBase>(Caller);
-    StringRef Name;
-    if (!Call || Call->arg_size() != 2 ||
-        !getConstantStringInfo(Call->getArgOperand(1), Name))
+  for (Function &Lookup : M) {
+    if (!lookupLibc(Lookup))
       continue;
-    const LibcFunction *Effects = lookupLibc(Name);
-    if (!Effects || !Effects->SelfContained)
-      continue;
-    // Finding it writes nothing of ours either.
-    if (isa<Constant>(Call->getArgOperand(0)))
-      clearGated(*Call);
-    if (!M.getNamedValue(Name))
-      Function::Create(AnySignature, GlobalValue::ExternalWeakLinkage, Name, M);
-    Function *F = M.getFunction(Name);
-    if (F && F->isDeclaration() && allocationKind(*F) == AllocationKind::None)
-      Found.insert(F);
+    for (User *Caller : Lookup.users()) {
+      auto *Call = dyn_cast<CallBase>(Caller);
+      std::optional<StringRef> Name = Call ? wantedName(*Call) : std::nullopt;
+      if (!Name)
+        continue;
+      // Finding it writes nothing of ours either.
+      if (isa<Constant>(Call->getArgOperand(0)))
+        clearGated(*Call);
+      if (!M.getNamedValue(*Name))
+        Function::Create(AnySignature, GlobalValue::ExternalWeakLinkage, *Name,
+                         M);
+      Function *F = M.getFunction(*Name);
+      if (F && F->isDeclaration() && allocationKind(*F) == AllocationKind::None)
+        Found.insert(F);
+    }
   }
   return Found;
 }
 
 static void ungateIfItCalls(CallBase &Call, Function &Libc) {
-  if (!all_of(lookupLibc(Libc)->Writes,
-              [&](const LibcWrite &Written) { return Written.fits(Call); }))
+  if (!fits(Call, *lookupLibc(Libc)))
     return;
   gatherAllocas(*Call.getFunction());
   CallBase &Direct = versionCallSite(Call, &Libc, nullptr);
   Direct.setCalledOperand(&Libc);
-  clearGated(Direct);
   setChecked(Direct);
+  if (const LibcFunction *Entry = lookupLibc(Direct);
+      Entry && !needsGate(Direct, *Entry))
+    clearGated(Direct);
 }
 
 void ungateLookedUpFunctions(Module &M) {

@@ -10,7 +10,7 @@ class Module;
 namespace stockade {
 
 /// Portable crates look up newer functions such as `getrandom` by name. Where a
-/// gated indirect call turns out to reach one that is self-contained, this
+/// gated indirect call turns out to reach one that the table describes, this
 /// gives it range checks instead, which work on any CPU.
 void ungateLookedUpFunctions(llvm::Module &M);
 

@@ -24,7 +24,7 @@ static bool callsLibrary(const CallBase &Call) {
   if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
     return false;
   // Our own markers and symbols, and those of libc and the compiler.
-  for (StringRef Prefix : {"stockade.", "__", "pthread_"})
+  for (StringRef Prefix : {"stockade.", "__"})
     if (Callee->getName().starts_with(Prefix))
       return false;
   return allocationKind(Call) == AllocationKind::None && !lookupLibc(Call);

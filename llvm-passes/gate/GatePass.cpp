@@ -3,6 +3,7 @@
 #include "gate/ForeignAllocator.h"
 #include "gate/Stubs.h"
 #include "support/Annotations.h"
+#include "support/LibcEffects.h"
 #include "support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -13,11 +14,6 @@
 using namespace llvm;
 
 namespace stockade {
-
-static bool callsExternal(const CallBase &Call, StringRef Name) {
-  const Function *Callee = Call.getCalledFunction();
-  return Callee && Callee->isDeclaration() && Callee->getName() == Name;
-}
 
 /// A function that takes nothing and returns a pointer may be reporting its
 /// stack pointer, and behind a gate that is on another stack than its caller's.
@@ -48,16 +44,14 @@ static void gateCalls(Module &M) {
           Calls.push_back(Call);
 
   for (CallBase *Call : Calls) {
-    // Whoever calls `exit` runs every library's exit handlers.
-    bool Exits = callsExternal(*Call, "exit");
-    if (HasForeignAllocator && (Exits || callsExternal(*Call, "fork")))
+    if (HasForeignAllocator && callsLibcWith(*Call, LibcFunction::RunsHandlers))
       markRunsAllocatorHandlers(*Call);
-    else if (!isGated(*Call) && !Exits)
+    else if (!isGated(*Call) &&
+             !callsLibcWith(*Call, LibcFunction::AlwaysGated))
       continue;
-    // Behind a gate this would describe the wrong stack.
-    else if (callsExternal(*Call, "pthread_getattr_np"))
-      Call->setCalledFunction(
-          runtimeFunction(M, "pthread_getattr_np", Call->getFunctionType()));
+    else if (callsLibcWith(*Call, LibcFunction::ReplacesGate))
+      Call->setCalledFunction(runtimeFunction(
+          M, Call->getCalledOperand()->getName(), Call->getFunctionType()));
     else {
       translateStackAddress(*Call);
       gateCall(*Call, Caller::Rust);

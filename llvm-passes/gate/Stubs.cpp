@@ -93,14 +93,15 @@ static bool takesOneRegister(const Type *Ty) {
 }
 
 /// The lean gate carries only the argument registers and one result. A libc
-/// function of known effect keeps its signature, for the verifier.
+/// function with known writes keeps its signature, for the verifier.
 static bool fitsLeanGate(const CallBase &Call) {
+  const LibcFunction *Entry = lookupLibc(Call);
   FunctionType *Signature = Call.getFunctionType();
   return (Call.getType()->isVoidTy() || takesOneRegister(Call.getType())) &&
          all_of(Signature->params(), takesOneRegister) &&
          !Signature->isVarArg() && Call.getCallingConv() == CallingConv::C &&
          !Call.isMustTailCall() && stackArgumentBytes(Call) == 0 &&
-         !lookupLibc(Call);
+         !(Entry && Entry->find(LibcEffect::Writes));
 }
 
 /// A stub for \p Call alone, so that a violation can be traced from the return
@@ -114,8 +115,8 @@ static Function *callStub(CallBase &Call, FunctionType *Type,
     Assembly = listing("0", "");
   } else {
     Symbols.push_back(Target);
-    // Every program calls `exit`, which does not make libc a foreign library.
-    if (Target->getName() != "exit")
+    // This gate is for other libraries' handlers, which does not make libc one.
+    if (!callsLibcWith(Call, LibcFunction::RunsHandlers))
       Assembly = listing("${1:p}", libraryOf(*Target));
     Assembly += "movq ${1:p}@GOTPCREL(%rip), %r10\n";
   }
@@ -200,10 +201,9 @@ static void gateLeanCall(CallBase &Call, GlobalValue &Target) {
 
 /// The second return would find the gate's frame gone. Rust's declarations of
 /// these functions do not carry the attribute.
-static bool returnsTwice(const CallBase &Call, StringRef Callee) {
+static bool returnsTwice(const CallBase &Call) {
   return Call.hasFnAttr(Attribute::ReturnsTwice) ||
-         is_contained({"setjmp", "sigsetjmp", "vfork", "getcontext"},
-                      Callee.ltrim('_'));
+         callsLibcWith(Call, LibcFunction::ReturnsTwice);
 }
 
 void gateCall(CallBase &Call, Caller From) {
@@ -215,8 +215,10 @@ void gateCall(CallBase &Call, Caller From) {
     return;
   }
   StringRef Name = Target->getName();
-  if (!Target->isDeclarationForLinker() || Name.starts_with("__stockade_") ||
-      Name.starts_with("llvm.") || returnsTwice(Call, Name))
+  // The table names the one entry point that passes its calls to the kernel.
+  bool IsRuntime = Name.starts_with("__stockade_") && !lookupLibc(Name);
+  if (!Target->isDeclarationForLinker() || IsRuntime ||
+      Name.starts_with("llvm.") || returnsTwice(Call))
     return;
   // The call is about to lose what it knew from the declaration.
   if (Call.doesNotThrow())

@@ -1,6 +1,7 @@
 #include "support/Allocation.h"
 
 #include "support/Annotations.h"
+#include "support/LibcEffects.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Function.h"
@@ -36,25 +37,12 @@ static AllocationKind rustKind(const Function &F) {
   return None;
 }
 
-static AllocationKind libcKind(StringRef Name) {
-  if (Name.consume_front("__stockade_"))
-    Name.consume_front("safe_");
-  return StringSwitch<AllocationKind>(Name)
-      .Cases({"malloc", "calloc", "aligned_alloc", "memalign"}, Allocate)
-      .Case("posix_memalign", AllocateInto)
-      .Case("realloc", Reallocate)
-      .Case("free", Free)
-      .Cases({"mmap", "mmap64"}, Map)
-      .Case("mremap", Remap)
-      .Case("munmap", Unmap)
-      .Cases({"mprotect", "madvise"}, AlterMapping)
-      .Default(None);
-}
-
 AllocationKind allocationKind(const Function &Callee) {
   if (AllocationKind Kind = rustKind(Callee); Kind != None)
     return Kind;
-  return Callee.isDeclaration() ? libcKind(Callee.getName()) : None;
+  const LibcFunction *Entry =
+      Callee.isDeclaration() ? lookupLibc(Callee) : nullptr;
+  return Entry ? Entry->Allocation : None;
 }
 
 AllocationKind allocationKind(const CallBase &Call) {

@@ -1,149 +1,151 @@
 #include "support/LibcEffects.h"
 
-#include "support/LibcTable.h"
+#include "marks/Marks.h"
+#include "support/Runtime.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/InstrTypes.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-
 using namespace llvm;
 
 namespace stockade {
 
-/// The libc name that \p Callee stands for, or nothing if the module has a
-/// function of its own by that name.
-static StringRef libcName(const Function &Callee) {
-  if (!Callee.isDeclarationForLinker())
-    return {};
-  StringRef Name = GlobalValue::dropLLVMManglingEscape(Callee.getName());
-  if (Name.consume_front("__stockade_"))
-    Name.consume_front("safe_");
-  return Name;
-}
-
-static const LibcFunction *byName(const StringMap<LibcFunction> &Table,
-                                  StringRef Name) {
-  auto Found = Table.find(Name);
-  return Found == Table.end() ? nullptr : &Found->second;
-}
-
-/// The entry for the constant in argument \p Arg. A choice between constants
-/// has one if none of them writes.
-static const LibcFunction *byArgument(const LibcTable::ByNumber &Table,
-                                      const CallBase &Call, unsigned Arg,
-                                      uint32_t Mask = UINT32_MAX) {
-  auto Find = [&](const Value *V) -> const LibcFunction * {
-    const auto *Number = dyn_cast<ConstantInt>(V);
-    if (!Number)
-      return nullptr;
-    auto Found = Table.find(Number->getLimitedValue() & Mask);
-    return Found == Table.end() ? nullptr : &Found->second;
-  };
-  if (Arg >= Call.arg_size())
-    return nullptr;
-  const auto *Choice = dyn_cast<SelectInst>(Call.getArgOperand(Arg));
-  if (!Choice)
-    return Find(Call.getArgOperand(Arg));
-  const LibcFunction *First = Find(Choice->getTrueValue());
-  const LibcFunction *Second = Find(Choice->getFalseValue());
-  return First && Second && First->Writes.empty() && Second->Writes.empty()
-             ? First
-             : nullptr;
-}
-
-static const LibcFunction *systemCall(const CallBase &Call) {
-  const LibcTable &Table = LibcTable::get();
-  if (Call.arg_empty())
-    return nullptr;
-  const auto *Number = dyn_cast<ConstantInt>(Call.getArgOperand(0));
-  if (Number && Number->equalsInt(SYS_futex))
-    return byArgument(Table.FutexOperations, Call, 2, FUTEX_CMD_MASK);
-  return byArgument(Table.SystemCalls, Call, 0);
-}
-
-static bool hasHarmlessFormat(const CallBase &Call, unsigned Arg) {
-  StringRef Rest;
-  if (Arg >= Call.arg_size() ||
-      !getConstantStringInfo(Call.getArgOperand(Arg), Rest))
-    return false;
-  while (Rest.contains('%')) {
-    Rest = Rest.split('%').second.ltrim(FormatModifiers);
-    if (Rest.starts_with("n"))
-      return false;
-    Rest.consume_front("%");
-  }
-  return true;
-}
-
-/// The table for the commands of \p Name, if it takes one, and their argument.
-static std::pair<const LibcTable::ByNumber *, unsigned>
-commandTable(StringRef Name) {
-  const LibcTable &Table = LibcTable::get();
-  if (Name == "fcntl" || Name == "fcntl64")
-    return {&Table.FcntlCommands, 1};
-  if (Name == "ioctl")
-    return {&Table.IoctlRequests, 1};
-  if (Name == "prctl")
-    return {&Table.PrctlOptions, 0};
-  return {nullptr, 0};
-}
-
-static const LibcFunction *resolve(const CallBase &Call,
-                                   const Function &Callee) {
-  StringRef Name = libcName(Callee);
-  if (Name == "syscall")
-    return systemCall(Call);
-  if (auto [Commands, Arg] = commandTable(Name); Commands)
-    return byArgument(*Commands, Call, Arg);
-  if (const LibcFunction *Printer = lookupPrintf(Callee))
-    return Printer->Format && hasHarmlessFormat(Call, *Printer->Format)
-               ? Printer
-               : nullptr;
-  return lookupLibc(Callee);
-}
-
-bool LibcWrite::fits(const CallBase &Call) const {
-  auto IsWord = [&](unsigned Index) {
-    return Index < Call.arg_size() &&
-           Call.getArgOperand(Index)->getType()->isIntOrPtrTy();
-  };
-  bool UsesNext = Size == Extent::Product || Size == Extent::BoundedAppend;
-  return IsWord(Arg) && (Size == Extent::Constant || IsWord(Operand)) &&
-         (!UsesNext || IsWord(Operand + 1));
-}
-
-const LibcFunction *lookupLibc(const CallBase &Call) {
-  const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
-  const LibcFunction *Effects = Callee ? resolve(Call, *Callee) : nullptr;
-  if (Effects && all_of(Effects->Writes, [&](const LibcWrite &Written) {
-        return Written.fits(Call);
-      }))
-    return Effects;
-  return nullptr;
+/// The answers must be the same before and after the marks are removed.
+static const Value &unmarked(const Value &Marked) {
+  return markOf(Marked) ? unmarked(*cast<CallBase>(Marked).getArgOperand(0))
+                        : Marked;
 }
 
 const LibcFunction *lookupLibc(const Function &Callee) {
-  return lookupLibc(libcName(Callee));
+  if (!Callee.isDeclarationForLinker())
+    return nullptr;
+  StringRef Name = GlobalValue::dropLLVMManglingEscape(Callee.getName());
+  if (const LibcFunction *Entry = lookupLibc(Name))
+    return Entry;
+  if (!Name.consume_front("__stockade_"))
+    return nullptr;
+  Name.consume_front("safe_");
+  return lookupLibc(Name);
 }
 
-const LibcFunction *lookupLibc(StringRef Name) {
-  return byName(LibcTable::get().Functions, Name);
+static const LibcFunction *calleeOf(const CallBase &Call) {
+  // Two crates may declare one function with different types, which
+  // getCalledFunction would take for an indirect call.
+  const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
+  return Callee ? lookupLibc(*Callee) : nullptr;
 }
 
-const LibcFunction *lookupPrintf(const Function &Callee) {
-  return byName(LibcTable::get().Printers, libcName(Callee));
+bool callsLibcWith(const CallBase &Call, LibcFunction::Trait Trait) {
+  const LibcFunction *Entry = calleeOf(Call);
+  return Entry && Entry->has(Trait);
 }
 
-LibcCommands commandsOf(const Function &Callee) {
-  auto [Commands, Arg] = commandTable(libcName(Callee));
-  if (!Commands || Arg >= Callee.arg_size() ||
-      !Callee.getArg(Arg)->getType()->isIntegerTy())
-    return {};
-  return {Arg, SmallVector<uint64_t>(make_first_range(*Commands))};
+/// The case for \p Selector, or null if that is known only at run time.
+static const LibcFunction *caseFor(const LibcChoice &Choice,
+                                   const Value &Selector) {
+  if (const auto *Either = dyn_cast<SelectInst>(&Selector)) {
+    const LibcFunction *First = caseFor(Choice, *Either->getTrueValue());
+    return First == caseFor(Choice, *Either->getFalseValue()) ? First : nullptr;
+  }
+  const auto *Number = dyn_cast<ConstantInt>(&unmarked(Selector));
+  if (!Number)
+    return nullptr;
+  for (const LibcCase &Case : Choice.Cases)
+    if (Case.Number == (Number->getLimitedValue() & Choice.Mask))
+      return Case.Then;
+  return Choice.Otherwise;
+}
+
+SmallVector<unsigned> argumentsUsed(const LibcFunction &Entry) {
+  SmallVector<unsigned> Used;
+  if (Entry.Choice)
+    Used.push_back(Entry.Choice->Arg);
+  for (const LibcEffect &Effect : Entry.Effects) {
+    Used.push_back(Effect.Arg);
+    for (LibcStep Step : Effect.Extent)
+      if (Step.Does == LibcStep::Op::Argument)
+        Used.push_back(Step.Operand);
+  }
+  return Used;
+}
+
+bool fits(const CallBase &Call, const LibcFunction &Entry) {
+  const LibcEffect *Format = Entry.find(LibcEffect::Prints);
+  // Old programs have a `dprintf` of their own, which starts with the format.
+  if (Format && Format->Arg >= Call.getFunctionType()->getNumParams())
+    return false;
+  return all_of(argumentsUsed(Entry), [&](unsigned Arg) {
+    return Arg < Call.arg_size() &&
+           Call.getArgOperand(Arg)->getType()->isIntOrPtrTy();
+  });
+}
+
+const LibcFunction *lookupLibc(const CallBase &Call) {
+  const LibcFunction *Entry = calleeOf(Call);
+  while (Entry && fits(Call, *Entry)) {
+    const LibcChoice *Choice = Entry->Choice;
+    const LibcFunction *Case =
+        Choice ? caseFor(*Choice, *Call.getArgOperand(Choice->Arg)) : nullptr;
+    if (!Case)
+      return Entry;
+    Entry = fits(Call, *Case) ? Case : Choice->Otherwise;
+  }
+  return nullptr;
+}
+
+const Function *definedCallback(const Value &Callback) {
+  const auto *F = dyn_cast<Function>(&unmarked(Callback));
+  return F && !F->isDeclarationForLinker() ? F : nullptr;
+}
+
+bool mayConvert(const Value &Format, StringRef Conversions) {
+  StringRef Rest;
+  if (!getConstantStringInfo(&unmarked(Format), Rest))
+    return true;
+  while (Rest.contains('%')) {
+    Rest = Rest.split('%').second;
+    if (Rest.consume_front("%"))
+      continue;
+    // Up to a letter that certainly ends the conversion.
+    size_t End = Rest.find_first_of("cdiopsuxXefgEFG");
+    if (Rest.find_first_of(Conversions) <= std::min(End, Rest.size()))
+      return true;
+  }
+  return false;
+}
+
+bool needsGate(const CallBase &Call, const LibcFunction &Entry) {
+  // C that wraps a function by its second name must not be sent to the first.
+  if (!Entry.SameAs.empty() && isSeparatelyCompiled(*Call.getModule()))
+    return true;
+  if (const LibcEffect *Callback = Entry.find(LibcEffect::Calls))
+    return !definedCallback(*Call.getArgOperand(Callback->Arg));
+  if (const LibcEffect *Format = Entry.find(LibcEffect::Prints))
+    return !Entry.has(LibcFunction::StandIn) &&
+           mayConvert(*Call.getArgOperand(Format->Arg), "n");
+  return Entry.has(LibcFunction::Gated) || Entry.Choice;
+}
+
+std::optional<uint64_t> constantExtent(const CallBase &Call,
+                                       const LibcEffect &Effect) {
+  using enum LibcStep::Op;
+  if (Effect.Extent.empty())
+    return std::nullopt;
+  uint64_t Product = 1;
+  for (LibcStep Step : Effect.Extent) {
+    const auto *Count =
+        Step.Does == Argument
+            ? dyn_cast<ConstantInt>(Call.getArgOperand(Step.Operand))
+            : nullptr;
+    if (Count || Step.Does == Constant)
+      Product = SaturatingMultiply(Product, Count ? Count->getLimitedValue()
+                                                  : Step.Operand);
+    else if (!is_contained({Multiply, AsInt, AsUint, AsLong}, Step.Does))
+      return std::nullopt;
+  }
+  return Product;
 }
 
 } // namespace stockade

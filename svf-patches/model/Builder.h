@@ -48,6 +48,9 @@ enum class Purpose : uint8_t {
   Addressing,
 };
 
+/// Who calls a function that has no body.
+enum class Caller : uint8_t { Sysroot, Trusted, Untrusted };
+
 /// An aggregate has a set of pointers for each of its parts.
 unsigned partCount(const llvm::Type *Of);
 const llvm::Function *asFunction(const llvm::Value *Callee);
@@ -148,11 +151,17 @@ private:
                            bool IsTrusted);
   void translateLibrary(llvm::CallBase &Call, const llvm::Function &Callee,
                         bool IsTrusted, bool IsSysroot);
-  void translateWrites(llvm::CallBase &Call, const LibcFunction &Effects,
-                       bool IsTrusted);
-  void translateKeptPointers(llvm::CallBase &Call, llvm::StringRef Name);
+  void translateChoice(llvm::CallBase &Call, Caller By);
+  void translateRuntimeCall(llvm::CallBase &Call);
   void callBack(Address Callee, llvm::ArrayRef<Address> Arguments);
   void forceUnsafe(Address Object, llvm::Instruction &Because);
+  void letOut(Address Leaving, llvm::Instruction &Because);
+  Address received();
+
+  // Libc.cpp
+  class LibcCall;
+  void translateEffects(llvm::CallBase &Call, const LibcFunction &Entry,
+                        Caller By);
 
   // Formatting.cpp
   void summariseFormatting(llvm::Function &F);

@@ -2,10 +2,11 @@
 
 #include "model/Builder.h"
 
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/KnownBits.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 using namespace llvm;
 using stockade::flow::Op;
@@ -21,6 +22,31 @@ bool createsBlock(const CallBase &Call) {
 void FunctionBuilder::forceUnsafe(Address Object, Instruction &Because) {
   flow::Site Where = note(Because);
   use(Op::Write, untrust(Object, Where), Where);
+}
+
+/// For pointers that may come back by a way that the model does not see.
+void FunctionBuilder::letOut(Address Leaving, Instruction &Because) {
+  if (!Leaving)
+    return;
+  use(Op::Escape, Leaving, note(Because));
+  forceUnsafe(Leaving, Because);
+}
+
+/// The pointers that bytes from the kernel may hold.
+Address FunctionBuilder::received() {
+  return unite({define({.Kind = Op::Unknown}),
+                load(pseudoGlobal(SentBySysroot).anywhere(), flow::WordSize)});
+}
+
+/// Whether another mapping, or `read` and `write`, may reach the same bytes.
+/// std maps only the files that it takes symbols from.
+static bool mayMapFile(const CallBase &Map) {
+  constexpr unsigned FlagsArg = 3;
+  if (!Map.getAttributes().hasFnAttr(CallerAttr) || Map.arg_size() <= FlagsArg)
+    return false;
+  KnownBits Flags =
+      computeKnownBits(Map.getArgOperand(FlagsArg), Map.getDataLayout());
+  return !(Flags.One.getLimitedValue() & MAP_ANONYMOUS);
 }
 
 void FunctionBuilder::translateAllocation(CallBase &Call, AllocationKind Kind,
@@ -43,6 +69,11 @@ void FunctionBuilder::translateAllocation(CallBase &Call, AllocationKind Kind,
     store(First, flow::WordSize, Block);
     return use(Op::Write, First, site({&Call, Site::Role::ArgumentWrite, 0}));
   }
+  if (Kind == Map && mayMapFile(Call)) {
+    Address Bytes = unite({Block, First}).anywhere();
+    letOut(load(Bytes, flow::WordSize), Call);
+    store(Bytes, flow::WordSize, received());
+  }
   // A block keeps its identity, and so its class, when it is resized.
   if (Kind == Map || resizesObject(Kind))
     giveResult(Call, unite({Block, First}));
@@ -56,77 +87,60 @@ static bool isInLibc(StringRef Name) {
   return dlsym(Libc, Name.str().c_str()) != nullptr;
 }
 
-/// The unwinder must read Rust's frames, which a gate would hide from it. It
-/// writes none of the program's memory, and only passes its argument on.
-static bool walksStackForRust(const CallBase &Call, const Function &Callee) {
-  const Function *Visitor =
-      Call.arg_empty() ? nullptr : asFunction(Call.getArgOperand(0));
-  return Callee.getName() == "_Unwind_Backtrace" && Visitor &&
-         !Visitor->isDeclaration();
+/// Whether a pointer could go in or come out. The calls that LLVM makes up have
+/// the right types, but a crate may declare a pointer as an integer.
+static bool mayPassPointer(const CallBase &Call, Caller By) {
+  auto MayBePointer = [&](const Value *Passed) {
+    Type *Of = Passed->getType();
+    return !isa<ConstantData>(Passed) &&
+           (Of->isPointerTy() || Of->isAggregateType() ||
+            (By != Caller::Sysroot && Of->isIntegerTy(64)));
+  };
+  return MayBePointer(&Call) || any_of(Call.args(), MayBePointer);
 }
 
 void FunctionBuilder::translateLibrary(CallBase &Call, const Function &Callee,
                                        bool IsTrusted, bool IsSysroot) {
-  const LibcFunction *Effects = lookupLibc(Call);
-  bool IsContained = Effects && Effects->SelfContained;
-  if (Effects)
-    translateWrites(Call, *Effects, IsTrusted);
-  if (!IsSysroot &&
-      is_contained<StringRef>({"dlsym", "dlvsym"}, Callee.getName()))
-    giveResult(Call, define({.Kind = Op::Unknown}));
-  // The runtime's own entry points are as trusted as std's calls of libc.
-  if (IsSysroot || Callee.getName().starts_with("__stockade_") ||
-      walksStackForRust(Call, Callee) ||
-      (IsTrusted && (Effects || isInLibc(Callee.getName())))) {
-    if (!IsContained)
-      translateKeptPointers(Call, Callee.getName());
-  } else if (!IsContained) {
+  Caller By = IsSysroot   ? Caller::Sysroot
+              : IsTrusted ? Caller::Trusted
+                          : Caller::Untrusted;
+  const LibcFunction *Entry = lookupLibc(Call);
+  if (Callee.getName().starts_with("__stockade_") &&
+      !lookupLibc(Callee.getName()))
+    return translateRuntimeCall(Call);
+  if (Entry)
+    translateEffects(Call, *Entry, By);
+  // std's commands and gated calls move no pointer beyond their effects.
+  if (Entry && (IsSysroot || !needsGate(Call, *Entry)))
+    return;
+  if (Entry && Entry->Choice)
+    return translateChoice(Call, By);
+
+  bool IsGated =
+      !IsSysroot && !(IsTrusted && (Entry || isInLibc(Callee.getName())));
+  if (IsGated)
     Whole.Built.ForeignCalls.push_back(&Call);
+  if (IsGated || mayPassPointer(Call, By))
     handToForeignCode(Call);
-  } else if (auto Sent =
-                 StringSwitch<std::optional<unsigned>>(Callee.getName())
-                     .Cases({"write", "pwrite", "pwrite64", "send", "sendto"},
-                            1)
-                     .Case("epoll_ctl", 3)
-                     .Default(std::nullopt);
-             Sent && *Sent < Call.arg_size()) {
-    // The kernel may hand these bytes back, pointers included.
-    use(Op::Escape,
-        load(argument(Call, *Sent, Purpose::Addressing).anywhere(),
-             flow::WordSize),
-        note(Call));
-  }
 }
 
-void FunctionBuilder::translateWrites(CallBase &Call,
-                                      const LibcFunction &Effects,
-                                      bool IsTrusted) {
-  auto Argument = [&](std::optional<unsigned> Index) {
-    return Index && *Index < Call.arg_size()
-               ? argument(Call, *Index, Purpose::Addressing)
-               : Address{};
-  };
-  giveResult(Call, Argument(Effects.ResultInto).anywhere());
-  for (const LibcWrite &Each : Effects.Writes) {
-    if (Each.Arg >= Call.arg_size())
-      continue;
-    Address Target = Argument(Each.Arg);
-    store(Target.anywhere(), flow::WordSize,
-          Argument(Effects.StoresPointerInto).anywhere());
-    if (Address Source = Argument(Effects.CopiesFrom); Source && Target)
-      Code.Body.push_back(
-          {.Kind = Op::Move, .Target = exact(Target), .Source = exact(Source)});
+/// A call that could turn out to be any system call or command.
+void FunctionBuilder::translateChoice(CallBase &Call, Caller By) {
+  SmallVector<Address> Arguments;
+  for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
+    Arguments.push_back(argument(Call, Index, Purpose::Addressing));
+  Address Any = unite(Arguments).anywhere();
+  use(Op::Write, untrust({}, note(Call)), site({&Call, Site::Role::Write}));
 
-    if (Each.isIndirect()) {
-      Address Buffers = load(Target.anywhere(), flow::WordSize);
-      Target = Each.Size == LibcWrite::Extent::Iovec
-                   ? Buffers
-                   : unite({Target, Buffers,
-                            load(Buffers.anywhere(), flow::WordSize)});
-    }
-    use(Op::Write, IsTrusted ? Target : untrust(Target, note(Call)),
-        site({&Call, Site::Role::ArgumentWrite, Each.Arg}));
+  // Its arguments may stay in safe memory, which a gate would hide from it.
+  if (Call.hasFnAttr(ReadOnlyAttr)) {
+    letOut(load(Any, flow::WordSize), Call);
+    return giveResult(Call, define({.Kind = Op::Unknown}));
   }
+  if (By == Caller::Untrusted)
+    Whole.Built.ForeignCalls.push_back(&Call);
+  handToForeignCode(Call);
+  store(Any, flow::WordSize, received());
 }
 
 void FunctionBuilder::callBack(Address Callee, ArrayRef<Address> Arguments) {
@@ -140,38 +154,13 @@ void FunctionBuilder::callBack(Address Callee, ArrayRef<Address> Arguments) {
   Code.Body.push_back(std::move(S));
 }
 
-/// A trusted call of a function that may keep a pointer or call one.
-void FunctionBuilder::translateKeptPointers(CallBase &Call, StringRef Name) {
+/// The runtime's own entry points are trusted, and may call what they are
+/// given.
+void FunctionBuilder::translateRuntimeCall(CallBase &Call) {
   SmallVector<Address> Arguments;
-  for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
-    Arguments.push_back(Call.getArgOperand(Index)->getType()->isPointerTy()
-                            ? trace(Call.getArgOperand(Index))
-                            : Address{});
-  Arguments.resize(std::max<size_t>(Arguments.size(), 4));
-  auto Kept = [&](PseudoGlobal In) {
-    return load(pseudoGlobal(In), flow::WordSize);
-  };
-
-  if (Name == "_Unwind_RaiseException")
-    return store(pseudoGlobal(Exceptions), flow::WordSize, Arguments[0]);
-  if (Name.starts_with("_Unwind_") && Name != "_Unwind_Backtrace")
-    return;
-  if (Name == "pthread_setspecific")
-    return store(pseudoGlobal(ThreadKeys), flow::WordSize, Arguments[1]);
-  if (Name == "pthread_getspecific")
-    return giveResult(Call, Kept(ThreadKeys));
-  if (Name == "pthread_key_create")
-    return callBack(Arguments[1], Kept(ThreadKeys));
-  if (Name == "pthread_create")
-    return callBack(Arguments[2], Arguments[3]);
-  if (Name == "__cxa_thread_atexit_impl")
-    return callBack(Arguments[0], Arguments[1]);
-  if (Name == "sigaction")
-    return callBack(load(Arguments[1], flow::WordSize), {});
-  // A signal handler starts with no right to safe memory.
-  if (Name == "sigaltstack")
-    return forceUnsafe(load(Arguments[0], flow::WordSize), Call);
-
+  for (Value *Passed : Call.args())
+    Arguments.push_back(Passed->getType()->isPointerTy() ? trace(Passed)
+                                                         : Address{});
   for (Use &Passed : Call.args()) {
     if (isa<Function, llvm::Argument, LoadInst>(Passed) &&
         !Call.getParamDereferenceableBytes(Passed.getOperandNo())) {

@@ -20,6 +20,8 @@ inline constexpr llvm::StringLiteral TakesAggregateAttr =
     "stockade-takes-aggregate";
 /// On a direct call, takes the place of the mark on its callee.
 inline constexpr llvm::StringLiteral CallerAttr = "stockade-caller";
+/// On a system call whose author promises that it writes no memory.
+inline constexpr llvm::StringLiteral ReadOnlyAttr = "stockade-read-only";
 
 struct Site {
   enum class Role : uint8_t {
@@ -27,7 +29,8 @@ struct Site {
     Object,
     /// Writes through its only pointer.
     Write,
-    /// A libc call that writes through argument `Operand`.
+    /// A libc call that writes through argument `Operand`, or in some other way
+    /// if it has no such argument.
     ArgumentWrite,
     Call,
     /// `Operand` is a function that will be called on this site's behalf, or a
@@ -49,6 +52,8 @@ enum PseudoGlobal : uint8_t {
   Exceptions,
   /// Holds the values of `pthread_setspecific`.
   ThreadKeys,
+  /// Holds what std has written to files, pipes and sockets.
+  SentBySysroot,
   /// Stands for all text that is written to a formatter.
   FormattedText,
   /// Stands for the formatter in calls that Formatting.cpp makes up.

@@ -5,16 +5,19 @@
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, LinkedList, VecDeque};
+use std::ffi::{CString, c_char, c_int, c_void};
 use std::hint::black_box;
 use std::io::{Read, Write};
 use std::mem::{self, MaybeUninit};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::net::UnixDatagram;
 use std::panic::{self, AssertUnwindSafe};
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::task::{Context, Poll, Waker};
-use std::{future, ptr, thread};
+use std::{future, ptr, slice, thread};
 
 pub trait Cargo: Send + 'static {}
 impl<T: Send + 'static> Cargo for T {}
@@ -208,5 +211,169 @@ pub fn by_pipe<T: Cargo>(value: T) -> T {
         let mut bytes = [0; 8];
         reader.read_exact(&mut bytes).unwrap();
         ptr::with_exposed_provenance_mut(usize::from_le_bytes(bytes))
+    })
+}
+
+// The remaining routes lead through libc. Their pointers never become integers.
+
+type Place = *mut c_void;
+
+unsafe extern "C" {
+    fn read(file: c_int, buffer: Place, length: usize) -> isize;
+    fn writev(file: c_int, parts: *const Part, count: c_int) -> isize;
+    fn sendmsg(socket: c_int, message: *const Message, flags: c_int) -> isize;
+    fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
+    fn syscall(number: i64, ...) -> i64;
+    fn tmpfile() -> Place;
+    fn fwrite(buffer: Place, size: usize, count: usize, file: Place) -> usize;
+    fn fread(buffer: Place, size: usize, count: usize, file: Place) -> usize;
+    fn rewind(file: Place);
+    fn epoll_create1(flags: c_int) -> c_int;
+    fn epoll_ctl(epoll: c_int, operation: c_int, file: c_int, event: *mut Event) -> c_int;
+    fn epoll_wait(epoll: c_int, events: *mut Event, count: c_int, timeout: c_int) -> c_int;
+    fn memfd_create(name: *const c_char, flags: u32) -> c_int;
+    fn ftruncate(file: c_int, length: i64) -> c_int;
+    fn mmap(at: Place, length: usize, access: c_int, flags: c_int, file: c_int, offset: i64) -> Place;
+    fn pthread_key_create(key: *mut u32, destructor: Place) -> c_int;
+    fn pthread_setspecific(key: u32, value: Place) -> c_int;
+    fn pthread_getspecific(key: u32) -> Place;
+    fn pthread_create(id: *mut usize, options: Place, start: extern "C" fn(Place) -> Place, with: Place) -> c_int;
+    fn pthread_join(id: usize, result: *mut Place) -> c_int;
+    fn reallocarray(block: Place, count: usize, size: usize) -> Place;
+    fn valloc(size: usize) -> Place;
+    fn strdup(text: *const c_char) -> Place;
+    fn insque(element: Place, after: Place);
+}
+
+#[repr(C)]
+struct Part(Place, usize);
+#[repr(C)]
+struct Message(Place, usize, *const Part, usize, [usize; 3]);
+#[repr(C, packed)]
+struct Event(u32, Place);
+
+/// `travel` moves as many bytes as it is told from its first argument to its second.
+fn by_copy<T>(value: T, travel: impl FnOnce(Place, Place, usize)) -> T {
+    let (mut sent, mut received) = (MaybeUninit::new(Box::new(value)), MaybeUninit::<Box<T>>::uninit());
+    travel(sent.as_mut_ptr().cast(), received.as_mut_ptr().cast(), size_of::<Box<T>>());
+    // SAFETY: It has the bytes of `sent`, which is never dropped.
+    *unsafe { received.assume_init() }
+}
+
+pub fn by_libc_writev<T: Cargo>(value: T) -> T {
+    let (reader, writer) = std::io::pipe().unwrap();
+    // SAFETY: Both buffers have that length.
+    by_copy(value, |from, to, length| unsafe {
+        writev(writer.as_raw_fd(), &Part(from, length), 1);
+        read(reader.as_raw_fd(), to, length);
+    })
+}
+
+pub fn by_libc_reading_from_std<T: Cargo>(value: T) -> T {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    // SAFETY: Both buffers have that length.
+    by_copy(value, |from, to, length| unsafe {
+        writer.write_all(slice::from_raw_parts(from.cast(), length)).unwrap();
+        read(reader.as_raw_fd(), to, length);
+    })
+}
+
+pub fn by_libc_message<T: Cargo>(value: T) -> T {
+    let (sender, receiver) = UnixDatagram::pair().unwrap();
+    // SAFETY: Each header lists one buffer of that length, and nothing else.
+    by_copy(value, |from, to, length| unsafe {
+        let (out, back) = (Part(from, length), Part(to, length));
+        sendmsg(sender.as_raw_fd(), &Message(ptr::null_mut(), 0, &out, 1, [0; 3]), 0);
+        recvmsg(receiver.as_raw_fd(), &mut Message(ptr::null_mut(), 0, &back, 1, [0; 3]), 0);
+    })
+}
+
+pub fn by_libc_system_call<T: Cargo>(value: T) -> T {
+    let (reader, writer) = std::io::pipe().unwrap();
+    // SAFETY: These are `write` and `read`, and both buffers have that length.
+    by_copy(value, |from, to, length| unsafe {
+        syscall(black_box(1), writer.as_raw_fd(), from, length);
+        syscall(black_box(0), reader.as_raw_fd(), to, length);
+    })
+}
+
+pub fn by_libc_stream<T: Cargo>(value: T) -> T {
+    // SAFETY: The stream is open, and both buffers have that length.
+    by_copy(value, |from, to, length| unsafe {
+        let file = tmpfile();
+        fwrite(from, length, 1, file);
+        rewind(file);
+        fread(to, length, 1, file);
+    })
+}
+
+pub fn by_libc_second_view<T: Cargo>(value: T) -> T {
+    // SAFETY: Both views are shared, writable and a page long.
+    by_copy(value, |from, to, length| unsafe {
+        let file = OwnedFd::from_raw_fd(memfd_create(c"views".as_ptr(), 0));
+        ftruncate(file.as_raw_fd(), 4096);
+        let producer = mmap(ptr::null_mut(), 4096, 3, 1, file.as_raw_fd(), 0);
+        let consumer = mmap(ptr::null_mut(), 4096, 3, 1, file.as_raw_fd(), 0);
+        producer.copy_from(from, length);
+        to.copy_from(black_box(consumer), length);
+    })
+}
+
+pub fn by_libc_blocks<T: Cargo>(value: T) -> T {
+    let text = CString::new("long enough for a pointer").unwrap();
+    // SAFETY: Each block has room for that length.
+    by_copy(value, |from, to, length| unsafe {
+        let (table, page, copy) = (reallocarray(ptr::null_mut(), 2, length), valloc(length), strdup(text.as_ptr()));
+        table.copy_from(from, length);
+        page.copy_from(reallocarray(table, 900, length), length);
+        copy.copy_from(black_box(page), length);
+        to.copy_from(black_box(copy), length);
+    })
+}
+
+pub fn by_libc_epoll<T: Cargo>(value: T) -> T {
+    let (_reader, writer) = std::io::pipe().unwrap();
+    // SAFETY: The pipe is writable, so there is one event, and there is room for it.
+    by_address(value, |pointer| unsafe {
+        let (epoll, mut event) = (epoll_create1(0), Event(0, ptr::null_mut()));
+        epoll_ctl(epoll, 1, writer.as_raw_fd(), &mut Event(4, pointer.cast()));
+        epoll_wait(epoll, &mut event, 1, -1);
+        event.1.cast()
+    })
+}
+
+pub fn by_libc_thread_key<T: Cargo>(value: T) -> T {
+    let mut key = 0;
+    // SAFETY: The key is made before it is used.
+    by_address(value, |pointer| unsafe {
+        pthread_key_create(&mut key, ptr::null_mut());
+        pthread_setspecific(key, pointer.cast());
+        pthread_getspecific(key).cast()
+    })
+}
+
+pub fn by_libc_thread_result<T: Cargo>(value: T) -> T {
+    extern "C" fn same(pointer: Place) -> Place {
+        pointer
+    }
+    let (mut id, mut result) = (0, ptr::null_mut());
+    // SAFETY: The thread is joined once.
+    by_address(value, |pointer| unsafe {
+        pthread_create(&mut id, ptr::null_mut(), same, pointer.cast());
+        pthread_join(id, &mut result);
+        result.cast()
+    })
+}
+
+/// The table of libc does not have `insque`.
+pub fn by_libc_unlisted_function<T: Cargo>(value: T) -> T {
+    by_address(value, |pointer| {
+        let (mut first, mut second) = ([pointer.cast::<c_void>(); 3], [ptr::null_mut::<c_void>(); 3]);
+        first[0] = ptr::null_mut();
+        // SAFETY: Both start with two links, and the second's backward one then leads to the first.
+        unsafe {
+            insque(second.as_mut_ptr().cast(), first.as_mut_ptr().cast());
+            second[1].cast::<Place>().add(2).read().cast()
+        }
     })
 }

@@ -15,6 +15,7 @@ from support import isolating, regions, run, succeeds
 
 ROUTES_FILE = Path(__file__).with_name("routes.rs")
 ROUTES = re.findall(r"pub fn (by_\w+)", ROUTES_FILE.read_text())
+THROUGH_LIBC = [route for route in ROUTES if route.startswith("by_libc_")]
 SEEDS = range(int(os.environ.get("GENERATED_SEEDS", "1")))
 JOURNEYS = 14
 
@@ -46,10 +47,10 @@ struct Tagged<const JOURNEY: usize, T>(T);
 """
 
 
-def journey(number, first_route, generator):
+def journey(number, routes, generator):
     setup, traveller, pointer, result = generator.choice(OBJECTS)
     expression = f"Tagged::<{number}, _>({traveller})"
-    for route in [first_route, *generator.sample(ROUTES, generator.randint(0, 2))]:
+    for route in routes:
         expression = f"{route}({expression})"
     return f"""
 #[inline(never)]
@@ -61,23 +62,29 @@ fn journey_{number}() {{
 }}"""
 
 
-def program(seed):
-    generator = random.Random(seed)
-    journeys = enumerate(generator.sample(ROUTES, JOURNEYS))
-    functions = "".join(journey(number, route, generator) for number, route in journeys)
-    calls = "".join(f"journey_{number}();" for number in range(JOURNEYS))
+def program(kind, seed):
+    generator = random.Random(f"{kind} {seed}")
+    if kind == "libc":
+        # Alone, since any other route could move the object for them.
+        routes = [[route] for route in THROUGH_LIBC]
+    else:
+        firsts = generator.sample(ROUTES, JOURNEYS)
+        routes = [[it, *generator.sample(ROUTES, generator.randint(0, 2))] for it in firsts]
+    functions = "".join(journey(number, it, generator) for number, it in enumerate(routes))
+    calls = "".join(f"journey_{number}();" for number in range(len(routes)))
     bystander = 'let kept = black_box(vec![0u64; 3]); println!("{:p}", kept.as_ptr());'
     return f"{PRELUDE}{functions}\nfn main() {{ {bystander} {calls} }}\n"
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("kind", ["optimised", "debug", "no-budget"])
+@pytest.mark.parametrize("kind", ["optimised", "debug", "no-budget", "libc"])
 def test_every_pointer_arrives(kind, seed, tmp_path):
     shutil.copy(ROUTES_FILE, tmp_path)
-    (tmp_path / "main.rs").write_text(program(f"{kind} {seed}"))
+    (tmp_path / "main.rs").write_text(program(kind, seed))
     if kind == "no-budget":
         (tmp_path / "stockade.toml").write_text("analysis.budget = 0\n")
-    flags = ["--edition=2024", "-Cstrip=debuginfo", f"-Copt-level={3 * (kind == 'optimised')}"]
+    level = 3 if kind in ("optimised", "libc") else 0
+    flags = ["--edition=2024", "-Cstrip=debuginfo", f"-Copt-level={level}"]
     succeeds(run(isolating() / "bin/rustc", *flags, "main.rs", cwd=tmp_path))
 
     result = succeeds(run(tmp_path / "main", STOCKADE_LOG="layout"))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from . import cmake, files, system
 from .config import ROOT, settings
+from .libc import table
 from .store import Product
 
 SOURCE = ROOT / "llvm-passes"
@@ -25,5 +26,6 @@ def product() -> Product:
         files.copy(project().tree / "passes.so", out / "lib/stockade/passes.so")
 
     code = [*files.sources(SOURCE, "test"), *files.sources(ROOT / "svf-patches", "solver", "test")]
+    code += [*files.sources(table.FOLDER), *files.sources(Path(table.__file__).parent)]
     options = [settings()["llvm"]["version"], cmake.build_type()]
     return Product("passes", "Build the LLVM passes", 90, [Path(__file__), *options, *code], make)

@@ -1,5 +1,6 @@
 // RUN: %confined-cc -O2 -S -emit-llvm %s -o - | FileCheck %s
 
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,8 @@
 
 // CHECK: @reader = {{.*}} ptr @__stockade_checked.read
 // CHECK: @control = {{.*}} ptr @__stockade_checked.fcntl
-void *reader = read, *control = fcntl;
+// CHECK: @printer = {{.*}} ptr @__stockade_checked.printf
+void *reader = read, *control = fcntl, *printer = printf;
 
 // CHECK-LABEL: define {{.*}} @known(
 // CHECK: @__stockade_check_slow(ptr %0, i64 %1,
@@ -15,13 +17,11 @@ void *reader = read, *control = fcntl;
 long known(char *buffer, size_t size) { return read(0, buffer, size); }
 
 // CHECK-LABEL: define {{.*}} @unknown(
-// CHECK: call {{.*}} @__stockade_confined.system(
-int unknown(char *command) { return system(command); }
+// CHECK: call {{.*}} @__stockade_confined.rpmatch(
+int unknown(char *answer) { return rpmatch(answer); }
 
 // CHECK-LABEL: define {{.*}} @any_format(
-// CHECK: call i1 @stockade.format_writes(
-// CHECK-DAG: call {{.*}} @stockade.gate.snprintf
-// CHECK-DAG: call {{.*}} @snprintf(
+// CHECK: call {{.*}} @__stockade_checked_snprintf(
 int any_format(char *out, const char *format, int *n) {
   return snprintf(out, 8, format, n);
 }
@@ -29,5 +29,9 @@ int any_format(char *out, const char *format, int *n) {
 // CHECK-LABEL: define {{.*}} @__stockade_checked.read(
 // CHECK: @__stockade_check_slow(ptr %1, i64 %2,
 // CHECK-LABEL: define {{.*}} @__stockade_checked.fcntl(
-// CHECK-DAG: call {{.*}} @stockade.gate.fcntl
-// CHECK-DAG: @__stockade_check_slow(ptr %2, i64 32,
+// CHECK: call i1 @stockade.check_choice.fcntl
+// CHECK: call {{.*}} @stockade.gate.fcntl
+// CHECK-LABEL: define {{.*}} @__stockade_checked.printf(
+// CHECK: musttail call {{.*}} @__stockade_checked_printf(
+// CHECK-LABEL: define {{.*}} @stockade.check_choice.fcntl.1(
+// CHECK: @__stockade_check_slow(ptr %{{.*}}, i64 32,

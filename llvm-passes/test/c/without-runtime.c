@@ -31,6 +31,9 @@ static void *work(void *result) {
 int main(int argc, char **argv) {
   void (*volatile release)(void *) = free;
   release(malloc(8));
+  int (*volatile print)(char *, size_t, const char *, ...) = snprintf;
+  print(text, sizeof text, "%d %d %d %d %.1f", 1, 2, 3, 4, 5.5);
+  assert(strcmp(text, "1 2 3 4 5.5") == 0 && fflush(stdout) == 0);
   pthread_t thread;
   pthread_create(&thread, 0, work, &common[argc]);
   pthread_join(thread, 0);

@@ -26,6 +26,8 @@ pub struct Write {
 enum Length {
     Fixed(u64),
     Argument(usize),
+    /// As the argument says, but never more than this.
+    Capped(usize, u64),
     Other,
 }
 
@@ -34,12 +36,12 @@ enum Length {
 fn libc_write(name: &str) -> Option<(usize, Length)> {
     use Length::*;
     Some(match name {
-        "read" | "pread" | "pread64" | "recv" | "recvfrom" | "readlink" => (1, Argument(2)),
-        "readlinkat" => (2, Argument(3)),
+        "read" | "pread" | "pread64" | "recv" | "recvfrom" => (1, Argument(2)),
+        "readlink" => (1, Capped(2, 4096)),
+        "readlinkat" => (2, Capped(3, 4096)),
+        "gethostname" => (0, Capped(1, 65)),
         "memcpy" | "memmove" | "mempcpy" | "memset" | "strncpy" => (0, Argument(2)),
-        "bzero" | "explicit_bzero" | "getcwd" | "getentropy" | "gethostname" | "getrandom" => {
-            (0, Argument(1))
-        }
+        "bzero" | "explicit_bzero" | "getcwd" | "getentropy" | "getrandom" => (0, Argument(1)),
         "pipe" | "pipe2" | "time" => (0, Fixed(8)),
         "socketpair" => (3, Fixed(8)),
         "waitpid" => (1, Fixed(4)),
@@ -51,7 +53,9 @@ fn libc_write(name: &str) -> Option<(usize, Length)> {
         "uname" => (0, Fixed(390)),
         "strcpy" | "stpcpy" | "strcat" | "strncat" | "sprintf" | "snprintf" | "fgets" | "fread"
         | "poll" | "strftime" => (0, Other),
-        "epoll_wait" | "epoll_pwait" => (1, Other),
+        "epoll_wait" | "epoll_pwait" | "inet_aton" => (1, Other),
+        "strlcpy" | "strlcat" | "wcscpy" | "mbstowcs" | "wcstombs" => (0, Other),
+        "inet_ntop" | "inet_pton" | "mincore" => (2, Other),
         _ => return None,
     })
 }
@@ -98,6 +102,10 @@ fn call_write(module: &Module, call: &Call) -> Option<Write> {
         match libc_write(name)? {
             (index, Length::Fixed(bytes)) => write(index, Extent::Bytes(bytes), true),
             (index, Length::Argument(count)) => write(index, counted(count)?, true),
+            (index, Length::Capped(count, most)) => match counted(count)? {
+                Extent::Bytes(bytes) => write(index, Extent::Bytes(bytes.min(most)), true),
+                _ => write(index, Extent::Unknown, true),
+            },
             (index, Length::Other) => write(index, Extent::Unknown, true),
         }
     } else {
@@ -119,6 +127,18 @@ pub fn write_of(module: &Module, instruction: Id) -> Option<Write> {
 
 /// The unwinder counts as a part of it.
 pub fn is_in_libc(name: &str) -> bool {
+    // Every program links its own copy of the first three. The others come with glibc 2.38, and
+    // from libbsd before that.
+    let elsewhere = [
+        "atexit",
+        "at_quick_exit",
+        "pthread_atfork",
+        "strlcpy",
+        "strlcat",
+    ];
+    if elsewhere.contains(&name) {
+        return true;
+    }
     let Ok(name) = CString::new(name) else {
         return false;
     };

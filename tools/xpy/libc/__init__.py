@@ -1,0 +1,1 @@
+"""The table in abi/libc, and what is derived from it."""
