@@ -45,12 +45,10 @@ def test_edges(app: Path, mode: str, number: Callable[[range], int]) -> None:
     assert child.returncode == -signal.SIGABRT
 
 
-def test_address_space_limit_is_explained(app: Path) -> None:
-    result = run("prlimit", f"--as={4 << 30}", app)
-    assert result.returncode != 0
-    assert result.stderr.startswith("stockade: ")
-    assert "ulimit -v" in result.stderr
-    assert "region-size" in result.stderr
+def test_address_space_limit_keeps_the_protection(app: Path) -> None:
+    limited = ("prlimit", f"--as={4 << 30}", app)
+    assert run(*limited).stdout == "secret intact\n"
+    assert_violation(run(*limited, "aimed"))
 
 
 def test_backtrace_names_the_callers(app: Path) -> None:

@@ -1,108 +1,54 @@
-//! The SIGSEGV handler. It stays installed for good, and shows the program the handlers that the
-//! program believes it has installed, starting with the default one that std looks for.
+//! Tells violations and stack overflows from the faults that are the program's own affair.
 
-use crate::hooks::signals::libc_sigaction;
-use crate::lock::lock;
+use crate::hooks::signals::actions::{self, Action};
 use crate::memory::ownership::{Protected, protected};
 use crate::memory::space;
 use crate::ranges::Span;
 use crate::report::{self, Violation};
-use crate::{check, domain, keys, threads};
-use core::cell::Cell;
+use crate::{check, keys, sys, threads};
 use core::ffi::c_int;
-use core::{mem, ptr};
-use libc::{SIGSEGV, sigaction, siginfo_t, ucontext_t};
+use core::ptr;
+use libc::{SIGSEGV, siginfo_t, ucontext_t};
 
 const SEGV_MAPERR: c_int = 1;
 const SEGV_PKUERR: c_int = 4;
 const PKEY_OFFSET: usize = 32;
 const WRITE_FAULT: i64 = 0b10;
 
-struct Chained(Cell<sigaction>);
-
-// SAFETY: it is only used under the lock.
-unsafe impl Sync for Chained {}
-
-// SAFETY: all zeros is the default action.
-const DEFAULT: sigaction = unsafe { mem::zeroed() };
-static CHAINED: Chained = Chained(Cell::new(DEFAULT));
-
+/// The runtime catches SIGSEGV for good. The program sees the actions that it believes it has
+/// installed, starting with the default one that std looks for.
 pub fn install() {
-    let mut inherited = DEFAULT;
-    // SAFETY: this only reads the action.
-    unsafe { libc_sigaction(SIGSEGV, ptr::null(), &mut inherited) };
-    if inherited.sa_sigaction != handle as *const () as usize {
-        chain(Some(inherited));
+    actions::adopt(SIGSEGV);
+}
+
+/// Returns if the signal is to take `action`. Every signal is blocked.
+pub fn examine(info: &siginfo_t, context: &ucontext_t, action: Action) {
+    let Some(fault) = Fault::new(info, context) else {
+        return;
+    };
+    let violation = fault.violation();
+    if violation.is_none() && action.calls_handler() {
+        return;
     }
-}
-
-/// Makes `new` the handler for faults that are not violations, and returns the old one.
-pub fn chain(new: Option<sigaction>) -> sigaction {
-    let _locked = lock();
-    let Some(new) = new else {
-        return CHAINED.0.get();
-    };
-    // The kernel applies the program's mask and flags for us.
-    let ours = sigaction {
-        sa_sigaction: handle as *const () as usize,
-        sa_flags: new.sa_flags & !libc::SA_RESETHAND | libc::SA_SIGINFO | libc::SA_ONSTACK,
-        ..new
-    };
-    // SAFETY: `handle` has the signature that SA_SIGINFO calls for.
-    unsafe { domain::signals::install(SIGSEGV, &ours, ptr::null_mut()) };
-    CHAINED.0.replace(new)
-}
-
-unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut ucontext_t) {
-    // SAFETY: the kernel passes both.
-    let fault = unsafe { Fault::new(&*info, &*context) };
-    if let Some(violation) = fault.as_ref().and_then(Fault::violation) {
+    // A report ends in a signal.
+    sys::swap_signal_mask(action.mask);
+    if let Some(violation) = violation {
         violation.abort();
     }
-    let action = chain(None);
-    match action.sa_sigaction {
-        libc::SIG_IGN if fault.is_none() => {}
-        libc::SIG_DFL | libc::SIG_IGN => unhandled(fault),
-        handler => {
-            if action.sa_flags & libc::SA_RESETHAND != 0 {
-                chain(Some(DEFAULT));
-            }
-            // SAFETY: the program registered the handler. One that takes only the signal's number
-            // ignores the other two registers.
-            unsafe {
-                let handler: unsafe extern "C" fn(c_int, *mut siginfo_t, *mut ucontext_t) =
-                    mem::transmute(handler);
-                handler(signal, info, context);
-            }
-        }
+    if threads::is_stack_overflow(fault.address, fault.stack_pointer) {
+        report::stack_overflow();
     }
-}
-
-/// Nobody else wants the signal, so the process ends.
-fn unhandled(fault: Option<Fault>) {
-    if let Some(fault) = &fault {
-        if threads::is_stack_overflow(fault.address, fault.stack_pointer) {
-            report::stack_overflow();
-        }
-        if space::VAULT_SPACE.contains(fault.address) {
-            fault.hitting(Protected::Vault).abort();
-        }
-        if space::in_region(fault.address) {
-            fault.hitting(Protected::UnusedRegion).abort();
-        }
-        if fault.write
-            && fault.code == SEGV_MAPERR
-            && let Some(violation) = check::unmapped_write(fault.address)
-        {
-            violation.abort();
-        }
+    if space::VAULT_SPACE.contains(fault.address) {
+        fault.hitting(Protected::Vault).abort();
     }
-    // SAFETY: the default action is always valid. A real fault recurs when the handler returns.
-    unsafe {
-        libc_sigaction(SIGSEGV, &DEFAULT, ptr::null_mut());
-        if fault.is_none() {
-            libc::raise(SIGSEGV);
-        }
+    if space::in_region(fault.address) {
+        fault.hitting(Protected::UnusedRegion).abort();
+    }
+    if fault.write
+        && fault.code == SEGV_MAPERR
+        && let Some(violation) = check::unmapped_write(fault.address)
+    {
+        violation.abort();
     }
 }
 
@@ -133,9 +79,10 @@ impl Fault {
 
     /// The faults that no handler of the program may excuse.
     fn violation(&self) -> Option<Violation<'static>> {
-        let hit = protected(Span::sized(self.address, 1))?;
         let denied = self.code == SEGV_PKUERR && keys::is_safe_key(self.key);
-        (denied || hit == Protected::Guard).then(|| self.hitting(hit))
+        let is_near = space::region_with_guards().contains(self.address);
+        let hit = (denied || is_near).then(|| protected(Span::sized(self.address, 1)))??;
+        Some(self.hitting(hit))
     }
 
     fn hitting(&self, hit: Protected) -> Violation<'static> {

@@ -4,6 +4,7 @@
 //! are changed on the way to foreign code, so other keys are free for the program, for vaults and
 //! for domains. In a domain key 0 is read-only, and safe memory is never more than readable.
 
+use crate::memory::reservation;
 use crate::ranges::Span;
 use crate::sealed::{Startup, sealed};
 use crate::sys::{self, Outcome};
@@ -92,6 +93,7 @@ pub unsafe fn protect_as_safe(span: Span, protection: c_int) -> Outcome {
 /// # Safety
 /// As for [`sys::protect`].
 pub unsafe fn protect_with(span: Span, protection: c_int, key: usize) -> Outcome {
+    reservation::claim(span)?;
     let arguments = [span.start, span.len(), protection as usize, key];
     // SAFETY: the caller's promise.
     unsafe { sys::call(libc::SYS_pkey_mprotect, arguments) }

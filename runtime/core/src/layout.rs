@@ -17,6 +17,10 @@ pub const ADDRESS_LIMIT: usize = 1 << 47;
 /// executables, libraries and the main stack.
 const CANDIDATES: Span = Span::new(1 << 40, 0x5000 << 32);
 
+/// How far the ranges keep from where the kernel puts mappings. That is among the candidates if the
+/// stack is unlimited, or in the legacy layout.
+pub const CLEARANCE: usize = 8192 * GIB;
+
 /// A usable range between two guards.
 #[derive(Clone, Copy, Debug)]
 pub struct Placement {
@@ -35,6 +39,11 @@ impl Placement {
         Some(Self {
             usable: Span::sized(base, size),
         })
+    }
+
+    pub fn is_clear_of(self, address: usize) -> bool {
+        let near = Span::new(address.saturating_sub(CLEARANCE), address + CLEARANCE);
+        !near.overlaps(self.usable)
     }
 
     pub fn with_guards(self) -> Span {

@@ -41,7 +41,11 @@ impl Span {
     }
 
     pub fn overlaps(self, other: Self) -> bool {
-        self.start.max(other.start) < self.end.min(other.end)
+        !self.intersection(other).is_empty()
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self::new(self.start.max(other.start), self.end.min(other.end))
     }
 }
 
@@ -83,6 +87,15 @@ impl<const N: usize> RangeSet<N> {
         }
     }
 
+    /// The parts of `span` that are in the set, which may change between them.
+    pub fn within(&self, mut span: Span) -> impl Iterator<Item = Span> {
+        core::iter::from_fn(move || {
+            let part = self.find(span)?.intersection(span);
+            span.start = part.end;
+            Some(part)
+        })
+    }
+
     /// Whether every address of `span`, which is not empty, is in the set.
     pub fn covers(&self, span: Span) -> bool {
         self.find(span).is_some_and(|entry| entry.covers(span))
@@ -118,7 +131,10 @@ impl<const N: usize> RangeSet<N> {
     pub fn take(&self, size: usize, align: usize, floor: usize) -> Option<Span> {
         let span = (0..self.count.load(Relaxed)).find_map(|index| {
             let entry = self.get(index);
-            let span = Span::sized(entry.start.max(floor).next_multiple_of(align), size);
+            let span = Span::sized(
+                entry.start.max(floor).checked_next_multiple_of(align)?,
+                size,
+            );
             entry.covers(span).then_some(span)
         })?;
         self.remove(span).ok().map(|()| span)
@@ -217,6 +233,8 @@ mod tests {
                     Span::new(start, (at..SIZE).find(|&i| !model[i]).unwrap_or(SIZE))
                 });
                 assert_eq!(set.find(probe), expected, "seed {seed}");
+                let listed = set.within(probe).flat_map(|part| part.start..part.end);
+                assert!(listed.eq((probe.start..probe.end).filter(|&at| model[at])));
             }
         }
     }

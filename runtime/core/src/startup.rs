@@ -41,6 +41,7 @@ fn prepare_once() {
     segue::prepare_region();
     image::survey(&startup);
     gate::select(&startup);
+    hooks::signals::actions::find_restorer(&startup);
     // Handlers that prepare for a fork run last to first, and the heaps take our lock inside theirs.
     // SAFETY: the handlers take no arguments and live as long as the process.
     unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };

@@ -58,6 +58,43 @@ pub unsafe fn protect(span: Span, protection: c_int) -> Outcome {
     unsafe { call(libc::SYS_mprotect, arguments) }
 }
 
+/// Private memory, at `span` or with `span` as a hint.
+///
+/// # Safety
+/// With `MAP_FIXED`, nothing may use `span` any more.
+pub unsafe fn map_anonymous(span: Span, protection: c_int, flags: c_int) -> Outcome {
+    let flags = (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | flags) as usize;
+    let arguments = [span.start, span.len(), protection as usize, flags, !0, 0];
+    // SAFETY: the caller's promise.
+    unsafe { call(libc::SYS_mmap, arguments) }
+}
+
+/// # Safety
+/// Nothing may use `span` any more.
+pub unsafe fn unmap(span: Span) -> Outcome {
+    // SAFETY: the caller's promise.
+    unsafe { call(libc::SYS_munmap, [span.start, span.len()]) }
+}
+
+/// Whether the kernel would grant such a mapping.
+pub fn probe_mapping(size: usize, protection: c_int, flags: c_int) -> Result<(), c_int> {
+    // SAFETY: nothing is replaced, and nobody else knows of the mapping.
+    unsafe {
+        let start = map_anonymous(Span::new(0, size), protection, flags & !libc::MAP_FIXED)?;
+        unmap(Span::sized(start, size)).map(drop)
+    }
+}
+
+/// The size of main memory and swap.
+pub fn total_memory() -> usize {
+    // SAFETY: all zeros is a valid value, which the kernel fills in.
+    unsafe {
+        let mut system: libc::sysinfo = core::mem::zeroed();
+        let _ = call(libc::SYS_sysinfo, [&raw mut system as usize]);
+        (system.totalram + system.totalswap) as usize * system.mem_unit as usize
+    }
+}
+
 /// # Safety
 /// Nothing may rely on contents that `advice` discards.
 pub unsafe fn advise(span: Span, advice: c_int) -> Outcome {
@@ -122,12 +159,27 @@ pub fn random() -> usize {
 
 /// Replaces the thread's signal mask and returns the old one.
 pub fn swap_signal_mask(mask: u64) -> u64 {
+    change_signal_mask(libc::SIG_SETMASK, mask)
+}
+
+/// Returns the old mask.
+pub fn change_signal_mask(how: c_int, mask: u64) -> u64 {
     let mut old = 0u64;
     let (new_at, old_at) = (&raw const mask as usize, &raw mut old as usize);
-    let arguments = [libc::SIG_SETMASK as usize, new_at, old_at, 8];
+    let arguments = [how as usize, new_at, old_at, 8];
     // SAFETY: both sets are one word long.
     let _ = unsafe { call(libc::SYS_rt_sigprocmask, arguments) };
     old
+}
+
+pub fn raise(signal: c_int) {
+    // SAFETY: any thread can be sent a signal at any time.
+    let _ = unsafe {
+        call(
+            libc::SYS_tgkill,
+            [process_id(), thread_id(), signal as usize],
+        )
+    };
 }
 
 pub fn write_stderr(mut bytes: &[u8]) {

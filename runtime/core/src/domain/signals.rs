@@ -1,39 +1,32 @@
-//! Signals, once a program has domains. Every handler is then reached through [`dispatch`], which
-//! ends a guest that faults, and gives any other handler the host's thread-locals.
+//! Signals, once a program has domains. [`interrupt_guest`] ends a guest that faults, and gives any
+//! other handler the host's thread-locals.
 
 use super::instance::Instance;
 use super::report::Kind;
 use super::{switch, system_calls};
 use crate::foreign::library::{self, CodeAddress};
-use crate::hooks::signals::libc_sigaction;
+use crate::hooks::signals::actions::{self, LAST_SIGNAL, RESERVED, bit_of, first_word};
+use crate::hooks::signals::delivery;
 use crate::keys::{self, SHARED_READ_ONLY};
 use crate::lock::lock;
-use crate::memory::ownership::protected;
+use crate::memory::ownership::{Protected, protected};
 use crate::memory::space::in_region;
 use crate::ranges::{RangeSet, Span};
 use crate::sys::{self, Outcome};
 use core::arch::naked_asm;
 use core::ffi::c_int;
-use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::{fmt, mem, ptr};
-use libc::{REG_EFL, REG_ERR, REG_RIP, SIG_DFL, SIG_IGN, SIGBUS, SIGSEGV, SIGSYS, SIGTRAP};
-use libc::{sigaction, siginfo_t, ucontext_t};
+use libc::{REG_EFL, REG_ERR, REG_RIP, SIGBUS, SIGSEGV, SIGSYS, SIGTRAP};
+use libc::{siginfo_t, ucontext_t};
 
 const FAULTS: [c_int; 6] = [SIGBUS, libc::SIGFPE, libc::SIGILL, SIGSEGV, SIGSYS, SIGTRAP];
-/// glibc's own, which its `sigaction` refuses.
-const RESERVED: [c_int; 2] = [32, 33];
-const SIGNALS: usize = 65;
 
 const SEGV_PKUERR: c_int = 4;
 const WRITE_FAULT: i64 = 0b10;
 const TRAP_FLAG: i64 = 1 << 8;
 const ALIGNMENT_CHECK_FLAG: i64 = 1 << 18;
 
-/// What the program believes it has installed.
-static HANDLERS: [AtomicUsize; SIGNALS] = [const { AtomicUsize::new(SIG_DFL) }; _];
-static IS_ONE_SHOT: [AtomicBool; SIGNALS] = [const { AtomicBool::new(false) }; _];
-/// What it asked to have blocked in each handler, if [`block_all`] has overridden that.
-static MASKS: [AtomicU64; SIGNALS] = [const { AtomicU64::new(0) }; _];
 /// 0 until the first domain.
 static TRAMPOLINE: AtomicUsize = AtomicUsize::new(0);
 static STACK_KEY: AtomicUsize = AtomicUsize::new(0);
@@ -65,10 +58,8 @@ pub fn take_over() -> bool {
     if TRAMPOLINE.load(Relaxed) != 0 {
         return true;
     }
-    // SAFETY: always sound.
-    let loader = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
     library::for_each(&mut |library| {
-        for code in library.code().filter(|_| library.bias == loader) {
+        for code in library.code().filter(|_| library.is_loader()) {
             let _ = LOADER_CODE.insert(code);
         }
     });
@@ -85,112 +76,25 @@ pub fn take_over() -> bool {
     RIGHTS_OFFSET.store(offset as usize, Relaxed);
     let first = trampolines as *const () as usize;
     TRAMPOLINE.store(first + TRAMPOLINE_SIZE * STACK_KEY.load(Relaxed), Relaxed);
-    for signal in 1..SIGNALS as c_int {
-        // SAFETY: all zeros is a valid action, and each one is installed as it was read.
-        unsafe {
-            let mut action: sigaction = mem::zeroed();
-            if install(signal, ptr::null(), &mut action) == 0 && is_ours(signal, &action) {
-                install(signal, &action, ptr::null_mut());
-            }
-        }
-    }
-    take_over_reserved();
+    (1..=LAST_SIGNAL).for_each(actions::adopt);
     true
+}
+
+/// The handler that the kernel is to be given, once there are domains.
+pub fn trampoline() -> Option<usize> {
+    Some(TRAMPOLINE.load(Relaxed)).filter(|&address| address != 0)
+}
+
+/// Whether the signal may be a guest's fault.
+pub fn catches(signal: c_int) -> bool {
+    FAULTS.contains(&signal) && trampoline().is_some()
 }
 
 /// glibc installs one of these as it starts its first thread.
 pub fn take_over_reserved() {
     let _access = keys::open();
-    let trampoline = TRAMPOLINE.load(Relaxed);
-    for signal in RESERVED.into_iter().filter(|_| trampoline != 0) {
-        let (signal, mut action) = (signal as usize, [0u64; 4]);
-        // SAFETY: the kernel's action is four words: the handler, the flags, the way back and the mask.
-        unsafe {
-            let _ = sys::call(
-                libc::SYS_rt_sigaction,
-                [signal, 0, &raw mut action as usize, 8],
-            );
-            if ![SIG_DFL, SIG_IGN, trampoline].contains(&(action[0] as usize)) {
-                HANDLERS[signal].store(
-                    mem::replace(&mut action[0], trampoline as u64) as usize,
-                    Relaxed,
-                );
-                action[1] |= libc::SA_ONSTACK as u64;
-                let flags = action[1] as c_int;
-                block_all(signal, flags, &mut action[3]);
-                let _ = sys::call(
-                    libc::SYS_rt_sigaction,
-                    [signal, &raw const action as usize, 0, 8],
-                );
-            }
-        }
-    }
-}
-
-/// The kernel could not write a second signal's frame on a keyed stack until the trampoline has
-/// opened it. So a handler starts with every signal blocked, and [`unblock`] corrects that.
-fn block_all(signal: usize, flags: c_int, mask: &mut u64) {
-    if stack_key().is_some() {
-        let itself = u64::from(flags & libc::SA_NODEFER == 0) << (signal - 1);
-        MASKS[signal].store(mem::replace(mask, !0) | itself, Relaxed);
-    }
-}
-
-fn unblock(signal: c_int, context: &mut ucontext_t) {
-    let _access = keys::open();
-    if stack_key().is_some() {
-        let asked = MASKS[signal as usize % SIGNALS].load(Relaxed);
-        sys::swap_signal_mask(*first_word(&mut context.uc_sigmask) | asked);
-    }
-}
-
-/// The part of a set that the kernel uses.
-fn first_word(set: &mut libc::sigset_t) -> &mut u64 {
-    // SAFETY: the set is an array of such words.
-    unsafe { &mut *ptr::from_mut(set).cast() }
-}
-
-fn is_ours(signal: c_int, action: &sigaction) -> bool {
-    FAULTS.contains(&signal) || !matches!(action.sa_sigaction, SIG_DFL | SIG_IGN)
-}
-
-/// libc's `sigaction`, with the trampoline in between if there are domains.
-///
-/// # Safety
-/// As for `sigaction`.
-pub unsafe fn install(signal: c_int, new: *const sigaction, old: *mut sigaction) -> c_int {
-    // SAFETY: the caller's promise. Its pointers are used with its own rights.
-    unsafe {
-        let mut action = new.as_ref().copied();
-        let access = keys::open();
-        let (trampoline, index) = (TRAMPOLINE.load(Relaxed), signal as usize);
-        if trampoline == 0 || !(1..SIGNALS).contains(&index) || RESERVED.contains(&signal) {
-            drop(access);
-            return libc_sigaction(signal, new, old);
-        }
-        let believed = HANDLERS[index].load(Relaxed);
-        let believed_mask = stack_key().map(|_| MASKS[index].load(Relaxed));
-        if let Some(action) = action.as_mut().filter(|action| is_ours(signal, action)) {
-            HANDLERS[index].store(mem::replace(&mut action.sa_sigaction, trampoline), Relaxed);
-            action.sa_flags |= libc::SA_SIGINFO | libc::SA_ONSTACK;
-            block_all(index, action.sa_flags, first_word(&mut action.sa_mask));
-            if FAULTS.contains(&signal) {
-                IS_ONE_SHOT[index].store(action.sa_flags & libc::SA_RESETHAND != 0, Relaxed);
-                action.sa_flags &= !libc::SA_RESETHAND;
-            }
-        }
-        drop(access);
-        let result = libc_sigaction(signal, action.as_ref().map_or(ptr::null(), |it| it), old);
-        if let Some(old) = old
-            .as_mut()
-            .filter(|old| result == 0 && old.sa_sigaction == trampoline)
-        {
-            old.sa_sigaction = believed;
-            if let Some(mask) = believed_mask {
-                *first_word(&mut old.sa_mask) = mask;
-            }
-        }
-        result
+    if trampoline().is_some() {
+        RESERVED.into_iter().for_each(actions::adopt);
     }
 }
 
@@ -198,7 +102,7 @@ pub fn prepare_thread(signal_stack: Span) -> Outcome {
     // A fault that is blocked kills the process.
     let faults = FAULTS
         .iter()
-        .fold(0u64, |set, signal| set | 1 << (signal - 1));
+        .fold(0u64, |set, signal| set | bit_of(*signal));
     let arguments = [libc::SIG_UNBLOCK as usize, &raw const faults as usize, 0, 8];
     // SAFETY: the set is one word, and the thread has the key before its stack does.
     unsafe {
@@ -241,66 +145,45 @@ unsafe extern "C" fn trampolines() {
         "test eax, [rip + {deny}]",
         "jz {tampered}",
         "mov rdx, r8",
-        "jmp {dispatch}",
+        "jmp {enter}",
         ".cfi_endproc",
         size = const TRAMPOLINE_SIZE,
         deny = sym keys::DENY,
         tampered = sym crate::gate::tampered,
-        dispatch = sym dispatch,
+        enter = sym delivery::enter,
     )
 }
 
-/// Uses no thread-local, as the thread pointer changes under it.
-unsafe extern "C" fn dispatch(signal: c_int, info: *mut siginfo_t, context: *mut ucontext_t) {
+/// Returns only if no guest was running. Uses no thread-local, as the thread pointer changes under
+/// it.
+///
+/// # Safety
+/// The arguments must be the kernel's.
+#[inline(never)]
+pub unsafe fn interrupt_guest(signal: c_int, info: *mut siginfo_t, context: *mut ucontext_t) {
     let interrupted = {
         let _access = keys::open();
         Instance::running().map(|it| (it, it.selector.get(), it.host_thread_pointer.get()))
     };
-    // SAFETY: the kernel passes both pointers. The thread is the host's while others' code runs,
-    // and is put back as it was found, in the order that the gate keeps.
+    let Some((instance, selector, host)) = interrupted else {
+        return;
+    };
+    // SAFETY: the caller's promise. The thread is the host's while others' code runs, and is put
+    // back as it was found, in the order that the gate keeps.
     unsafe {
-        let Some((instance, selector, host)) = interrupted else {
-            unblock(signal, &mut *context);
-            return deliver(signal, info, context);
-        };
         let (guest, calls) = (switch::read_thread_pointer(), selector.read_volatile());
         selector.write_volatile(switch::ALLOW_CALLS);
         switch::write_thread_pointer(host);
-        unblock(signal, &mut *context);
-        match FAULTS.contains(&signal) && (*info).si_code > 0 {
-            true => on_fault(instance, &*info, &mut *context),
-            false => deliver(signal, info, context),
+        if FAULTS.contains(&signal) && (*info).si_code > 0 {
+            // A system call that is made for the guest can be interrupted.
+            sys::swap_signal_mask(*first_word(&mut (*context).uc_sigmask) | bit_of(signal));
+            on_fault(instance, &*info, &mut *context);
+        } else {
+            delivery::deliver_here(signal, info, context);
         }
         switch::write_thread_pointer(guest);
         selector.write_volatile(calls);
         switch::return_from_signal(context)
-    }
-}
-
-/// Does what the program asked for. A handler may jump out, so nothing here is left to drop.
-#[inline(never)]
-unsafe fn deliver(signal: c_int, info: *mut siginfo_t, context: *mut ucontext_t) {
-    let handler = {
-        let (_access, index) = (keys::open(), signal as usize % SIGNALS);
-        match IS_ONE_SHOT[index].swap(false, Relaxed) {
-            true => HANDLERS[index].swap(SIG_DFL, Relaxed),
-            false => HANDLERS[index].load(Relaxed),
-        }
-    };
-    // SAFETY: the program registered the handler, and all zeros is the default action.
-    unsafe {
-        match handler {
-            SIG_IGN if (*info).si_code <= 0 => {}
-            SIG_DFL | SIG_IGN => {
-                libc_sigaction(signal, &mem::zeroed(), ptr::null_mut());
-                libc::raise(signal);
-            }
-            _ => {
-                let handler: unsafe extern "C" fn(c_int, *mut siginfo_t, *mut ucontext_t) =
-                    mem::transmute(handler);
-                handler(signal, info, context);
-            }
-        }
     }
 }
 
@@ -384,5 +267,5 @@ fn on_fault(instance: &Instance, info: &siginfo_t, context: &mut ucontext_t) {
 fn is_lazy_binding(code: CodeAddress, address: usize) -> bool {
     LOADER_CODE.covers(Span::sized(code.0, 1))
         && !in_region(address)
-        && protected(Span::sized(address, 1)).is_none()
+        && protected(Span::sized(address, 1)).is_none_or(|hit| hit == Protected::Library)
 }

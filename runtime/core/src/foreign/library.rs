@@ -1,11 +1,12 @@
 //! Finds and names the loaded objects.
 
+use super::dynamic::Dynamic;
 use crate::memory::image::{BIAS, IMAGE};
 use crate::ranges::Span;
 use crate::report::c_text;
-use core::ffi::{c_int, c_void};
+use core::ffi::{c_char, c_int, c_void};
 use core::fmt::{self, Display, Formatter};
-use libc::{Dl_info, Elf64_Phdr, dl_phdr_info};
+use libc::{Dl_info, Elf64_Ehdr, Elf64_Phdr, dl_phdr_info};
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -66,6 +67,45 @@ pub struct ThreadLocals<'a> {
 }
 
 impl Library<'_> {
+    fn span(&self, header: &Elf64_Phdr) -> Span {
+        Span::sized(self.bias + header.p_vaddr as usize, header.p_memsz as usize)
+    }
+
+    /// Empty if there is none of that type.
+    pub fn segment(&self, kind: u32) -> Span {
+        let header = self.headers.iter().find(|it| it.p_type == kind);
+        header.map_or(Span::EMPTY, |header| self.span(header))
+    }
+
+    /// The loaded segments that have a permission.
+    pub fn loaded(&self, flag: u32) -> impl Iterator<Item = Span> {
+        let has = move |it: &&Elf64_Phdr| it.p_type == libc::PT_LOAD && it.p_flags & flag != 0;
+        self.headers.iter().filter(has).map(|it| self.span(it))
+    }
+
+    /// What the loader gave the segment, for `mprotect`.
+    pub fn protection_at(&self, address: usize) -> c_int {
+        let given = |flag, protection| match self.loaded(flag).any(|it| it.contains(address)) {
+            true => protection,
+            false => 0,
+        };
+        libc::PROT_READ | given(libc::PF_W, libc::PROT_WRITE) | given(libc::PF_X, libc::PROT_EXEC)
+    }
+
+    pub fn dynamic(&self) -> Dynamic<'_> {
+        // SAFETY: the loader's lock keeps the library loaded.
+        unsafe { Dynamic::new(self.segment(libc::PT_DYNAMIC), self.bias) }
+    }
+
+    pub fn stem(&self) -> &str {
+        stem(self.path)
+    }
+
+    pub fn is_loader(&self) -> bool {
+        // SAFETY: always sound.
+        self.bias == unsafe { libc::getauxval(libc::AT_BASE) } as usize
+    }
+
     pub fn thread_locals(&self) -> Option<ThreadLocals<'_>> {
         let header = self.headers.iter().find(|it| it.p_type == libc::PT_TLS)?;
         let image = Span::sized(
@@ -91,22 +131,37 @@ impl Library<'_> {
         })
     }
 
-    /// Whether a Rust program without any foreign code would have loaded it too.
     pub fn is_system(&self) -> bool {
-        const STEMS: [&str; 9] = [
-            "libc",
-            "libdl",
-            "libgcc_s",
-            "libm",
-            "libpthread",
-            "librt",
-            "libutil",
-            "ld-linux-x86-64",
-            "linux-vdso",
-        ];
-        let stem = file_name(self.path).split('.').next();
-        stem.is_some_and(|stem| STEMS.contains(&stem))
+        is_system(self.path)
     }
+}
+
+fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or(path)
+}
+
+/// Whether a Rust program without any foreign code would have loaded it too.
+pub fn is_system(path: &str) -> bool {
+    const STEMS: [&str; 9] = [
+        "libc",
+        "libdl",
+        "libgcc_s",
+        "libm",
+        "libpthread",
+        "librt",
+        "libutil",
+        "ld-linux-x86-64",
+        "linux-vdso",
+    ];
+    STEMS.contains(&stem(path))
+}
+
+/// # Safety
+/// The header must be that of a loaded object.
+pub unsafe fn program_headers(file: &Elf64_Ehdr) -> &[Elf64_Phdr] {
+    let table = core::ptr::from_ref(file) as usize + file.e_phoff as usize;
+    // SAFETY: linkers put the table in the same segment.
+    unsafe { core::slice::from_raw_parts(table as *const _, file.e_phnum.into()) }
 }
 
 /// The loader's lock is held meanwhile, so only one thread at a time is in `visit`.
@@ -128,4 +183,55 @@ pub fn for_each(mut visit: &mut dyn FnMut(&Library)) {
     }
     // SAFETY: `call` takes its last argument to be `visit`.
     unsafe { libc::dl_iterate_phdr(Some(call), (&raw mut visit).cast()) };
+}
+
+/// The start of the loader's `struct link_map`.
+#[repr(C)]
+struct LinkMap {
+    bias: usize,
+    path: *const c_char,
+    dynamic: usize,
+    next: Option<&'static LinkMap>,
+}
+
+/// The loader's `struct r_debug_extended`.
+#[repr(C)]
+struct Namespace {
+    version: c_int,
+    first: Option<&'static LinkMap>,
+    for_debuggers: [usize; 3],
+    /// Only there from version 2.
+    next: *const Namespace,
+}
+
+/// As [`for_each`], and also for the namespaces of `dlmopen`, which the loader leaves out.
+pub fn for_each_anywhere(visit: &mut dyn FnMut(&Library)) {
+    unsafe extern "C" {
+        static mut _r_debug: Namespace;
+    }
+    for_each(&mut |library| {
+        visit(library);
+        let mut namespace = &raw const _r_debug;
+        // SAFETY: the loader's lock keeps the lists and their libraries as they are. A library that
+        // was linked for address 0, as all are, has its header where it was loaded.
+        unsafe {
+            while library.path.is_empty()
+                && (*namespace).version >= 2
+                && !(*namespace).next.is_null()
+            {
+                namespace = (*namespace).next;
+                let maps = core::iter::successors((*namespace).first, |map| map.next);
+                for map in maps.filter(|map| map.bias != 0) {
+                    visit(&Library {
+                        path: c_text(map.path).unwrap_or(""),
+                        bias: map.bias,
+                        headers: program_headers(&*(map.bias as *const Elf64_Ehdr)),
+                        module: 0,
+                        own_block: 0,
+                        ..*library
+                    });
+                }
+            }
+        }
+    });
 }

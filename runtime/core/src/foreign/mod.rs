@@ -1,14 +1,17 @@
 //! What the runtime knows and says about the foreign code in the process.
 
 pub mod allocator;
+mod collector;
+pub mod dynamic;
 pub mod keyless;
 pub mod library;
-pub mod scan;
+mod scan;
+pub mod tables;
 
 use crate::gate::CONFINED_TEXT;
 use crate::report::Site;
 use crate::sys::{self, section};
-use crate::{gate, keys};
+use crate::{gate, hooks, keys};
 use core::ffi::c_char;
 
 /// A call that the program makes through the gate.
@@ -35,14 +38,29 @@ pub fn is_called() -> bool {
 
 /// The call that entered the foreign code which is running with this stack pointer.
 pub fn calling_site(stack_pointer: usize) -> Option<&'static Site> {
-    let stub = gate::active_stub(stack_pointer)?;
+    site_of(gate::active_stub(stack_pointer)?)
+}
+
+fn site_of(stub: usize) -> Option<&'static Site> {
     Some(gated_targets().find(|it| it.stub == stub)?.site)
 }
 
 /// Looks at the libraries that the program was started with.
 pub fn vet_libraries() {
-    scan::new_libraries();
+    vet_new_libraries();
+    collector::refuse_in_executable();
     keyless::refuse_if_required();
+    // Other programs are spared the copies of libc's pages until they open a library.
+    let mut looks_up = is_called();
+    library::for_each(&mut |it| looks_up |= !it.path.is_empty() && !it.is_system());
+    if looks_up {
+        hooks::symbols::redirect();
+    }
+}
+
+pub fn vet_new_libraries() {
+    tables::survey();
+    scan::new_libraries();
 }
 
 /// Leaves a thread with the rights that constructors, destructors and foreign threads should have.

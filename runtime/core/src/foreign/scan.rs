@@ -53,8 +53,7 @@ fn foreign_parts(code: Span, mut visit: impl FnMut(Span)) {
 fn scan(library: &Library, part: Span, pkey_set: Span) {
     // SAFETY: the part is readable code, and the loader's lock keeps it mapped.
     let code: &[u8] = unsafe { sys::entries(part) };
-    // SAFETY: always sound.
-    let is_loader = library.bias == unsafe { libc::getauxval(libc::AT_BASE) } as usize;
+    let is_loader = library.is_loader();
     instructions::find(code, |index, instruction| {
         let address = part.start + index;
         let is_glibcs = match instruction {

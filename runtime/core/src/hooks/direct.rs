@@ -1,6 +1,7 @@
 //! The commonest allocation functions, for programs that have no private heaps to divert them to.
 //! The build adds `__stockade_direct_safe_malloc`, as a second name of the safe heap's `malloc`.
 
+use crate::memory::aligned;
 use crate::memory::heap::{Block, Heap, SafeHeap, UnsafeHeap};
 use crate::memory::space::in_region;
 use core::arch::naked_asm;
@@ -19,12 +20,16 @@ extern "C" fn __stockade_direct_unsafe_alloc(size: usize, _align: usize) -> Bloc
 unsafe extern "C" fn __stockade_direct_free(block: Block) {
     naked_asm!(
         ".cfi_startproc",
+        "test edi, {alignment} - 1",
+        "jz {free_aligned}",
         "mov rax, rdi",
         "sub rax, [rip + __stockade_region_base]",
         "cmp rax, [rip + __stockade_region_size]",
         "jae safe_mi_free",
         "jmp unsafe_mi_free",
         ".cfi_endproc",
+        alignment = const aligned::ALIGNMENT,
+        free_aligned = sym aligned::free,
     )
 }
 

@@ -1,6 +1,7 @@
 //! `longjmp` across gates, which must undo what the gates in between have done.
 
 use super::next;
+use super::signals::alternate;
 use crate::gate::{self, Landing};
 use crate::keys;
 use core::arch::{asm, naked_asm};
@@ -71,20 +72,28 @@ unsafe extern "C" fn resume(registers: &[usize; 8], value: c_int, deny: u32) -> 
     )
 }
 
+/// libc lets a jump go down the stack only from the signal stack that the kernel knows.
+fn checked_jump() -> unsafe extern "C" fn(*const c_void, c_int) -> ! {
+    match alternate::current().is_in_use(crate::sys::stack_pointer()) {
+        true => next::siglongjmp(),
+        false => next::__longjmp_chk(),
+    }
+}
+
 macro_rules! jumps {
-    ($($($name:ident),* = $libc:ident;)*) => {$($(
+    ($($($name:ident),* = $libc:path;)*) => {$($(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(buffer: *const c_void, value: c_int) -> ! {
             // SAFETY: the caller follows the contract of `longjmp`.
             unsafe {
                 jump_across_gates(buffer, value);
-                next::$libc()(buffer, value)
+                $libc()(buffer, value)
             }
         }
     )*)*};
 }
 
 jumps! {
-    longjmp, _longjmp, siglongjmp = siglongjmp;
-    __longjmp_chk = __longjmp_chk;
+    longjmp, _longjmp, siglongjmp = next::siglongjmp;
+    __longjmp_chk = checked_jump;
 }

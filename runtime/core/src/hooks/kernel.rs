@@ -2,11 +2,11 @@
 //! key or a check.
 
 use super::mapping::{self, permit, wrappers};
-use super::{files, signals};
+use super::{files, limits, signals};
 use crate::check::receive;
 use crate::keys;
 use crate::memory::ownership::Protected;
-use crate::memory::space;
+use crate::memory::{locking, space};
 use crate::ranges::Span;
 use crate::report::Violation;
 use crate::startup::POLICY;
@@ -70,6 +70,10 @@ unsafe fn dispatch(number: usize, arguments: [usize; 6]) -> Outcome {
                 files::vet(sys::call(number, arguments)?)
             }
             libc::SYS_sigaltstack => signals::set_alternate_stack(a as _, b),
+            libc::SYS_setrlimit => limits::exchange([0, a, b, 0]),
+            libc::SYS_prlimit64 => limits::exchange([a, b, c, d]),
+            libc::SYS_mlockall => locking::lock_all(a as c_int),
+            libc::SYS_munlockall => locking::unlock_all(),
             libc::SYS_rt_sigaction => set_action([a, b, c, d]),
             libc::SYS_recvmmsg => receive::many(b as _, c as u32, e as _, None, &|headers| {
                 sys::call(number, [a, headers as usize, c, d, e])

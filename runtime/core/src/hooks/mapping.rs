@@ -4,7 +4,7 @@
 use crate::foreign::allocator;
 use crate::lock::lock;
 use crate::memory::ownership::{Protected, SAFE_MAPPINGS, protected};
-use crate::memory::space;
+use crate::memory::{reservation, space};
 use crate::ranges::Span;
 use crate::report::Violation;
 use crate::sys::{self, Outcome, pages};
@@ -69,6 +69,7 @@ pub unsafe fn map(arguments: [usize; 6]) -> Outcome {
     let fixed = has_flag(flags, libc::MAP_FIXED);
     if fixed {
         permit("mmap", pages(address, length))?;
+        reservation::claim(pages(address, length))?;
     }
     let safe = match fixed {
         true => is_safe_mapping(pages(address, length)),
@@ -78,8 +79,33 @@ pub unsafe fn map(arguments: [usize; 6]) -> Outcome {
     unsafe {
         match safe {
             true => map_safe(arguments),
-            false => sys::call(libc::SYS_mmap, arguments),
+            false => map_any(arguments),
         }
+    }
+}
+
+/// The kernel would follow a hint into a part of the spaces that is not held by a mapping.
+unsafe fn map_any(mut arguments: [usize; 6]) -> Outcome {
+    let [address, length, _, flags, ..] = arguments;
+    if !has_flag(flags, libc::MAP_FIXED) && is_reserved_hint(address, length) {
+        if has_flag(flags, libc::MAP_FIXED_NOREPLACE) {
+            return Err(libc::EEXIST);
+        }
+        arguments[0] = 0;
+    }
+    // SAFETY: the caller's promise.
+    within_limit(|| unsafe { sys::call(libc::SYS_mmap, arguments) })
+}
+
+fn is_reserved_hint(address: usize, length: usize) -> bool {
+    address != 0 && space::is_reserved(pages(address, length))
+}
+
+/// Tries again if the failure came from a limit that was set from outside, or without libc.
+fn within_limit(call: impl Fn() -> Outcome) -> Outcome {
+    match call() {
+        Err(libc::ENOMEM) if !keys::in_domain() && space::follow_limit() => call(),
+        outcome => outcome,
     }
 }
 
@@ -87,7 +113,7 @@ unsafe fn map_safe(arguments: [usize; 6]) -> Outcome {
     let [_, length, protection, ..] = arguments;
     // SAFETY: the caller is trusted, and the new pages keep the protection it asked for.
     unsafe {
-        let span = pages(sys::call(libc::SYS_mmap, arguments)?, length);
+        let span = pages(map_any(arguments)?, length);
         if keys::available() {
             keys::protect_as_safe(span, protection as c_int).inspect_err(|_| {
                 let _ = unmap_any(span.start, length);
@@ -120,14 +146,18 @@ pub unsafe fn remap(arguments: [usize; 5]) -> Outcome {
     permit_unmapping("mremap", pages(address, old_length.max(1)))?;
     if has_flag(flags, libc::MREMAP_FIXED) {
         permit("mremap", pages(target, new_length))?;
+        reservation::claim(pages(target, new_length))?;
     }
     // SAFETY: both ranges are the caller's to change.
     unsafe { remap_any(arguments) }
 }
 
 /// The pages keep their class, as they keep their key.
-unsafe fn remap_any(arguments: [usize; 5]) -> Outcome {
-    let [address, old_length, new_length, flags, _] = arguments;
+unsafe fn remap_any(mut arguments: [usize; 5]) -> Outcome {
+    let [address, old_length, new_length, flags, target] = arguments;
+    if !has_flag(flags, libc::MREMAP_FIXED) && is_reserved_hint(target, new_length) {
+        arguments[4] = 0;
+    }
     let old = pages(address, old_length);
     let locked = is_safe_mapping(pages(address, 1)).then(lock);
     if let Some(locked) = &locked {
@@ -150,6 +180,14 @@ unsafe fn remap_any(arguments: [usize; 5]) -> Outcome {
 pub unsafe fn protect(address: usize, length: usize, protection: c_int) -> Outcome {
     permit("mprotect", pages(address, length))?;
     // SAFETY: the range is the caller's to change.
+    unsafe { protect_any(address, length, protection) }
+}
+
+unsafe fn protect_any(address: usize, length: usize, protection: c_int) -> Outcome {
+    if space::VAULT_SPACE.covers(pages(address, length)) {
+        reservation::claim(pages(address, length))?;
+    }
+    // SAFETY: the caller's promise.
     unsafe { sys::call(libc::SYS_mprotect, [address, length, protection as usize]) }
 }
 
@@ -158,7 +196,16 @@ pub unsafe fn advise(address: usize, length: usize, advice: c_int) -> Outcome {
         permit("madvise", pages(address, length))?;
     }
     // SAFETY: the range is the caller's to change, or nothing changes.
-    unsafe { sys::call(libc::SYS_madvise, [address, length, advice as usize]) }
+    unsafe { advise_any(address, length, advice) }
+}
+
+unsafe fn advise_any(address: usize, length: usize, advice: c_int) -> Outcome {
+    // SAFETY: the caller's promise.
+    match unsafe { sys::call(libc::SYS_madvise, [address, length, advice as usize]) } {
+        // The vaults' space may have holes, round which the kernel has followed the advice.
+        Err(libc::ENOMEM) if space::VAULT_SPACE.covers(pages(address, length)) => Ok(0),
+        outcome => outcome,
+    }
 }
 
 /// A fixed mapping takes the class of what it replaces, which older pointers still refer to.
@@ -202,8 +249,8 @@ wrappers! {
     fn __stockade_munmap(at, length) = unmap_any(at, length);
     fn __stockade_mremap(at, old, new, flags, to) =
         remap_any([at, old, new, flags, remap_target(flags, to)]);
-    fn __stockade_mprotect(at, length, access) = sys::call(libc::SYS_mprotect, [at, length, access]);
-    fn __stockade_madvise(at, length, advice) = sys::call(libc::SYS_madvise, [at, length, advice]);
+    fn __stockade_mprotect(at, length, access) = protect_any(at, length, access as c_int);
+    fn __stockade_madvise(at, length, advice) = advise_any(at, length, advice as c_int);
 }
 
 /// `mremap` is variadic, so without one of these flags its last register holds anything.

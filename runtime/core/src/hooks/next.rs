@@ -71,6 +71,7 @@ next! {
     setresgid, SETRESGID: SetIds;
     setgroups, SETGROUPS: SetIds;
     dlopen, DLOPEN: unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
+    dlmopen, DLMOPEN: unsafe extern "C" fn(libc::Lmid_t, *const c_char, c_int) -> *mut c_void;
     open64, OPEN: unsafe extern "C" fn(*const c_char, c_int, ...) -> c_int;
     openat64, OPENAT: unsafe extern "C" fn(c_int, *const c_char, c_int, ...) -> c_int;
     fopen64, FOPEN: unsafe extern "C" fn(*const c_char, *const c_char) -> *mut FILE;

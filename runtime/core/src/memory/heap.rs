@@ -1,9 +1,12 @@
 //! The safe and the unsafe heap: two copies of mimalloc that share nothing. The build prefixes
 //! their symbols, and `heap_system` confines each to its own space.
 
-use super::space::in_region;
+use super::aligned;
+use super::space::{Class, in_region};
+use crate::keys;
+use crate::layout::KIB;
 use crate::report::Violation;
-use core::ffi::c_void;
+use core::ffi::{c_int, c_long, c_void};
 
 pub type Block = *mut c_void;
 
@@ -26,7 +29,7 @@ pub trait Heap {
 }
 
 macro_rules! heap {
-    ($name:ident, $prefix:literal, $in_region:literal, $vet:expr) => {
+    ($name:ident, $prefix:literal, $class:expr, $vet:expr) => {
         pub struct $name;
 
         const _: () = {
@@ -48,7 +51,7 @@ macro_rules! heap {
             }
 
             impl Heap for $name {
-                const IS_IN_REGION: bool = $in_region;
+                const IS_IN_REGION: bool = matches!($class, Class::Unsafe);
 
                 fn allocate(size: usize) -> Block {
                     $vet(malloc(size))
@@ -57,30 +60,63 @@ macro_rules! heap {
                     $vet(calloc(count, size))
                 }
                 fn allocate_aligned(size: usize, align: usize) -> Block {
-                    $vet(malloc_aligned(size, align))
+                    match align < aligned::ALIGNMENT {
+                        true => $vet(malloc_aligned(size, align)),
+                        false => aligned::allocate($class, size, align),
+                    }
                 }
                 fn allocate_aligned_zeroed(size: usize, align: usize) -> Block {
-                    $vet(zalloc_aligned(size, align))
+                    match align < aligned::ALIGNMENT {
+                        true => $vet(zalloc_aligned(size, align)),
+                        false => aligned::allocate($class, size, align),
+                    }
                 }
                 unsafe fn reallocate(block: Block, size: usize) -> Block {
                     // SAFETY: the caller's promise.
-                    $vet(unsafe { realloc(block, size) })
+                    unsafe {
+                        match aligned::is_own(block) {
+                            true => move_aligned::<Self>(block, size),
+                            false => $vet(realloc(block, size)),
+                        }
+                    }
                 }
                 unsafe fn free(block: Block) {
                     // SAFETY: the caller's promise.
-                    unsafe { free(block) }
+                    unsafe {
+                        match aligned::is_own(block) {
+                            true => aligned::free(block),
+                            false => free(block),
+                        }
+                    }
                 }
                 unsafe fn usable_size(block: Block) -> usize {
-                    // SAFETY: the caller's promise.
-                    unsafe { usable_size(block) }
+                    match aligned::is_own(block) {
+                        true => aligned::usable_size(block),
+                        // SAFETY: the caller's promise.
+                        false => unsafe { usable_size(block) },
+                    }
                 }
             }
         };
     };
 }
 
-heap!(SafeHeap, "safe_", false, core::convert::identity);
-heap!(UnsafeHeap, "unsafe_", true, vet);
+heap!(SafeHeap, "safe_", Class::Safe, core::convert::identity);
+heap!(UnsafeHeap, "unsafe_", Class::Unsafe, vet);
+
+/// As in glibc, the new block has only the natural alignment.
+#[inline(never)]
+unsafe fn move_aligned<H: Heap>(block: Block, size: usize) -> Block {
+    let moved = H::allocate(size);
+    if !moved.is_null() && !block.is_null() {
+        // SAFETY: the caller passes a live block, and the new one has `size` bytes.
+        unsafe {
+            moved.copy_from(block, size.min(aligned::usable_size(block)));
+            aligned::free(block);
+        }
+    }
+    moved
+}
 
 /// The unsafe heap's free lists lie where a bug can rewrite them.
 #[inline(always)]
@@ -104,4 +140,31 @@ pub fn start() {
     }
     safe__mi_auto_process_init();
     unsafe__mi_auto_process_init();
+    if super::reservation::is_given_up() {
+        fit_to_limit();
+    }
+}
+
+/// Numbers in `mi_option_e` of the pinned version.
+const DISALLOW_ARENA_ALLOC: c_int = 26;
+const ARENA_MAX_OBJECT_KIB: c_int = 45;
+
+fn set_option(option: c_int, value: usize) {
+    unsafe extern "C" {
+        safe fn safe_mi_option_set(option: c_int, value: c_long);
+        safe fn unsafe_mi_option_set(option: c_int, value: c_long);
+    }
+    let _access = keys::open();
+    safe_mi_option_set(option, value as c_long);
+    unsafe_mi_option_set(option, value as c_long);
+}
+
+/// An arena is never unmapped, so large blocks stay out of them where mappings are counted.
+pub fn fit_to_limit() {
+    set_option(ARENA_MAX_OBJECT_KIB, aligned::ALIGNMENT / KIB);
+}
+
+/// Has the heaps map each of their pages when they need it, instead of taking it from an arena.
+pub fn map_on_demand(is_wanted: bool) {
+    set_option(DISALLOW_ARENA_ALLOC, is_wanted.into());
 }

@@ -4,7 +4,7 @@
 
 use super::space::Class;
 use crate::layout::{KIB, MIB};
-use crate::lock::lock;
+use crate::lock::{Locked, lock};
 use crate::ranges::Span;
 use crate::report::Violation;
 use crate::sys::{self, Outcome, to_libc};
@@ -13,7 +13,7 @@ use core::ffi::{c_int, c_long, c_void};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The alignments that mimalloc wants. It would otherwise map again and trim.
-const ARENA_ALIGNMENT: usize = 32 * MIB;
+pub const ARENA_ALIGNMENT: usize = 32 * MIB;
 const SLICE_ALIGNMENT: usize = 64 * KIB;
 
 fn own_pages(class: Class, address: usize, length: usize) -> Span {
@@ -28,6 +28,7 @@ unsafe fn map(class: Class, at: usize, length: usize, protection: c_int, flags: 
     startup::prepare();
     if flags & libc::MAP_FIXED != 0 {
         let span = own_pages(class, at, length);
+        let _locked = lock();
         // SAFETY: the heap is replacing its own pages.
         return unsafe { class.clear(span).and(class.commit(span, protection)) }.map(|_| at);
     }
@@ -37,14 +38,37 @@ unsafe fn map(class: Class, at: usize, length: usize, protection: c_int, flags: 
     } else {
         ARENA_ALIGNMENT
     };
+    map_fresh(class, size, align, protection).map(|span| span.start)
+}
+
+/// Pages without access are only set aside, so that no limit counts them.
+pub fn map_fresh(
+    class: Class,
+    size: usize,
+    align: usize,
+    protection: c_int,
+) -> Result<Span, c_int> {
+    startup::prepare();
     let locked = lock();
     let span = class.allocate(size, align, &locked).ok_or(libc::ENOMEM)?;
-    // SAFETY: the span was just allocated, and nobody has seen it.
-    unsafe {
-        let committed = class.commit(span, protection);
-        committed.inspect_err(|_| class.release(span, &locked))?;
+    if protection != libc::PROT_NONE {
+        // SAFETY: the span was just allocated, and nobody has seen it.
+        unsafe {
+            let committed = commit(class, span, protection, &locked);
+            committed.inspect_err(|_| class.release(span, &locked))?;
+        }
     }
-    Ok(span.start)
+    Ok(span)
+}
+
+/// The spaces are exempt from the kernel's overcommit rule, for the sake of stacks. glibc's heap is
+/// not, and the rule refuses a mapping that is larger than all memory.
+unsafe fn commit(class: Class, span: Span, protection: c_int, _: &Locked) -> Outcome {
+    if span.len() > ARENA_ALIGNMENT && span.len() > sys::total_memory() {
+        sys::probe_mapping(span.len(), protection, 0)?;
+    }
+    // SAFETY: the caller has allocated the span.
+    unsafe { class.commit(span, protection) }
 }
 
 unsafe fn system_call(class: Class, number: c_long, arguments: [usize; 5]) -> Outcome {
@@ -91,8 +115,9 @@ macro_rules! system {
 
             #[unsafe(export_name = concat!($prefix, "mprotect"))]
             unsafe extern "C" fn mprotect(at: usize, length: usize, access: c_int) -> c_int {
-                // SAFETY: the pages are the heap's, and keep their key.
-                to_libc(unsafe { sys::protect(own_pages($class, at, length), access) }) as c_int
+                let span = own_pages($class, at, length);
+                // SAFETY: the pages are the heap's.
+                to_libc(unsafe { commit($class, span, access, &lock()) }) as c_int
             }
 
             #[unsafe(export_name = concat!($prefix, "madvise"))]

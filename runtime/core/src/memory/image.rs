@@ -1,5 +1,7 @@
 //! Which parts of the executable and of its thread-local storage untrusted code may write.
 
+use crate::foreign::dynamic::Dynamic;
+use crate::foreign::library::program_headers;
 use crate::keys;
 use crate::layout::PAGE;
 use crate::ranges::Span;
@@ -47,10 +49,7 @@ pub fn survey(startup: &Startup) {
     }
     let start = &raw const __ehdr_start as usize;
     // SAFETY: the linker maps the ELF header and the program headers that it points to.
-    let headers: &[Elf64_Phdr] = unsafe {
-        let table = start + __ehdr_start.e_phoff as usize;
-        core::slice::from_raw_parts(table as *const _, __ehdr_start.e_phnum.into())
-    };
+    let headers = unsafe { program_headers(&__ehdr_start) };
     let of_type = |kind| headers.iter().filter(move |header| header.p_type == kind);
     let bias = start - of_type(libc::PT_LOAD).next().map_or(0, |h| h.p_vaddr) as usize;
     let span =
@@ -65,7 +64,9 @@ pub fn survey(startup: &Startup) {
     IMAGE.set(Span::new(start, end), startup);
     WRITABLE.set(Span::new(writable.unwrap_or(end), end), startup);
     if let Some(dynamic) = of_type(libc::PT_DYNAMIC).next() {
-        LAZY_GOT.set(lazy_got(span(dynamic), bias), startup);
+        // SAFETY: the executable stays loaded.
+        let dynamic = unsafe { Dynamic::new(span(dynamic), bias) };
+        LAZY_GOT.set(dynamic.lazy_got(), startup);
     }
     let statics = [section!("stockade_data"), section!("stockade_bss")];
     UNSAFE_STATICS.set(statics, startup);
@@ -95,26 +96,6 @@ fn key_whole_pages(span: Span) {
     if !pages.is_empty() && unsafe { keys::protect_as_safe(pages, sys::READ_WRITE) }.is_err() {
         fatal!("cannot give the safe statics their protection key");
     }
-}
-
-fn lazy_got(dynamic: Span, bias: usize) -> Span {
-    const DT_PLTRELSZ: usize = 2;
-    const DT_PLTGOT: usize = 3;
-    const RELOCATION_SIZE: usize = 24;
-    const LOADERS_SLOTS: usize = 3;
-    // SAFETY: the dynamic section is an array of tag and value.
-    let entries: &[[usize; 2]] = unsafe { sys::entries(dynamic) };
-    let value = |tag| entries.iter().find(|entry| entry[0] == tag).map(|e| e[1]);
-    let slots = LOADERS_SLOTS + value(DT_PLTRELSZ).unwrap_or(0) / RELOCATION_SIZE;
-    // The loader relocates the entry in place, unless the section is read-only.
-    let relocated = |address| {
-        if address < bias {
-            address + bias
-        } else {
-            address
-        }
-    };
-    value(DT_PLTGOT).map_or(Span::EMPTY, |got| Span::sized(relocated(got), slots * 8))
 }
 
 fn safe_statics() -> [Span; 2] {

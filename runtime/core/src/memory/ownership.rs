@@ -5,7 +5,7 @@
 
 use super::image;
 use super::space::{self, SAFE_SPACE};
-use crate::foreign::allocator;
+use crate::foreign::{allocator, tables};
 use crate::keys;
 use crate::layout::{ADDRESS_LIMIT, PAGE};
 use crate::lock::Locked;
@@ -22,6 +22,7 @@ pub enum Protected {
     ThreadLocal,
     Mapping,
     Executable,
+    Library,
     Guard,
     UnusedRegion,
     Region,
@@ -37,6 +38,7 @@ impl Display for Protected {
             Self::ThreadLocal => "safe thread-local",
             Self::Mapping => "safe mapping",
             Self::Executable => "the executable's code, constants or tables",
+            Self::Library => "a shared library's tables",
             Self::Guard => "guard pages of the unsafe region",
             Self::UnusedRegion => "unused part of the unsafe region",
             Self::Region => "the unsafe region's own mapping",
@@ -73,7 +75,8 @@ impl Table {
 
 /// What, if anything, forbids untrusted code to write `span`.
 ///
-/// The check's stub calls this with only the SSE registers saved, so it must not call into libc.
+/// The check's stub calls this with only the SSE registers saved, so it must not call into libc
+/// without saving the rest.
 pub fn protected(span: Span) -> Option<Protected> {
     if span.is_empty() && span.start < ADDRESS_LIMIT || space::region().covers(span) {
         None
@@ -102,6 +105,9 @@ fn in_tables(span: Span) -> Option<Protected> {
     let _access = keys::open();
     if SAFE_MAPPINGS.0.find(span).is_some() {
         return (!is_allocator).then_some(Protected::Mapping);
+    }
+    if tables::overlap(span) {
+        return Some(Protected::Library);
     }
     // A thread is not in the table while it starts and ends, or if libc started it.
     let own = Some(image::thread_block(sys::thread_pointer()));

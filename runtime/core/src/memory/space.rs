@@ -1,6 +1,7 @@
 //! The two reserved ranges from which heaps and stacks take their pages. An address never changes
-//! its class, since neither range is ever given back to the kernel.
+//! its class, since nothing else is ever mapped in either range.
 
+use super::{heap, reservation};
 use crate::layout::{GIB, MIB, Placement};
 use crate::lock::{Locked, lock};
 use crate::ranges::{RangeSet, Span};
@@ -8,7 +9,7 @@ use crate::report::{fatal, refuse_to_run, say};
 use crate::sealed::{Startup, sealed};
 use crate::startup::POLICY;
 use crate::sys::{self, Outcome};
-use crate::{keys, layout};
+use crate::{keys, startup};
 use core::ffi::c_int;
 
 sealed! {
@@ -26,7 +27,6 @@ sealed! {
 pub const LARGEST_SAFE_SPACE: usize = 2048 * GIB;
 const SMALLEST_SAFE_SPACE: usize = 128 * MIB;
 const LARGEST_VAULT_SPACE: usize = 4 * GIB;
-const INACCESSIBLE: c_int = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
@@ -42,6 +42,12 @@ pub fn region_with_guards() -> Span {
     Placement { usable: region() }.with_guards()
 }
 
+/// Whether `span` reaches into either space or its guards.
+pub fn is_reserved(span: Span) -> bool {
+    let spaces = [region(), *SAFE_SPACE].map(|usable| Placement { usable });
+    spaces.iter().any(|it| it.with_guards().overlaps(span))
+}
+
 #[inline(always)]
 pub fn in_region(address: usize) -> bool {
     address.wrapping_sub(*REGION_BASE) < *REGION_SIZE
@@ -54,24 +60,20 @@ pub fn on_safe_stack() -> bool {
 }
 
 pub fn reserve(startup: &Startup) {
-    let size = POLICY.region_size;
-    let region = reserve_anywhere(size).unwrap_or_else(|| cannot_reserve(size));
+    let (size, locked) = (POLICY.region_size, lock());
+    let region = reservation::reserve(size, &locked).unwrap_or_else(|| cannot_reserve(size));
     REGION_BASE.set(region.start, startup);
     REGION_SIZE.set(size, startup);
 
-    // Under a limit, leave half of what remains to libraries, native stacks and mappings.
-    let spare = sys::limit(libc::RLIMIT_AS).map_or(usize::MAX, |all| all.saturating_sub(size) / 2);
     let sizes = (0..usize::BITS).map(|halvings| LARGEST_SAFE_SPACE >> halvings);
     let safe = sizes
         .take_while(|&size| size >= SMALLEST_SAFE_SPACE)
-        .filter(|&size| size <= spare)
-        .find_map(reserve_anywhere);
+        .find_map(|size| reservation::reserve(size, &locked));
     SAFE_SPACE.set(safe.unwrap_or_else(|| cannot_reserve(size)), startup);
 
     let classes = [Class::Safe, Class::Unsafe];
     let origin = |bounds: Span| bounds.start + sys::random() % (bounds.len() / 8);
     ORIGINS.set(classes.map(|class| origin(class.bounds())), startup);
-    let locked = lock();
     for class in classes {
         class.add_free(class.bounds(), &locked);
     }
@@ -84,52 +86,33 @@ pub fn reserve(startup: &Startup) {
 }
 
 fn cannot_reserve(region_size: usize) -> ! {
-    let needed = region_size + 2 * (SMALLEST_SAFE_SPACE + layout::GUARD);
-    let (region_mib, needed_kib) = (region_size / MIB, needed / layout::KIB);
-    match sys::limit(libc::RLIMIT_AS) {
-        Some(limit) => say!(
-            "error: cannot reserve address space for the {region_mib} MiB unsafe region: \
-             `ulimit -v` is {}. Raise it above {needed_kib}, or rebuild with a smaller \
-             `region-size` in stockade.toml. The reservation uses no memory.",
-            limit / layout::KIB
-        ),
-        None => say!(
-            "error: cannot reserve address space for the {region_mib} MiB unsafe region. \
-             Rebuild with a smaller `region-size` in stockade.toml."
-        ),
-    }
+    say!(
+        "error: cannot reserve address space for the {} MiB unsafe region. \
+         Rebuild with a smaller `region-size` in stockade.toml.",
+        region_size / MIB
+    );
     refuse_to_run()
 }
 
-fn reserve_anywhere(size: usize) -> Option<Span> {
-    for _ in 0..64 {
-        let placement = Placement::choose(size, sys::random())?;
-        let whole = placement.with_guards();
-        // SAFETY: without MAP_FIXED nothing is replaced.
-        let start = unsafe { map_inaccessible(whole, 0) }.ok()?;
-        if start == whole.start {
-            return Some(placement.usable);
-        }
-        // The address was taken, so the kernel chose another.
-        // SAFETY: nobody knows of that mapping.
-        let _ = unsafe { sys::call(libc::SYS_munmap, [start, whole.len()]) };
+/// Makes the process fit a limit on its address space that is new. Returns whether there is one.
+pub fn follow_limit() -> bool {
+    startup::prepare();
+    let is_news = reservation::follow_limit(&lock());
+    if reservation::is_given_up() {
+        heap::fit_to_limit();
     }
-    None
-}
-
-/// # Safety
-/// With `MAP_FIXED`, nothing may use `span` any more.
-unsafe fn map_inaccessible(span: Span, flags: c_int) -> Outcome {
-    let flags = (INACCESSIBLE | flags) as usize;
-    // SAFETY: the caller's promise. The advice discards nothing.
-    unsafe {
-        let start = sys::call(libc::SYS_mmap, [span.start, span.len(), 0, flags, !0, 0])?;
-        let _ = sys::advise(Span::sized(start, span.len()), libc::MADV_DONTDUMP);
-        Ok(start)
-    }
+    is_news
 }
 
 impl Class {
+    /// For an address in one of the spaces.
+    pub fn of(address: usize) -> Self {
+        match in_region(address) {
+            true => Self::Unsafe,
+            false => Self::Safe,
+        }
+    }
+
     pub fn bounds(self) -> Span {
         match self {
             Self::Safe => *SAFE_SPACE,
@@ -155,16 +138,22 @@ impl Class {
     }
 
     /// Takes addresses, which stay inaccessible until they are committed.
-    pub fn allocate(self, size: usize, align: usize, _: &Locked) -> Option<Span> {
+    pub fn allocate(self, size: usize, align: usize, locked: &Locked) -> Option<Span> {
+        // The limit may have been set from outside, or without libc.
+        reservation::follow_limit(locked);
         let take = |floor| self.free_ranges().take(size, align, floor);
         take(ORIGINS[self as usize]).or_else(|| take(0))
     }
 
     /// # Safety
-    /// The caller must have allocated `span`.
+    /// The caller must have allocated `span`, and hold the lock.
     pub unsafe fn commit(self, span: Span, protection: c_int) -> Outcome {
         // SAFETY: the pages are the caller's, and the advice discards nothing.
         unsafe {
+            match reservation::occupy(span) {
+                Err(libc::EEXIST) => reservation::report_intruder(span),
+                outcome => outcome?,
+            }
             let _ = sys::advise(span, libc::MADV_DODUMP);
             match self {
                 Self::Safe => keys::protect_as_safe(span, protection),
@@ -176,13 +165,13 @@ impl Class {
     /// Returns the memory to the system and keeps the addresses.
     ///
     /// # Safety
-    /// The caller must have allocated `span`, and be done with it.
+    /// The caller must have allocated `span`, be done with it, and hold the lock.
     pub unsafe fn clear(self, span: Span) -> Outcome {
         if !self.bounds().covers(span) {
             fatal!("{:#x} was released into the wrong space", span.start);
         }
         // SAFETY: the caller's promise.
-        unsafe { map_inaccessible(span, libc::MAP_FIXED) }
+        unsafe { reservation::vacate(span) }
     }
 
     /// # Safety
