@@ -6,6 +6,7 @@ from pathlib import Path
 
 from . import files, passes, released, system
 from .config import ROOT, settings
+from .libc import table
 from .shell import Word, clean_environment, output, run
 from .store import Product, work_dir
 
@@ -140,13 +141,13 @@ def product() -> Product:
             mimalloc().path / "safe_heap.o",
             unsafe_heap().path / "unsafe_heap.o",
         ]
-        interposed = (SOURCE / "interposed.txt").read_text().split()
+        interposed = table.read().hooks
         # Without these, a linker exports a hook only if a library on its command line names it.
         exports = "".join(f"-Wl,--export-dynamic-symbol={name}\n" for name in interposed)
         files.write(out / "lib/stockade/link-args", exports)
         combine(objects, interposed, out / "lib/stockade/runtime.o")
         files.copy(mimalloc().path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
 
-    inputs = [Path(__file__), *files.sources(SOURCE)]
+    inputs = [Path(__file__), *files.sources(SOURCE), *table.read().hooks]
     needs = [released.stock(), mimalloc(), unsafe_heap()]
     return Product("runtime", "Build the runtime", 20, inputs, make, needs)

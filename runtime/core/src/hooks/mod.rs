@@ -1,4 +1,4 @@
-//! The functions of libc that the executable replaces. `interposed.txt` lists them for the build.
+//! The functions of libc that the executable replaces. `abi/libc` marks them for the build.
 //!
 //! A plain libc name serves untrusted callers. Trusted code is compiled to call the `__stockade_`
 //! version, where there is one.
