@@ -1,6 +1,7 @@
 """The runtime behaves as glibc does: each scenario of `parity` is compared with stock Rust."""
 
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -93,3 +94,8 @@ def test_collector_is_refused_by_name(name):
 
 def test_libc_alone_brings_no_warning(without_keys):
     assert assert_alike("libraries/only-libc", without_keys).stderr == ""
+
+
+def test_code_behind_a_pointer_is_named_by_its_call(without_keys):
+    _, isolated = both("libraries/assembly", without_keys)
+    assert re.search(r"warning: .*at src/libraries.rs:\d+.* is not confined", isolated.stderr)

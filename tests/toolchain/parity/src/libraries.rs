@@ -9,7 +9,10 @@ unsafe extern "C" {
     static mut environ: *mut *mut c_char;
     static mut optind: c_int;
     fn cbrt(value: f64) -> f64;
+    fn do_nothing();
 }
+
+std::arch::global_asm!(".globl do_nothing", "do_nothing: ret");
 
 fn path(name: &str) -> CString {
     CString::new(format!("{}/lib{name}.so", env!("LIBRARIES"))).unwrap()
@@ -99,6 +102,8 @@ pub unsafe fn run(name: &str) {
                 black_box(cbrt as unsafe extern "C" fn(_) -> _)(cbrt(black_box(1.0)))
             );
         }
+
+        "assembly" => black_box(do_nothing as unsafe extern "C" fn())(),
 
         "write-libc-table" => rewrite(table(dlopen(c"libc.so.6".as_ptr(), RTLD_LAZY)).add(3)),
         "write-plugin-table" => rewrite(table(open("plugin", RTLD_LAZY)).add(3)),
