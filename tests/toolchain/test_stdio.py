@@ -1,11 +1,16 @@
 """What libc and the kernel write through formats, streams and message headers, with no gate."""
 
+import os
 import re
+import shutil
 import signal
+from functools import cache
 from pathlib import Path
 
 import pytest
 from support import VIOLATION, Result, built, isolating, run, stock, succeeds
+
+from xpy import files
 
 PACKAGE = Path(__file__).parent / "stdio"
 
@@ -31,12 +36,22 @@ def without_keys(tmp_path_factory: pytest.TempPathFactory) -> Path:
     return launcher
 
 
+@cache
+def program(toolchain: Path) -> Path:
+    """This worker's own copy, since every other one empties the folder of programs as it starts."""
+    programs = built(PACKAGE, toolchain)
+    copy = programs.with_name(f"stdio-{os.environ.get('PYTEST_XDIST_WORKER', 'main')}")
+    with files.locked(programs.with_name("lock")):
+        shutil.copy(programs / "stdio", copy)
+    return copy
+
+
 def control(name: str) -> Result:
-    return run(built(PACKAGE, stock()) / "stdio", name, stdin="input")
+    return run(program(stock()), name, stdin="input")
 
 
 def isolated(name: str, *launcher: Path) -> Result:
-    return run(*launcher, built(PACKAGE, isolating()) / "stdio", name, stdin="input")
+    return run(*launcher, program(isolating()), name, stdin="input")
 
 
 @pytest.mark.parametrize("name", STOPPED)
