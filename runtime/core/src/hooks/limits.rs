@@ -1,8 +1,9 @@
-//! The calls that make the kernel count the address space.
+//! The calls that limit the stack, or make the kernel count the address space.
 
 use super::mapping::wrappers;
 use crate::memory::{locking, space};
 use crate::sys::{self, Outcome};
+use crate::threads;
 use core::ffi::c_int;
 
 wrappers! {
@@ -17,8 +18,11 @@ pub unsafe fn exchange(arguments: [usize; 4]) -> Outcome {
     let [_, resource, new, _] = arguments;
     // SAFETY: the caller follows the contract of the call.
     unsafe { sys::call(libc::SYS_prlimit64, arguments) }?;
-    if new != 0 && resource as u32 == libc::RLIMIT_AS {
-        space::follow_limit();
+    match resource as u32 {
+        _ if new == 0 => {}
+        libc::RLIMIT_AS => _ = space::follow_limit(),
+        libc::RLIMIT_STACK => threads::follow_stack_limit(),
+        _ => {}
     }
     Ok(0)
 }

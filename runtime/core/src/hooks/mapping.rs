@@ -8,6 +8,7 @@ use crate::memory::{reservation, space};
 use crate::ranges::Span;
 use crate::report::Violation;
 use crate::sys::{self, Outcome, pages};
+use crate::threads::mirror;
 use crate::{keys, startup};
 use core::ffi::c_int;
 
@@ -133,8 +134,11 @@ pub unsafe fn unmap(address: usize, length: usize) -> Outcome {
 unsafe fn unmap_any(address: usize, length: usize) -> Outcome {
     let span = pages(address, length);
     // The entry goes first, since another thread may be given the address at once.
-    if address.is_multiple_of(crate::layout::PAGE) && is_safe_mapping(span) {
-        SAFE_MAPPINGS.remove(span, &lock());
+    if address.is_multiple_of(crate::layout::PAGE) {
+        if is_safe_mapping(span) {
+            SAFE_MAPPINGS.remove(span, &lock());
+        }
+        mirror::discard(span);
     }
     // SAFETY: the caller's promise.
     unsafe { sys::call(libc::SYS_munmap, [address, length]) }

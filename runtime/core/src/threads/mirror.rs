@@ -203,7 +203,6 @@ extern "C" fn make(place: usize, size: usize) -> usize {
 }
 
 /// Returns the memory of whatever mirrors `unmapped`. The addresses stay for the next stack there.
-#[expect(dead_code)]
 pub fn discard(unmapped: Span) {
     if unmapped.end > ADDRESS_LIMIT {
         return;

@@ -5,7 +5,7 @@
 //! | native | where the kernel or libc put it | the frames of foreign code |
 //! | safe | the safe space | the frames of Rust and of confined C |
 //! | [`mirror`] | the unsafe region | their locals that untrusted code may write |
-//! | signal | the unsafe region | the frames of all signal handlers |
+//! | signal | the unsafe region | signals as they arrive, before they move to their handler's stack |
 //!
 //! The stack pointer alone says what kind of code is running, so the gates keep no flag that a
 //! signal or a `longjmp` could leave stale.
@@ -49,7 +49,11 @@ fn main_native_stack() -> Span {
     unsafe extern "C" {
         safe static __libc_stack_end: usize;
     }
-    let size = sys::limit(libc::RLIMIT_STACK).unwrap_or(GIB).min(64 * GIB);
+    // Unlike the native stack, ours count against a limit on the address space before they are used.
+    let share = sys::limit(libc::RLIMIT_AS).map_or(64 * GIB, |all| (all / 16).max(8 * MIB));
+    let size = sys::limit(libc::RLIMIT_STACK)
+        .unwrap_or(GIB)
+        .min(share.min(64 * GIB));
     Span::new(__libc_stack_end - size, __libc_stack_end)
 }
 
@@ -69,7 +73,6 @@ pub fn start_main(startup: &Startup) {
 }
 
 /// Lets the main thread's safe stack grow as the kernel now lets its native one.
-#[expect(dead_code)]
 pub fn follow_stack_limit() {
     let (locked, main) = (lock(), pool::at(*MAIN_RECORD_OFFSET));
     let (native, known) = (main_native_stack(), main.native_stack.get());

@@ -16,7 +16,7 @@ use crate::sys;
 
 const GUARD: usize = 64 * KIB;
 const SMALLEST_STACK: usize = 64 * KIB;
-/// Large, since it also takes the handlers that did not ask for an alternate stack.
+/// Large, since it also stands in for std's alternate stack, on which a violation may be reported.
 const SIGNAL_STACK: usize = 512 * KIB;
 /// Keeps a short overflow of the first frame away from whatever is mapped next.
 const SLACK: usize = 64 * KIB;
