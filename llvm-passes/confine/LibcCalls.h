@@ -5,6 +5,8 @@
 
 #include "confine/Sites.h"
 
+#include "llvm/IR/InstrTypes.h"
+
 namespace stockade {
 
 /// The runtime's stand-in for a function has this before the function's name.
