@@ -112,6 +112,15 @@ static void lock(char *target) {
   funlockfile(file);
 }
 
+static void wide_pointer(char *target) {
+  FILE *file = fopen("/dev/null", "w");
+  fputwc(L'x', file);
+  char **pointers = (char **)file->_wide_data;
+  pointers[3] = pointers[4] = target;
+  pointers[5] = target + 32;
+  fputwc(L'y', file);
+}
+
 /* The words after a FILE and its table. */
 static char **tail(FILE *file) { return (char **)(file + 1) + 1; }
 
@@ -175,6 +184,11 @@ static FILE *with_forging_input(char *target) {
 static void scan_into_file(char *target) {
   FILE *file = with_forging_input(target);
   fscanf(file, opaque("%16c%*c"), &file->_IO_buf_base);
+}
+
+static void read_into_file(char *target) {
+  FILE *file = with_forging_input(target);
+  fread(&file->_IO_buf_base, 1, 17, file);
 }
 
 /* The victim has zeros where the lock is. */
@@ -274,12 +288,14 @@ bool run_bug(const char *name, const char *address) {
   SCENARIO(read_buffer, target);
   SCENARIO(pushed_back, target);
   SCENARIO(lock, target);
+  SCENARIO(wide_pointer, target);
   SCENARIO(memstream_result, target);
   SCENARIO(fmemopen_cookie, target);
   SCENARIO(flush_all, target);
   SCENARIO(flush_before_read, target);
   SCENARIO(flush_at_exit, target);
   SCENARIO(scan_into_file, target);
+  SCENARIO(read_into_file, target);
   SCENARIO(forged_directory, target);
   SCENARIO(directory_size, target);
   SCENARIO(receive_two, target);

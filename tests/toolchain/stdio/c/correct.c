@@ -117,6 +117,23 @@ static void files(void) {
   printf("%d %d\n", entries, closedir(directory));
 }
 
+/* The sizes are too large, but the input ends in time. */
+static void short_reads(void) {
+  static char large[4000];
+  FILE *file = tmpfile();
+  fprintf(file, opaque("%1022d\n%2500d\nab%cd\nlast"), 1, 2, 0);
+  rewind(file);
+  while (fgets(opaque(large), INT_MAX, file))
+    printf("%zu %ld\n", strlen(large), ftell(file));
+  rewind(file);
+  printf("%zu\n", fread(opaque(large), 2, INT_MAX, file));
+  rewind(file);
+  char *text = NULL;
+  size_t room = 0;
+  for (ssize_t length; (length = getline(&text, &room, file)) > 0;)
+    printf("%zd\n", length);
+}
+
 static ssize_t shout(void *cookie, const char *text, size_t size) {
   return printf("%s%.*s!\n", (char *)cookie, (int)size, text), size;
 }
@@ -267,6 +284,7 @@ bool run_correct(const char *name) {
   SCENARIO(buffers);
   SCENARIO(scans);
   SCENARIO(files);
+  SCENARIO(short_reads);
   SCENARIO(memory_streams);
   SCENARIO(wide_streams);
   SCENARIO(shared_stream);
