@@ -1,5 +1,6 @@
 //! The definitions that the hooks hide: libc's, or those of a preloaded library.
 
+use super::cookies::Functions;
 use crate::report::fatal;
 use crate::sealed::{Startup, sealed};
 use core::ffi::{CStr, c_char, c_int, c_void};
@@ -75,5 +76,6 @@ next! {
     open64, OPEN: unsafe extern "C" fn(*const c_char, c_int, ...) -> c_int;
     openat64, OPENAT: unsafe extern "C" fn(c_int, *const c_char, c_int, ...) -> c_int;
     fopen64, FOPEN: unsafe extern "C" fn(*const c_char, *const c_char) -> *mut FILE;
+    fopencookie, FOPENCOOKIE: unsafe extern "C" fn(usize, *const c_char, Functions) -> *mut FILE;
     freopen64, FREOPEN: unsafe extern "C" fn(*const c_char, *const c_char, *mut FILE) -> *mut FILE;
 }

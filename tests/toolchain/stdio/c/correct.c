@@ -138,6 +138,11 @@ static ssize_t shout(void *cookie, const char *text, size_t size) {
   return printf("%s%.*s!\n", (char *)cookie, (int)size, text), size;
 }
 
+static int seek_further(void *cookie, off64_t *position, int whence) {
+  *position += 100;
+  return 0;
+}
+
 static void memory_streams(void) {
   static char *text;
   static size_t size;
@@ -149,6 +154,9 @@ static void memory_streams(void) {
   printf("%zu %s\n", size, text + 70000);
   file = fopencookie("said ", "w", (cookie_io_functions_t){.write = shout});
   fputs(opaque("hello"), file);
+  fclose(file);
+  file = fopencookie(NULL, "r", (cookie_io_functions_t){.seek = seek_further});
+  printf("%ld\n", ftell(file));
   fclose(file);
 }
 
