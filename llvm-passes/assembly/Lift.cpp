@@ -103,7 +103,7 @@ bool Lifter::liftSystemCall() {
   Lifted->addFnAttr(Attribute::get(B.getContext(), model::CallerAttr));
   if (Call.onlyReadsMemory() || Call.onlyAccessesInaccessibleMemory() ||
       !isModSet(Call.getMemoryEffects().getModRef(IRMemLocation::Other)))
-    Lifted->addFnAttr(Attribute::get(B.getContext(), "stockade-read-only"));
+    Lifted->addFnAttr(Attribute::get(B.getContext(), model::ReadOnlyAttr));
 
   if (Call.getType()->isVoidTy())
     return true;

@@ -50,6 +50,22 @@ fn is_stub_of_libc(target: usize) -> bool {
     stubs.contains(&(target as *const ()))
 }
 
+/// These take the gate for the sake of the handlers that libraries have registered, and such a
+/// library is named when it is called.
+fn only_runs_handlers(target: usize) -> bool {
+    unsafe extern "C" {
+        fn quick_exit(status: core::ffi::c_int) -> !;
+    }
+    let functions = [
+        libc::exit as *const (),
+        quick_exit as _,
+        libc::fork as _,
+        libc::forkpty as _,
+        libc::daemon as _,
+    ];
+    functions.contains(&(target as *const ()))
+}
+
 /// std brings its own versions of these functions of libm, which write no memory.
 fn is_arithmetic_of_std(target: usize) -> bool {
     unsafe extern "C" {
@@ -184,10 +200,8 @@ impl Display for Origin<'_> {
 
 /// The forward gate calls this, with its target in the last argument, before the first call of it.
 pub extern "C" fn announce(_: usize, _: usize, _: usize, target: usize) {
-    // The pass gates std's own call of `exit`, for the sake of the libraries' exit handlers.
-    let is_exit = target == libc::exit as *const () as usize;
     let origin = Origin::of(target);
-    if !is_exit && !origin.is_accepted() {
+    if !only_runs_handlers(target) && !origin.is_accepted() {
         if POLICY.require_keys {
             origin.refuse();
         }

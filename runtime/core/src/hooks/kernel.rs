@@ -18,6 +18,7 @@ wrappers! {
     fn pkey_mprotect(at, length, access, key) = protect_with_key([at, length, access, key]);
     fn pkey_free(key) = free_key(key as c_int);
     fn pkey_set(key, rights) = set_key_rights(key as c_int, rights as u32);
+    fn shmdt(at) = dispatch(libc::SYS_shmdt as usize, [at, 0, 0, 0, 0, 0]);
     fn shmat(id, at, flags) = attach([id, at, flags]);
     fn process_vm_readv(process, local, locals, remote, remotes, flags) =
         copy_across(libc::SYS_process_vm_readv, [process, local, locals, remote, remotes, flags]);
