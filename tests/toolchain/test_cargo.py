@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -162,7 +164,19 @@ def test_library_for_c_builds_with_a_warning(workspace: Workspace) -> None:
 def test_inline_assembly_works_and_is_named(workspace: Workspace) -> None:
     result = succeeds(workspace.cargo("run", "--release", "-p", "imports", "--example", "assembly"))
     assert result.stdout == "17\n"
-    assert re.search(r"warning: inline assembly.*not confined.*assembly.rs:9", result.stderr)
+    assert re.search(r"warning: inline assembly.*not confined.*assembly.rs:12:9\n", result.stderr)
+
+
+def test_a_crash_of_the_compiler_is_explained(tmp_path: Path) -> None:
+    source = tmp_path / "main.rs"
+    os.mkfifo(source)
+    command = [isolating() / "bin/rustc", source]
+    # Opening the pipe returns once the compiler has started to read it.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as rustc, source.open("w"):
+        rustc.send_signal(signal.SIGILL)
+        printed = rustc.communicate()[1]
+    assert "stockade: internal error: the compiler crashed with SIGILL" in printed
+    assert rustc.returncode == 101
 
 
 def test_marks_are_visible_in_llvm_ir(workspace: Workspace) -> None:
