@@ -79,10 +79,25 @@ def built(package: Path, toolchain: Path, **variables: str) -> Path:
     target = BUILD / "tests" / kind / package.relative_to(ROOT / "tests")
     with files.locked(target / "lock"):
         Workspace(package, toolchain).build("--locked", "--target-dir", target, **variables)
-        programs = files.fresh(target / "-".join(["programs", *variables]))
+        # Another worker may be running the copies that are there.
+        programs = target / "-".join(["programs", *variables])
         for path in filter(Path.is_file, (target / "release").iterdir()):
-            shutil.copy(path, programs)
+            files.copy(path, programs / path.name)
     return programs
+
+
+@cache
+def c_tool(source: Path) -> Path:
+    """A program of one C file, built by the system's compiler."""
+    tool = BUILD / "tests/tools" / source.stem
+    with files.replacing(tool) as temporary:
+        succeeds(run("gcc", source, "-o", temporary))
+    return tool
+
+
+def without_keys() -> Path:
+    """Runs its arguments with `pkey_alloc` failing."""
+    return c_tool(ROOT / "tests/without_keys.c")
 
 
 def assert_as_foreseen(stderr: str) -> None:

@@ -3,7 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from support import Result, Workspace, isolating, run, stock, succeeds
+import support
+from support import Result, Workspace, isolating, stock, succeeds
 
 from xpy import files
 from xpy.config import BUILD, ROOT
@@ -45,18 +46,9 @@ def example(name: str) -> str:
     return _build(isolating(), ROOT / "examples" / name, name)
 
 
-@cache
-def _c_tool(source: Path) -> str:
-    tool = _output(stock()) / source.stem
-    tool.parent.mkdir(parents=True, exist_ok=True)
-    succeeds(run("gcc", source, "-o", tool))
-    return str(tool)
-
-
 def without_keys() -> str:
-    """Runs its arguments with `pkey_alloc` failing."""
-    return _c_tool(ROOT / "tests/foreign/without_keys.c")
+    return str(support.without_keys())
 
 
 def stepper() -> str:
-    return _c_tool(HERE / "step.c")
+    return str(support.c_tool(HERE / "step.c"))

@@ -4,7 +4,7 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from support import Workspace, isolating, run, stock, succeeds
+from support import Workspace, isolating, stock
 
 from xpy import files
 from xpy.config import BUILD
@@ -37,13 +37,3 @@ def accepting() -> Path:
     """The `stray` program, under a policy that requires keys but accepts its library."""
     policy = 'ffi = "require"\naccept = ["stray"]\n'
     return _build("accepting", isolating(), policy, "--bin=stray") / "stray"
-
-
-@cache
-def without_keys() -> Path:
-    """Runs its arguments with `pkey_alloc` failing."""
-    launcher = OUTPUT / "without_keys"
-    with files.locked(OUTPUT / "without_keys.lock"):
-        if not launcher.exists():
-            succeeds(run("gcc", HERE / "without_keys.c", "-o", launcher))
-    return launcher

@@ -3,7 +3,7 @@
 import builds
 import pytest
 from scenarios import CORRECT, HOOKED
-from support import VIOLATION, Result, run, succeeds
+from support import VIOLATION, Result, run, succeeds, without_keys
 
 WARNING = (
     "stockade: warning: libstray.so is not confined: this system has no memory protection keys\n"
@@ -13,7 +13,7 @@ WARNING = (
 def keyless(line: str, **variables: str) -> Result:
     program, *arguments = line.split()
     return run(
-        builds.without_keys(),
+        without_keys(),
         builds.isolated() / program,
         *arguments,
         cwd=None,
@@ -57,5 +57,5 @@ def test_require_lets_a_program_without_foreign_code_run() -> None:
 
 
 def test_accepted_library_runs_silently_under_require() -> None:
-    result = succeeds(run(builds.without_keys(), builds.accepting()))
+    result = succeeds(run(without_keys(), builds.accepting()))
     assert (result.stdout, result.stderr) == ("started\nok\n", "")

@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from foreign.builds import without_keys
-from support import assert_violation, isolating, run, stock, succeeds
+from support import assert_violation, isolating, run, stock, succeeds, without_keys
 
 SOURCE = Path(__file__).with_name("libc_escapes.rs")
 CALLS = re.findall(r'(?m)^ +"(\w+)" =>', SOURCE.read_text())

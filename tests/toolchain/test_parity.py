@@ -6,9 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import VIOLATION, built, isolating, run, stock, succeeds
-
-from xpy.config import ROOT
+from support import VIOLATION, built, isolating, run, stock, succeeds, without_keys
 
 PACKAGE = Path(__file__).parent / "parity"
 ALIKE = {
@@ -20,16 +18,9 @@ ALIKE = {
 UNPRIVILEGED = ["setpriv", "--bounding-set=-ipc_lock"] if os.getuid() == 0 else []
 
 
-@pytest.fixture(scope="session")
-def without_keys(tmp_path_factory):
-    launcher = tmp_path_factory.mktemp("launcher") / "without_keys"
-    succeeds(run("gcc", ROOT / "tests/foreign/without_keys.c", "-o", launcher))
-    return launcher
-
-
 @pytest.fixture(params=["native", "keyless"])
-def launcher(request, without_keys):
-    return [without_keys] if request.param == "keyless" else []
+def launcher(request):
+    return [without_keys()] if request.param == "keyless" else []
 
 
 def both(scenario, *launcher):
@@ -92,10 +83,10 @@ def test_collector_is_refused_by_name(name):
     assert "error: libcollector.so contains Boehm's garbage collector" in isolated.stderr
 
 
-def test_libc_alone_brings_no_warning(without_keys):
-    assert assert_alike("libraries/only-libc", without_keys).stderr == ""
+def test_libc_alone_brings_no_warning():
+    assert assert_alike("libraries/only-libc", without_keys()).stderr == ""
 
 
-def test_code_behind_a_pointer_is_named_by_its_call(without_keys):
-    _, isolated = both("libraries/assembly", without_keys)
+def test_code_behind_a_pointer_is_named_by_its_call():
+    _, isolated = both("libraries/assembly", without_keys())
     assert re.search(r"warning: .*at src/libraries.rs:\d+.* is not confined", isolated.stderr)

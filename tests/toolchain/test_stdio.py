@@ -1,16 +1,11 @@
 """What libc and the kernel write through formats, streams and message headers, with no gate."""
 
-import os
 import re
-import shutil
 import signal
-from functools import cache
 from pathlib import Path
 
 import pytest
-from support import VIOLATION, Result, built, isolating, run, stock, succeeds
-
-from xpy import files
+from support import VIOLATION, Result, built, isolating, run, stock, succeeds, without_keys
 
 PACKAGE = Path(__file__).parent / "stdio"
 
@@ -29,21 +24,8 @@ WITHOUT_A_LINE = ["flush_at_exit", "thread_id_address"]
 STOPPED = [name for name in scenarios("bugs.c") if name not in CONTAINED] + ["rust_n", "rust_scan"]
 
 
-@pytest.fixture(scope="module")
-def without_keys(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    launcher = tmp_path_factory.mktemp("stdio") / "without_keys"
-    succeeds(run("gcc", PACKAGE.parents[1] / "foreign/without_keys.c", "-o", launcher))
-    return launcher
-
-
-@cache
 def program(toolchain: Path) -> Path:
-    """This worker's own copy, since every other one empties the folder of programs as it starts."""
-    programs = built(PACKAGE, toolchain)
-    copy = programs.with_name(f"stdio-{os.environ.get('PYTEST_XDIST_WORKER', 'main')}")
-    with files.locked(programs.with_name("lock")):
-        shutil.copy(programs / "stdio", copy)
-    return copy
+    return built(PACKAGE, toolchain) / "stdio"
 
 
 def control(name: str) -> Result:
@@ -55,9 +37,9 @@ def isolated(name: str, *launcher: Path) -> Result:
 
 
 @pytest.mark.parametrize("name", STOPPED)
-def test_bug_is_stopped(name: str, without_keys: Path) -> None:
+def test_bug_is_stopped(name: str) -> None:
     assert "victim corrupted" in control(name).stdout
-    result = isolated(name, without_keys)
+    result = isolated(name, without_keys())
     assert result.returncode == -signal.SIGABRT
     assert "victim" not in result.stdout
     (report,) = [line for line in result.stderr.splitlines() if line.startswith(VIOLATION)]
@@ -65,17 +47,17 @@ def test_bug_is_stopped(name: str, without_keys: Path) -> None:
 
 
 @pytest.mark.parametrize("name", CONTAINED)
-def test_bug_is_contained(name: str, without_keys: Path) -> None:
+def test_bug_is_contained(name: str) -> None:
     assert "victim corrupted" in control(name).stdout
-    assert succeeds(isolated(name, without_keys)).stdout == "victim intact\n"
+    assert succeeds(isolated(name, without_keys())).stdout == "victim intact\n"
 
 
 @pytest.mark.parametrize("name", [*scenarios("correct.c"), "rust"])
-def test_correct_use_behaves_as_under_stock(name: str, without_keys: Path) -> None:
+def test_correct_use_behaves_as_under_stock(name: str) -> None:
     expected = succeeds(control(name))
     assert expected.stdout
     # With keys, libc's handler for a cancellation cannot run on the safe stack.
-    for launcher in [[without_keys]] if name == "cancellation" else [[], [without_keys]]:
+    for launcher in [[without_keys()]] if name == "cancellation" else [[], [without_keys()]]:
         result = succeeds(isolated(name, *launcher))
         assert result.stdout == expected.stdout
         assert re.sub(r"stockade: warning: .*\n", "", result.stderr) == expected.stderr
