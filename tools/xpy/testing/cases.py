@@ -22,6 +22,8 @@ class Group:
     flags: tuple[str, ...] = ()
     #: The bug is in a binary library, which only a protection-key gate can stop.
     needs_keys: bool = False
+    #: Must hold on a CPU without keys, where no gate stands behind the checks.
+    also_without_keys: bool = False
     #: Has a suite of its own, which runs only when named.
     long: bool = False
 
@@ -30,6 +32,10 @@ GROUPS = (
     Group("unsafe-rust", ("unsafe-rust",), ("--must-stop",)),
     Group("advisories", ("advisories/*",), ("--must-stop",)),
     Group("ordinary", ("ordinary",), ("--ordinary",)),
+    Group("correct", ("correct",), ("--ordinary",)),
+    Group("collector", ("collector",), ("--ordinary", "--may-refuse=libgc|Boehm")),
+    Group("boundary", ("boundary",), also_without_keys=True),
+    Group("naked", ("naked",), needs_keys=True),
     Group("server", ("server",), ("--must-stop",), long=True),
     Group("foreign-source", ("foreign-source",)),
     Group("foreign-binary", ("foreign-binary", NIX), needs_keys=True),
@@ -66,6 +72,9 @@ def _runs(group: Group, guest: bool) -> Iterator[Check]:
     }
     if guest and "--ordinary" in group.flags:
         variants["release with keys"] = [*isolated, "--guest"]
+    if group.also_without_keys:
+        for profile in ("release", "debug"):
+            variants[f"{profile} without keys"] = [*variants[profile], "--without-keys"]
     for variant, flags in variants.items():
         command = [sys.executable, CASES / "run", *group.flags, *flags, *packages(group)]
         name = f"cases {group.name}, {variant}"
