@@ -60,7 +60,14 @@ fn through_a_buffer(text: String) -> String {
     }
 }
 
+/// A function is no memory that could be viewed as bytes.
+fn function_as_data() -> *const u8 {
+    // SAFETY: Both are addresses.
+    unsafe { mem::transmute_copy(&(scramble as fn(u8) -> u8)) }
+}
+
 fn main() {
+    assert!(!function_as_data().is_null());
     let arrived = [
         through_std_io("std".into()),
         through_transmute("transmute".into()),

@@ -169,9 +169,10 @@ impl<'tcx> Survey<'_, 'tcx> {
 
     fn transmute(&mut self, input: Place<'tcx>, to: Ty<'tcx>, location: Location) {
         let from = input.ty(self.body, self.tcx).ty;
+        let is_data_pointer = |ty: Ty<'tcx>| ty.is_ref() || ty.is_raw_ptr();
         if let Some(viewed) = to
             .builtin_deref(true)
-            .filter(|_| to.is_any_ptr() && from.is_any_ptr())
+            .filter(|_| is_data_pointer(to) && is_data_pointer(from))
         {
             let input = self.tcx.mk_place_deref(input);
             return self.convert(input, viewed, Access::allowed_by(to), location);
