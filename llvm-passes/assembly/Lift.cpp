@@ -1,12 +1,15 @@
 #include "assembly/Lift.h"
 
 #include "assembly/Template.h"
+#include "marks/Marks.h"
 #include "model/Model.h"
+#include "support/Frames.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/InstSimplifyFolder.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/Regex.h"
 
 #include <sys/syscall.h>
@@ -33,7 +36,9 @@ public:
 
 private:
   Value *inRegister(StringRef Register) const;
+  const AssemblyOperand *operand(StringRef Number) const;
   Value *numbered(StringRef Number) const;
+  Value *untrusted(Value *Address);
   void storeSelected(Value *Data, Value *Address, Value *Mask, unsigned Lanes,
                      unsigned LaneBits);
 
@@ -56,11 +61,29 @@ Value *Lifter::inRegister(StringRef Register) const {
   return nullptr;
 }
 
-Value *Lifter::numbered(StringRef Number) const {
+const AssemblyOperand *Lifter::operand(StringRef Number) const {
   size_t Index = 0;
   return Number.getAsInteger(10, Index) || Index >= Operands.size()
              ? nullptr
-             : Operands[Index].Passed;
+             : &Operands[Index];
+}
+
+Value *Lifter::numbered(StringRef Number) const {
+  const AssemblyOperand *Found = operand(Number);
+  return Found ? Found->Passed : nullptr;
+}
+
+/// A call of std's intrinsic has marked its pointer, but nothing marks the
+/// operands of a crate's own `asm!`.
+Value *Lifter::untrusted(Value *Address) {
+  Attribute Crate = Call.getFunction()->getFnAttribute(model::CrateAttr);
+  if (!Crate.isValid() && userFrame(Call) != Call.getDebugLoc().get())
+    return Address;
+  IRBuilder<> Marker(&Call);
+  return createMark(Marker,
+                    {MarkKind::Untrusted,
+                     Crate.isValid() ? Crate.getValueAsString() : "core"},
+                    Address);
 }
 
 static Value *convert(IRBuilderBase &B, Value *Word, Type *To) {
@@ -161,7 +184,8 @@ bool Lifter::liftStore() {
                              .Case("vmovdqu16", 2)
                              .Default(0);
     if (LaneBytes)
-      storeSelected(Data, Address, Mask, Bytes / LaneBytes, 8 * LaneBytes);
+      storeSelected(Data, untrusted(Address), Mask, Bytes / LaneBytes,
+                    8 * LaneBytes);
     return LaneBytes != 0;
   }
   if (!Mnemonic.contains("movnt"))
@@ -172,9 +196,9 @@ bool Lifter::liftStore() {
       B.getVoidTy(), {Address->getType(), Data->getType()}, false);
   CallInst *Declared = B.CreateCall(
       InlineAsm::get(Signature, (Mnemonic + " ${1:" + Width + "}, $0").str(),
-                     StringRef("kq").contains(Width) ? "=*m,r" : "=*m,v",
+                     "=*m," + operand(Parts[5])->Constraint.Codes.front(),
                      /*hasSideEffects=*/true),
-      {Address, Data});
+      {untrusted(Address), Data});
   Declared->addParamAttr(0,
                          Attribute::get(B.getContext(), Attribute::ElementType,
                                         ArrayType::get(B.getInt8Ty(), Bytes)));
@@ -194,7 +218,7 @@ bool Lifter::liftBitUpdate() {
       !Base->getType()->isPointerTy())
     return false;
   Value *Address = B.CreatePtrAdd(
-      Base, B.CreateSExt(B.CreateAShr(Number, 3), B.getInt64Ty()));
+      untrusted(Base), B.CreateSExt(B.CreateAShr(Number, 3), B.getInt64Ty()));
   Value *Bit = B.CreateShl(
       B.getInt8(1), B.CreateTrunc(B.CreateAnd(Number, 7), B.getInt8Ty()));
   Value *Old = B.CreateLoad(B.getInt8Ty(), Address);

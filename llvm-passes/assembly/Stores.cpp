@@ -79,11 +79,12 @@ static bool isDeclaredOutput(const MCOperand &Part) {
 }
 
 static bool mayStore(const MCInst &Instruction, const MCInstrInfo &Table) {
-  // These find their destination in a fixed register, or leave the text.
-  static constexpr std::array WithoutAddress{
-      "SYSCALL",     "SYSENTER",    "VMCALL", "VMMCALL",  "ENCL", "CLZERO",
-      "MASKMOVDQU",  "VMASKMOVDQU", "XSTORE", "XCRYPT",   "XSHA", "MONTMUL",
-      "MMX_MASKMOV", "FARJMP",      "ENQCMD", "MOVDIR64B"};
+  // These find their destination in a fixed register, leave the text, or write
+  // more than any operand declares.
+  static constexpr std::array Unbounded{
+      "XSAVE", "FXSAVE",  "SYSCALL",     "SYSENTER",    "VMCALL", "VMMCALL",
+      "ENCL",  "CLZERO",  "MASKMOVDQU",  "VMASKMOVDQU", "XSTORE", "XCRYPT",
+      "XSHA",  "MONTMUL", "MMX_MASKMOV", "FARJMP",      "ENQCMD", "MOVDIR64B"};
   // LLVM gives these an effect only to keep them in order.
   static constexpr std::array Readers{
       "PREFETCH", "CLFLUSH", "CLWB", "CLDEMOTE", "NOOP", "LDMXCSR", "VLDMXCSR",
@@ -96,7 +97,10 @@ static bool mayStore(const MCInst &Instruction, const MCInstrInfo &Table) {
   };
   const MCInstrDesc &Kind = Table.get(Instruction.getOpcode());
   if (Kind.isCall() || Kind.isIndirectBranch() || Name == "INT" ||
-      IsAmong(WithoutAddress))
+      IsAmong(Unbounded))
+    return true;
+  // The number of the bit reaches any distance from the operand.
+  if (IsAmong({"BTS", "BTR", "BTC"}) && Name.ends_with("mr"))
     return true;
   if (IsAmong(Readers) || (!Kind.mayStore() && !Kind.hasUnmodeledSideEffects()))
     return false;

@@ -113,7 +113,9 @@ PreservedAnalyses DropSafeMarksPass::run(Function &F,
       continue;
     auto &Call = cast<CallBase>(I);
     Value *Marked = Call.getArgOperand(0);
-    bool Drops = isa<UndefValue>(Marked);
+    // rustix passes the numbers of system calls as pointers.
+    bool Drops = isa<UndefValue>(Marked) ||
+                 (What->Kind == MarkKind::FromAddress && isa<Constant>(Marked));
     if (What->Kind == MarkKind::Contents) {
       Drops |= dropContents(Call, What->Crate, boundsOf(Marked, Layout));
     } else if (What->Kind == MarkKind::Untrusted && !Drops) {

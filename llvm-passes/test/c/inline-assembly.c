@@ -32,6 +32,9 @@ void labelled(char *p, char *q, long n) {
 // NAMED: warning: {{.*}} in beside_output may
 void beside_output(char *p) { __asm__ volatile("movb $1, 4096%0" : "=m"(*p)); }
 
+// NAMED: warning: {{.*}} in far_bit may
+void far_bit(long *p, long n) { __asm__("btsq %1, %0" : "+m"(*p) : "r"(n)); }
+
 // NAMED: warning: {{.*}} in to_input may
 void to_input(char *p) { __asm__ volatile("movb $1, %0" ::"m"(*p)); }
 
