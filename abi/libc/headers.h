@@ -32,6 +32,7 @@
 #include <pthread.h>
 #include <pty.h>
 #include <pwd.h>
+#include <regex.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <setjmp.h>

@@ -78,6 +78,15 @@ static Value *applyUnary(IRBuilderBase &B, Op Does, Value *Word) {
     return callLibc(B, "strlen", B.getInt64Ty(), {readable(B, Word)});
   case Op::WideLength:
     return callLibc(B, "wcslen", B.getInt64Ty(), {readable(B, Word)});
+  case Op::Slashed: {
+    Value *Length = applyUnary(B, Op::Length, Word);
+    Value *LastIndex =
+        B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Length, B.getInt64(1));
+    Value *Last = B.CreateLoad(B.getInt8Ty(),
+                               B.CreatePtrAdd(readable(B, Word), LastIndex));
+    return B.CreateSelect(B.CreateICmpEQ(Last, B.getInt8('/')), Length,
+                          B.getInt64(0));
+  }
   case Op::Reading: {
     Value *Flags = callLibc(B, "fcntl", B.getInt32Ty(),
                             {Low(), B.getInt32(F_GETFL)}, /*IsVariadic=*/true);

@@ -54,6 +54,15 @@ static SmallSetVector<Function *, 2> lookedUp(Module &M) {
   return Found;
 }
 
+/// Whether the program has a pointer to \p F, and `F` writes through its
+/// arguments.
+static bool isWriterBehindPointer(const Function &F) {
+  const LibcFunction *Entry = lookupLibc(F);
+  return Entry && Entry->find(LibcEffect::Writes) &&
+         !Entry->has(LibcFunction::Gated) &&
+         allocationKind(F) == AllocationKind::None && F.hasAddressTaken();
+}
+
 static void ungateIfItCalls(CallBase &Call, Function &Libc) {
   if (!fits(Call, *lookupLibc(Libc)))
     return;
@@ -68,14 +77,22 @@ static void ungateIfItCalls(CallBase &Call, Function &Libc) {
 
 void ungateLookedUpFunctions(Module &M) {
   SmallSetVector<Function *, 2> Targets = lookedUp(M);
-  if (Targets.empty())
+  SmallVector<Function *> Pointed;
+  for (Function &F : M)
+    if (!Targets.contains(&F) && isWriterBehindPointer(F))
+      Pointed.push_back(&F);
+  if (Targets.empty() && Pointed.empty())
     return;
   for (Function &F : M)
     for (CallBase *Call : collect<CallBase>(F))
       if (Call->isIndirectCall() && isGated(*Call) &&
-          Call->getCallingConv() == CallingConv::C)
+          Call->getCallingConv() == CallingConv::C) {
         for (Function *Libc : Targets)
           ungateIfItCalls(*Call, *Libc);
+        for (Function *Libc : Pointed)
+          if (Libc->getFunctionType() == Call->getFunctionType())
+            ungateIfItCalls(*Call, *Libc);
+      }
 }
 
 } // namespace stockade

@@ -1,4 +1,5 @@
-// Calls of libc functions that the program finds with `dlsym`.
+// Calls of libc functions that the program finds with `dlsym`, or whose address
+// it takes.
 
 #ifndef STOCKADE_CONFINE_LOOKEDUP_H
 #define STOCKADE_CONFINE_LOOKEDUP_H

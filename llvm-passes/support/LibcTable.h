@@ -26,6 +26,7 @@ struct LibcStep {
     Load64,
     Length,
     WideLength,
+    Slashed,
     Reading,
     // These take two.
     Add,

@@ -58,6 +58,15 @@ private:
                : Address{};
   }
 
+  /// Whether an address comes as an integer that was not just cast from it.
+  bool isBareNumber(unsigned Index) const {
+    Value *Passed =
+        Index < Call.arg_size() ? Call.getArgOperand(Index) : nullptr;
+    return Passed && Passed->getType()->isIntegerTy() &&
+           !isa<Constant, PtrToIntInst>(Passed) &&
+           !isMark(*Passed, MarkKind::Address);
+  }
+
   Address wordAt(Address At) { return In.load(At, flow::WordSize); }
 
   /// The memory that \p Effect concerns.
@@ -66,6 +75,8 @@ private:
       return wordAt(Vector.moved(0, sizeof(iovec)));
     };
     Address Given = argument(Effect.Arg);
+    if (By != Caller::Sysroot && isBareNumber(Effect.Arg))
+      Given = In.unite({Given, In.define({.Kind = Op::Unknown})});
     switch (Effect.Through) {
     case Shape::Itself:
       return Given;

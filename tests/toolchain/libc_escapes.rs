@@ -16,6 +16,8 @@ type Bytes = *mut u8;
 unsafe extern "C" {
     fn inet_ntop(family: c_int, address: &u32, text: Bytes, size: u32) -> Bytes;
     fn inet_pton(family: c_int, text: *const c_char, address: Bytes) -> c_int;
+    fn swprintf(to: Bytes, count: usize, format: &[u32; 2], ...) -> c_int;
+    fn read(file: c_int, to: Bytes, count: usize) -> isize;
     fn strtok_r(text: Bytes, delimiters: *const c_char, rest: &mut Bytes) -> Bytes;
     fn strsep(rest: &mut Bytes, delimiters: *const c_char) -> Bytes;
     fn iconv_open(to: *const c_char, from: *const c_char) -> *mut c_void;
@@ -71,6 +73,10 @@ unsafe fn write_by(call: &str, mut to: Bytes, input: c_int) {
         match call {
             "inet_ntop" => _ = inet_ntop(AF_INET, &1, to, black_box(u32::MAX)),
             "inet_pton" => _ = inet_pton(AF_INET, c"1.2.3.4".as_ptr(), to),
+            "swprintf" => _ = swprintf(to, 4, &[b'a'.into(), 0]),
+            "read_by_pointer" => {
+                _ = black_box(read as unsafe extern "C" fn(_, _, _) -> _)(input, to, 4)
+            }
             "strtok_r" => _ = strtok_r(null_mut(), c"\xa5".as_ptr(), &mut to.wrapping_sub(1)),
             "strsep" => _ = strsep(&mut to, c"\xa5".as_ptr()),
             "iconv" => {

@@ -22,6 +22,7 @@ AT_FDCWD = -100
 
 #: Patterns for the functions that cannot be seen writing here, and why.
 NOT_CALLED = {
+    r"regexec": "it needs a compiled pattern",
     r"forkpty": "it leaves two processes",
     r"setjmp|_setjmp|.*sigsetjmp|getcontext": "it returns twice",
     r"_Unwind_GetIPInfo": "it needs the unwinder's context",
@@ -278,6 +279,7 @@ def with_child(arena):
 
 #: What differs for the functions that match a pattern. `...` is for the parameters with no name.
 BY_FUNCTION = {
+    r"regerror": {"error": 1},
     r".*_chk": {...: [4096] * 3},
     r"__pread.*_chk": {...: [0, 4096]},
     r"__recv_chk": {...: [4096, 0]},

@@ -105,6 +105,7 @@ OPERATIONS = {
     "Load64": lambda address: load(address),
     "Length": lambda text: length("strlen", text),
     "WideLength": lambda text: length("wcslen", text),
+    "Slashed": lambda path: length("strlen", path) * ctypes.string_at(path).endswith(b"/"),
     "Reading": lambda file: samples.call("fcntl", file, 3) & os.O_ACCMODE == os.O_RDONLY,
     "Add": lambda left, right: left + right,
     "Multiply": lambda left, right: left * right,

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! safe space      safe heap | safe stacks | ...                 keyed, refused by checks
-//! unsafe region   guard | unsafe heap | unsafe stacks | ... | guard
+//! unsafe region   guard | unsafe heap | stack mirrors | ... | guard
 //! executable      code, GOT | sealed state | safe statics (keyed) | unsafe statics | C's data
 //! native stacks   the frames of foreign code, then thread-local storage
 //! ```

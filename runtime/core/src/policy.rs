@@ -6,7 +6,7 @@ use crate::layout::GIB;
 pub struct Policy {
     text: &'static str,
     pub region_size: usize,
-    /// The size of each unsafe stack, if it is not to follow the thread's own.
+    /// The size of each stack's mirror, if it is not to follow the thread's own.
     pub stack_size: Option<usize>,
     /// Refuse foreign code that cannot be confined, instead of warning.
     pub require_keys: bool,

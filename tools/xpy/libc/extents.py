@@ -16,6 +16,7 @@ _FUNCTIONS = {
     "token": ("Token", 2),
     "field": ("Field", 2),
     "unless": ("Unless", 2),
+    "slashed": ("Slashed", 1),
     "reading": ("Reading", 1),
     "longest": ("LongestCharacter", 0),
 }

@@ -3,6 +3,7 @@
 //! A plain libc name serves untrusted callers. Trusted code is compiled to call the `__stockade_`
 //! version, where there is one.
 
+mod contexts;
 mod cookies;
 mod credentials;
 mod direct;

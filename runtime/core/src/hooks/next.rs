@@ -4,7 +4,7 @@ use super::cookies::Functions;
 use crate::report::fatal;
 use crate::sealed::{Startup, sealed};
 use core::ffi::{CStr, c_char, c_int, c_void};
-use libc::{FILE, pthread_attr_t, pthread_t};
+use libc::{FILE, pthread_attr_t, pthread_t, ucontext_t};
 
 pub type StartRoutine = unsafe extern "C" fn(usize) -> usize;
 /// The functions with fewer parameters ignore the other registers.
@@ -57,6 +57,8 @@ next! {
     pthread_setname_np, PTHREAD_SETNAME: unsafe extern "C" fn(pthread_t, *const c_char) -> c_int;
     siglongjmp, SIGLONGJMP: unsafe extern "C" fn(*const c_void, c_int) -> !;
     __longjmp_chk, LONGJMP_CHK: unsafe extern "C" fn(*const c_void, c_int) -> !;
+    setcontext, SETCONTEXT: unsafe extern "C" fn(*const ucontext_t) -> c_int;
+    swapcontext, SWAPCONTEXT: unsafe extern "C" fn(*mut ucontext_t, *const ucontext_t) -> c_int;
     abort, ABORT: unsafe extern "C" fn() -> !;
     __stack_chk_fail, STACK_CHECK_FAIL: unsafe extern "C" fn() -> !;
     __assert_fail, ASSERT_FAIL:

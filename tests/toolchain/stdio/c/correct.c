@@ -7,6 +7,12 @@ static __thread signed char small_count;
 static __thread short short_count;
 static char line[64];
 
+/* These write only if they find something to cut off. */
+static void constant_text(void) {
+  puts(basename(opaque("folder/file")));
+  puts(strtok(opaque("word"), " "));
+}
+
 static void counts(void) {
   int count = 0;
   long wide = -1;
@@ -288,6 +294,7 @@ static void handlers(void) {
 }
 
 bool run_correct(const char *name) {
+  SCENARIO(constant_text);
   SCENARIO(counts);
   SCENARIO(buffers);
   SCENARIO(scans);
