@@ -1,4 +1,4 @@
-//! Exhausting a thread's unsafe stack gives Rust's usual message, with the thread's name.
+//! Exhausting a thread's stack with unsafe locals gives Rust's usual message, with the thread's name.
 
 use std::hint::black_box;
 

@@ -12,7 +12,7 @@ fn parse(secret: &[u8]) {
 }
 
 fn main() {
-    // Gives the overflow room to stay within the unsafe stack.
+    // Gives the overflow room to stay within the mirror.
     let mut outer = [0u8; 1024];
     buggy::put(&mut outer, black_box(0), 1);
     holder();

@@ -1,4 +1,4 @@
-//! A panic unwinds through frames that have a part on the unsafe stack, and their destructors
+//! A panic unwinds through frames that have a part in the stack's mirror, and their destructors
 //! still see it.
 
 use std::hint::black_box;

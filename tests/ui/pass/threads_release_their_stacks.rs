@@ -1,4 +1,4 @@
-//! Thousands of threads use an unsafe stack, and only a few different stacks serve them all.
+//! Thousands of threads use unsafe locals, and only a few different mirrors serve them all.
 
 use std::collections::HashSet;
 use std::hint::black_box;

@@ -23,7 +23,7 @@ __attribute__((noinline)) static int overflow(unsigned long length) {
   return local[0];
 }
 
-/* The neighbour gives the overflow somewhere to land on the unsafe stack. */
+/* The neighbour gives the overflow somewhere to land in the mirror. */
 int smash_stack(unsigned long length) {
   volatile char neighbour[256];
   neighbour[length % 256] = 0;
