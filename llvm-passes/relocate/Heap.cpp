@@ -148,7 +148,7 @@ static void relocateRustHeap(Module &M) {
         HasUnsafeBlocks = true;
       }
     }
-  if (Custom && Twins.empty() && HasUnsafeBlocks && allocatorTakesNotice(M))
+  if (Custom && Twins.empty() && HasUnsafeBlocks && allocatorCallsLibc(M))
     warn(M.getContext(),
          "the global allocator is shown only the allocations of safe objects. "
          "To be shown all, it must return each block straight from `System`");

@@ -3,12 +3,10 @@
 #include "model/Builder.h"
 #include "support/Allocation.h"
 #include "support/Annotations.h"
-#include "support/Writes.h"
+#include "support/Markers.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -144,20 +142,12 @@ bool OriginTracer::trace(Value *V) {
   return isa<CastInst, FreezeInst>(V) && trace(cast<User>(V)->getOperand(0));
 }
 
-bool allocatorTakesNotice(Module &M) {
-  auto TakesNotice = [](Instruction &I) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    return (Call && allocationKind(*Call) == AllocationKind::Allocate) ||
-           any_of(writesOf(I),
-                  [](const Write &Each) {
-                    return isa<GlobalVariable>(
-                        getUnderlyingObject(Each.Pointer->get()));
-                  }) ||
-           isa<AtomicRMWInst, AtomicCmpXchgInst>(I);
-  };
-  return any_of(M, [&](Function &F) {
+bool allocatorCallsLibc(Module &M) {
+  return any_of(M, [](Function &F) {
     return F.hasFnAttribute(InAllocatorAttr) &&
-           any_of(instructions(F), TakesNotice);
+           any_of(collect<CallBase>(F), [](CallBase *Call) {
+             return allocationKind(*Call) == AllocationKind::Allocate;
+           });
   });
 }
 

@@ -22,9 +22,8 @@ namespace stockade {
 llvm::DenseMap<llvm::Function *, llvm::Function *>
 cloneIfWrapper(llvm::ArrayRef<llvm::Function *> Entries);
 
-/// Whether the global allocator may keep count of what it is asked for, rather
-/// than only pass each request to a library.
-bool allocatorTakesNotice(llvm::Module &M);
+/// Whether the global allocator gets any memory from `malloc` and its kin.
+bool allocatorCallsLibc(llvm::Module &M);
 
 } // namespace stockade
 

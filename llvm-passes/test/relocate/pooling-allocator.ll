@@ -1,6 +1,9 @@
 ; An allocator that may return a block it has kept serves safe objects only,
 ; even though it also calls malloc. Unsafe blocks never reach its free list.
-; RUN: %opt -passes=stockade-relocate %s | FileCheck %s
+; RUN: %opt -passes=stockade-relocate %s 2>%t | FileCheck %s
+; RUN: FileCheck %s --check-prefix=SAID <%t
+
+; SAID: warning: {{.*}}is shown only the allocations of safe objects
 
 @spare = global ptr null
 
@@ -13,7 +16,7 @@ define ptr @f() {
 
 ; CHECK-LABEL: define ptr @alloc(
 ; CHECK: call ptr @__stockade_safe_malloc(
-define ptr @alloc(i64 %size, i64 %align) "stockade-allocator"="alloc" {
+define ptr @alloc(i64 %size, i64 %align) "stockade-allocator"="alloc" "stockade-in-allocator" {
   %kept = load ptr, ptr @spare
   %fresh = call ptr @malloc(i64 %size)
   %none = icmp eq ptr %kept, null
