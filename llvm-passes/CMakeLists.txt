@@ -13,7 +13,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 cmake_path(SET svf_patches NORMALIZE ${PROJECT_SOURCE_DIR}/../svf-patches)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${svf_patches}/model/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/llvm-passes/test/")
 
 # Generated when configuring, because clang-tidy's tree is never built.

@@ -25,7 +25,7 @@ def product() -> Product:
         project().build("passes")
         files.copy(project().tree / "passes.so", out / "lib/stockade/passes.so")
 
-    code = [*files.sources(SOURCE, "test"), *files.sources(ROOT / "svf-patches", "solver", "test")]
+    code = [*files.sources(SOURCE, "test"), *files.sources(ROOT / "svf-patches/flow")]
     code += [*files.sources(table.FOLDER), *files.sources(Path(table.__file__).parent)]
     options = [settings()["llvm"]["version"], cmake.build_type()]
     return Product("passes", "Build the LLVM passes", 90, [Path(__file__), *options, *code], make)
