@@ -24,7 +24,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${libc_table})
 execute_process(
   COMMAND ${Python3_EXECUTABLE} -B -m xpy.libc.cxx ${PROJECT_BINARY_DIR}/generated/LibcTable.inc
   WORKING_DIRECTORY ${root}/tools COMMAND_ERROR_IS_FATAL ANY)
-set_source_files_properties(support/LibcTable.cpp
+set_source_files_properties(libc/Table.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 
 add_library(passes MODULE ${sources})

@@ -1,14 +1,14 @@
 // The entry point through which opt, rustc and clang load the passes.
 
-#include "Options.h"
-#include "c/ConfineC.h"
-#include "classify/Diagnostics.h"
+#include "support/Options.h"
+#include "c/Passes.h"
+#include "classify/Explain.h"
 #include "classify/Passes.h"
 #include "confine/Passes.h"
-#include "gate/GatePass.h"
+#include "gate/Passes.h"
 #include "marks/Marks.h"
-#include "relocate/Relocate.h"
-#include "report/Report.h"
+#include "relocate/Passes.h"
+#include "report/Passes.h"
 #include "support/Policy.h"
 
 #include "llvm/IR/DebugInfo.h"

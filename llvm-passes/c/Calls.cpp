@@ -2,7 +2,7 @@
 
 #include "c/Steps.h"
 #include "support/Annotations.h"
-#include "support/LibcEffects.h"
+#include "libc/Effects.h"
 #include "support/Markers.h"
 
 #include "llvm/IR/Module.h"

@@ -2,14 +2,14 @@
 // as it would have been, and whatever the optimiser made of undefined
 // behaviour, every write that is left gets its check.
 
-#include "c/ConfineC.h"
+#include "c/Passes.h"
 
 #include "c/Steps.h"
 #include "confine/Passes.h"
 #include "gate/Stubs.h"
-#include "relocate/Relocate.h"
+#include "relocate/Passes.h"
 #include "support/Annotations.h"
-#include "support/LibcEffects.h"
+#include "libc/Effects.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
 

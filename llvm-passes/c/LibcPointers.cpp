@@ -3,7 +3,7 @@
 // know points to a confined function that calls it directly.
 
 #include "c/Steps.h"
-#include "support/LibcEffects.h"
+#include "libc/Effects.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"

@@ -7,10 +7,10 @@
 // confined.
 
 #include "c/Steps.h"
-#include "gate/Bypass.h"
+#include "confine/Bypass.h"
 #include "gate/Stubs.h"
 #include "support/Annotations.h"
-#include "support/LibcEffects.h"
+#include "libc/Effects.h"
 #include "support/Markers.h"
 
 #include "llvm/IR/Module.h"

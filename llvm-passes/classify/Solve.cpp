@@ -1,6 +1,6 @@
 #include "classify/Solve.h"
 
-#include "classify/Diagnostics.h"
+#include "classify/Explain.h"
 #include "flow/File.h"
 
 #include "llvm/Support/FileSystem.h"

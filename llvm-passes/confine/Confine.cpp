@@ -6,7 +6,7 @@
 #include "confine/Passes.h"
 #include "confine/Redirect.h"
 #include "confine/Sites.h"
-#include "support/Allocation.h"
+#include "libc/Allocation.h"
 #include "support/Annotations.h"
 #include "support/Emit.h"
 #include "support/Markers.h"

@@ -2,9 +2,9 @@
 
 #include "confine/LibcChecks.h"
 #include "confine/LibcExtents.h"
-#include "gate/Bypass.h"
+#include "confine/Bypass.h"
 #include "support/Annotations.h"
-#include "support/LibcEffects.h"
+#include "libc/Effects.h"
 #include "support/Runtime.h"
 
 #include "llvm/IR/Module.h"

@@ -1,7 +1,7 @@
 #include "confine/LibcChecks.h"
 
 #include "confine/LibcExtents.h"
-#include "support/LibcEffects.h"
+#include "libc/Effects.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
 

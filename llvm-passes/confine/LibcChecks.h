@@ -3,7 +3,7 @@
 #ifndef STOCKADE_CONFINE_LIBCCHECKS_H
 #define STOCKADE_CONFINE_LIBCCHECKS_H
 
-#include "support/LibcTable.h"
+#include "libc/Table.h"
 
 #include "llvm/IR/IRBuilder.h"
 

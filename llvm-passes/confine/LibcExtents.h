@@ -3,7 +3,7 @@
 #ifndef STOCKADE_CONFINE_LIBCEXTENTS_H
 #define STOCKADE_CONFINE_LIBCEXTENTS_H
 
-#include "support/LibcTable.h"
+#include "libc/Table.h"
 
 #include "llvm/IR/IRBuilder.h"
 

@@ -2,7 +2,7 @@
 
 #include "confine/Sites.h"
 #include "gate/StackArguments.h"
-#include "support/LibcEffects.h"
+#include "libc/Effects.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"

@@ -7,8 +7,8 @@
 #include "marks/Marks.h"
 #include "model/Integers.h"
 #include "model/Model.h"
-#include "support/Allocation.h"
-#include "support/LibcEffects.h"
+#include "libc/Allocation.h"
+#include "libc/Effects.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/IR/IntrinsicInst.h"

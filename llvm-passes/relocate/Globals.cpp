@@ -5,7 +5,7 @@
 // its address counts as taken and LLVM leaves it whole; once none does, its
 // class no longer matters.
 
-#include "relocate/Relocate.h"
+#include "relocate/Passes.h"
 #include "support/Annotations.h"
 #include "support/Markers.h"
 

@@ -1,10 +1,10 @@
 // Reroutes allocation. Rust's allocator comes first, because it ends in the
 // libc calls that are rerouted second.
 
-#include "classify/Diagnostics.h"
-#include "relocate/Relocate.h"
+#include "classify/Explain.h"
+#include "relocate/Passes.h"
 #include "relocate/WrapperAllocator.h"
-#include "support/Allocation.h"
+#include "libc/Allocation.h"
 #include "support/Annotations.h"
 #include "support/Emit.h"
 #include "support/Markers.h"

@@ -1,13 +1,13 @@
 // Writes the raw facts. tools/cargo-stockade/src/facts.rs defines their format.
 
-#include "report/Report.h"
+#include "report/Passes.h"
 
-#include "Options.h"
-#include "classify/Diagnostics.h"
+#include "support/Options.h"
+#include "classify/Explain.h"
 #include "confine/Passes.h"
-#include "gate/GatePass.h"
+#include "gate/Passes.h"
 #include "marks/Marks.h"
-#include "relocate/Relocate.h"
+#include "relocate/Passes.h"
 #include "report/Places.h"
 #include "support/Annotations.h"
 

@@ -17,7 +17,7 @@ pub fn path() -> PathBuf {
     toolchain::file("passes.so")
 }
 
-/// Loads the plugin and gives it its options, which `llvm-passes/Options.h` lists.
+/// Loads the plugin and gives it its options, which `llvm-passes/support/Options.h` lists.
 pub fn configure(options: &[(&str, String)]) -> Result<(), Box<dyn std::error::Error>> {
     // SAFETY: the plugin is part of this toolchain and defines both functions with these types.
     // The library is kept for as long as `finish` is, and `configure` copies its arguments.

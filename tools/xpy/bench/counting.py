@@ -61,7 +61,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class Census:
-    """What llvm-passes/confine/Census.h says of a program's Rust code."""
+    """What llvm-passes/lower/Census.h says of a program's Rust code."""
 
     slots: dict[str, list[int]]
     tests: int

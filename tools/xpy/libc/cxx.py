@@ -1,4 +1,4 @@
-"""Writes the table as the constants that llvm-passes/support/LibcTable.cpp includes.
+"""Writes the table as the constants that llvm-passes/libc/Table.cpp includes.
 
 Sizes and numbers stay C expressions, so they come from the system's headers. A word that the
 passes do not know fails their build.

@@ -1,0 +1,98 @@
+#include "classify/Explain.h"
+
+#include "support/Frames.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+void failBuild(const Twine &Message) {
+  errs() << "error: stockade: " << Message << "\n";
+  // Other threads of the compiler are running, so skip the destructors.
+  std::_Exit(EXIT_FAILURE);
+}
+
+void warn(LLVMContext &Context, const Twine &Message) {
+  // This is the one kind of diagnostic that rustc passes on with its severity.
+  Context.diagnose(DiagnosticInfoInlineAsm(0, Message, DS_Warning));
+}
+
+std::string positionOf(const Instruction &I) {
+  if (const DILocation *Frame =
+          userFrame(I) ? userFrame(I) : I.getDebugLoc().get())
+    return formatv("{0}:{1}:{2}", shownFile(*Frame), Frame->getLine(),
+                   Frame->getColumn());
+  // A stack slot has no position of its own.
+  for (const User *Using : I.users())
+    if (const auto *Later = cast<Instruction>(Using); Later->getDebugLoc())
+      return positionOf(*Later);
+  const DISubprogram *Around = I.getFunction()->getSubprogram();
+  return Around ? formatv("{0}:{1}", Around->getFilename(), Around->getLine())
+                      .str()
+                : I.getFunction()->getName().str();
+}
+
+Instruction *instructionAt(const model::Model &In, flow::Point Where) {
+  return Where.Where == flow::NoSite ? nullptr
+                                     : In.Sites[Where.Function][Where.Where].At;
+}
+
+std::string explain(const model::Model &In, const flow::Placement &Object) {
+  std::string Text;
+  auto Line = [&](flow::Point Where, StringRef What) {
+    const Instruction *At = instructionAt(In, Where);
+    Text +=
+        formatv("  {0} {1}\n", At ? "--> " + positionOf(*At) + ":" : "=", What);
+  };
+  flow::Point Made = Object.Allocation;
+  for (flow::Point Caller : Object.Because.Context)
+    if (const Instruction *At = instructionAt(In, Made);
+        At && !isa<AllocaInst>(At) && !userFrame(*At))
+      Made = Caller;
+  if (instructionAt(In, Made))
+    Line(Made, "the object is allocated here");
+
+  for (flow::Point Call : Object.Because.Route)
+    if (const Instruction *At = instructionAt(In, Call);
+        At && userFrame(*At) && Call != Made)
+      Line(Call, "it passes through this call");
+
+  const std::string &Blamed =
+      In.Program.Functions[Object.Because.Use.Function].Name;
+  std::string Within = Blamed.empty() ? "" : ", in `" + demangle(Blamed) + "`";
+  switch (Object.Because.Why) {
+  case flow::Cause::Written:
+    Line(Object.Because.Origin,
+         "an unsafe operation makes a pointer to it untrusted");
+    Line(Object.Because.Use, "it may be written or freed through that pointer");
+    break;
+  case flow::Cause::Foreign:
+    Line(Object.Because.Use, "foreign code can reach it");
+    break;
+  case flow::Cause::Exposed:
+    Line(Object.Because.Use, "its address becomes an integer that may be "
+                             "turned back into a pointer");
+    break;
+  case flow::Cause::Crowded:
+    Line({}, "the analysis could not keep it apart from the many other objects "
+             "that one pointer reaches" +
+                 Within);
+    break;
+  case flow::Cause::Merged:
+    Line({},
+         "it is stored among objects that the analysis could not keep apart" +
+             Within);
+    break;
+  case flow::Cause::None:
+    break;
+  }
+  return Text;
+}
+
+} // namespace stockade

@@ -1,0 +1,204 @@
+// Expands each check into a test against the region and a cold call of the
+// runtime, which knows the other writable ranges.
+
+#include "confine/Address.h"
+#include "lower/Census.h"
+#include "confine/Passes.h"
+#include "optimise/Prune.h"
+#include "confine/Redirect.h"
+#include "lower/DirectHeap.h"
+#include "lower/Frames.h"
+#include "support/Emit.h"
+#include "support/Markers.h"
+#include "support/Policy.h"
+#include "support/Runtime.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+namespace {
+/// Checks of short ranges near one address, for writes that all happen if the
+/// first does. If that address is in the region, each of them is in the region
+/// or faults on its guard pages, so one test serves them all.
+struct Group {
+  struct Member {
+    CheckCall *Check;
+    /// From the address of the first member.
+    int64_t Distance;
+  };
+  Linear Address;
+  SmallVector<Member, 4> Members;
+};
+} // namespace
+
+/// An anchor, a distance from it and a length, each within this bound, cannot
+/// add up to more than the guard.
+static constexpr int64_t Reach = GuardSize / 4;
+
+static bool isNear(int64_t Distance) {
+  return Distance >= -Reach && Distance <= Reach;
+}
+
+static bool isShort(const CheckCall &Check) {
+  const auto *Length = dyn_cast<ConstantInt>(Check.length());
+  return Length && Length->getValue().ule(Reach);
+}
+
+/// The unsafe static or thread-local that \p Address seems to point into.
+static Value *unsafeVariable(const Linear &Address) {
+  Value *Root = Address.root();
+  Value *Variable = Root;
+  if (auto *Call = dyn_cast_or_null<IntrinsicInst>(Root);
+      Call && Call->getIntrinsicID() == Intrinsic::threadlocal_address)
+    Variable = Call->getArgOperand(0);
+  auto *Global = dyn_cast_or_null<GlobalVariable>(Variable);
+  return Global && Global->hasAttribute(UnsafeGlobalAttr) ? Root : nullptr;
+}
+
+/// Whether a write after \p I might not happen, or might meet other mappings.
+static bool endsGroups(const Instruction &I) {
+  return (isa<CallBase>(I) && !isa<IntrinsicInst>(I)) ||
+         !isGuaranteedToTransferExecutionToSuccessor(&I);
+}
+
+static void groupChecks(BasicBlock &Block, SmallVectorImpl<Group> &Groups) {
+  constexpr size_t MaxOpen = 16;
+  SmallVector<size_t> Open;
+  for (Instruction &I : Block) {
+    auto *Check = dyn_cast<CheckCall>(&I);
+    if (!Check) {
+      if (endsGroups(I))
+        Open.clear();
+      continue;
+    }
+    Linear Address = Linear::of(Check->address(), I.getDataLayout());
+    bool MayShare = isShort(*Check) && !unsafeVariable(Address);
+    // The site is needed at the first member, so it must not be computed later.
+    auto Joins = [&](size_t Index) {
+      std::optional<int64_t> Distance =
+          Address.distanceFrom(Groups[Index].Address);
+      if (!Distance || !isNear(*Distance) || !isa<Constant>(Check->site()))
+        return false;
+      Groups[Index].Members.push_back({Check, *Distance});
+      return true;
+    };
+    if (MayShare && any_of(Open, Joins))
+      continue;
+    if (Open.size() == MaxOpen)
+      Open.erase(Open.begin());
+    if (MayShare)
+      Open.push_back(Groups.size());
+    Groups.push_back({std::move(Address), {{Check, 0}}});
+  }
+}
+
+/// Whether the range of \p Check lies in the \p Size bytes at \p Object.
+static Value *objectContains(IRBuilderBase &B, Value *Object, uint64_t Size,
+                             const CheckCall &Check) {
+  Value *Address = B.CreatePtrToInt(Check.address(), B.getInt64Ty());
+  Value *Offset =
+      B.CreateSub(Address, B.CreatePtrToInt(Object, B.getInt64Ty()));
+  Value *Fits = B.CreateICmpULE(Check.length(), B.getInt64(Size));
+  Value *Room = B.CreateSub(B.getInt64(Size), Check.length());
+  return B.CreateAnd(B.CreateICmpULE(Offset, Room), Fits);
+}
+
+static Value *fastTest(IRBuilderBase &B, const Group &Checks,
+                       const Region &Unsafe) {
+  const CheckCall &First = *Checks.Members.front().Check;
+  const Linear &Address = Checks.Address;
+  if (Value *Variable = unsafeVariable(Address))
+    if (auto Size = writableSize(Variable, First.getDataLayout()))
+      return objectContains(B, Variable, *Size, First);
+  if (!isShort(First))
+    return Unsafe.contains(B, First.address(), First.length());
+  // Testing the object rather than its field lets the back end share the test
+  // between blocks and lift it out of loops.
+  bool IsField = Address.Terms.size() == 1 && Address.root() &&
+                 isNear(static_cast<int64_t>(Address.Offset));
+  return Unsafe.contains(B, IsField ? Address.root() : First.address());
+}
+
+static void lowerGroup(const Group &Checks, const Region &Unsafe) {
+  CheckCall &First = *Checks.Members.front().Check;
+  IRBuilder<> B(&First);
+  enterColdPath(B, fastTest(B, Checks, Unsafe));
+  // Copying nothing to an empty vector's dangling pointer is common enough to
+  // spare it the call.
+  if (!isa<Constant>(First.length()))
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(
+        B.CreateIsNotNull(First.length()), B.GetInsertPoint(), false));
+
+  // The ranges outside the region have no guards, so each write is checked.
+  for (auto [Check, Distance] : Checks.Members) {
+    B.SetCurrentDebugLocation(Check->getDebugLoc());
+    Value *Address = First.address();
+    if (Distance != 0)
+      Address = B.CreatePtrAdd(Address, B.getInt64(Distance));
+    callRuntime(B, "check_slow", B.getVoidTy(),
+                {Address, Check->length(), Check->site()},
+                CallingConv::PreserveAll)
+        ->addFnAttr(Attribute::Cold);
+  }
+  for (const Group::Member &Lowered : Checks.Members)
+    Lowered.Check->eraseFromParent();
+}
+
+static unsigned lowerChecks(Function &F, const Region &Unsafe) {
+  SmallVector<Group> Groups;
+  for (BasicBlock &Block : F)
+    groupChecks(Block, Groups);
+  if (!Groups.empty())
+    gatherAllocas(F);
+  // Splitting a block moves what follows, so work from the end.
+  for (const Group &Checks : reverse(Groups))
+    lowerGroup(Checks, Unsafe);
+  return Groups.size();
+}
+
+/// The runtime accepts any block in the region, so it is asked about the rest.
+static unsigned lowerFreeChecks(Function &F, const Region &Unsafe) {
+  SmallVector<CallInst *> Checks = collect<CallInst>(F);
+  erase_if(Checks, [](CallInst *Call) {
+    return Call->getCalledOperand()->getName() != "__stockade_check_free";
+  });
+  if (!Checks.empty())
+    gatherAllocas(F);
+  for (CallInst *Check : Checks) {
+    IRBuilder<> B(Check);
+    enterColdPath(B, Unsafe.contains(B, Check->getArgOperand(0)));
+    Check->moveBefore(B.GetInsertPoint());
+  }
+  return Checks.size();
+}
+
+PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &) {
+  const Region Unsafe(M);
+  Census Counted;
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    pruneChecks(F, Proof::Ranges);
+    Counted.Tests += lowerChecks(F, Unsafe);
+    Counted.Tests += lowerFreeChecks(F, Unsafe);
+    Counted.Redirects += lowerRedirects(F);
+    unsigned Slots = collect<AllocaInst>(F).size();
+    unsigned Moved = lowerUnsafeFrame(F);
+    Counted.Frames.push_back({F.getName().str(), Slots - Moved, Moved});
+  }
+  Counted.save();
+  if (!isSeparatelyCompiled(M))
+    callHeapsDirectly(M);
+  for (StringRef Marker : {CheckCall::Name, RedirectCall::Name, SlotTag::Name})
+    if (Function *Declaration = M.getFunction(Marker))
+      Declaration->eraseFromParent();
+  return PreservedAnalyses::none();
+}
+
+} // namespace stockade

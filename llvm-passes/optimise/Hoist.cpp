@@ -1,0 +1,258 @@
+// Replaces the checks in a loop by one test before it.
+//
+// The loop is duplicated. If the test passes, a copy without those checks runs,
+// and can be vectorised. Otherwise the checked copy runs, so a write is
+// reported only when it is about to happen.
+//
+// The test needs no trip count, which could only be computed by believing
+// no-wrap flags. A loop that starts writing inside the region, writes in every
+// iteration and moves by less than a page faults on the guard before it leaves.
+
+#include "confine/Address.h"
+#include "confine/Passes.h"
+#include "optimise/Prune.h"
+#include "support/Markers.h"
+#include "support/Runtime.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+/// Bounds strides, lengths and distances. It is far enough below the size of
+/// the guard that vectorising and unrolling may reorder many iterations.
+static constexpr int64_t Near = 4096;
+/// In a longer loop the checks weigh little, and the copy much.
+static constexpr size_t MaxLoopSize = 400;
+static constexpr const char *CheckedCopy = "stockade.loop.checked";
+
+namespace {
+struct LoopPlan {
+  Loop *L;
+  /// The addresses that must be in the region in the first iteration.
+  SmallVector<Linear, 2> Anchors = {};
+  SmallVector<CheckCall *> Covered = {};
+};
+} // namespace
+
+static bool isNear(std::optional<int64_t> Distance) {
+  return Distance && *Distance >= -Near && *Distance <= Near;
+}
+
+/// What each iteration adds to \p Address, if that is a constant.
+static std::optional<int64_t> strideOf(const Linear &Address, const Loop &L) {
+  uint64_t Stride = 0;
+  for (auto [Variable, Scale] : Address.Terms) {
+    if (L.isLoopInvariant(Variable))
+      continue;
+    auto *Counter = dyn_cast<PHINode>(Variable);
+    if (!Counter || Counter->getParent() != L.getHeader())
+      return std::nullopt;
+    const DataLayout &Layout = Counter->getDataLayout();
+    std::optional<int64_t> Step =
+        Linear::of(Counter->getIncomingValueForBlock(L.getLoopLatch()), Layout)
+            .distanceFrom(Linear::of(Counter, Layout));
+    if (!Step)
+      return std::nullopt;
+    Stride += Scale * static_cast<uint64_t>(*Step);
+  }
+  return static_cast<int64_t>(Stride);
+}
+
+/// An address that \p I always writes, or null.
+static Value *certainTarget(Instruction &I) {
+  if (auto *Store = dyn_cast<StoreInst>(&I)) {
+    // Storing an undefined value or an empty one becomes no instruction.
+    Value *Stored = Store->getValueOperand();
+    return isa<UndefValue>(Stored) || Stored->getType()->isAggregateType()
+               ? nullptr
+               : Store->getPointerOperand();
+  }
+  auto *Copy = dyn_cast<MemIntrinsic>(&I);
+  auto *Length = Copy ? dyn_cast<ConstantInt>(Copy->getLength()) : nullptr;
+  return Length && !Length->isZero() ? Copy->getRawDest() : nullptr;
+}
+
+/// The addresses that every completed iteration of \p L has stored to.
+static SmallVector<Linear> certainStores(const Loop &L,
+                                         const DominatorTree &DT) {
+  SmallVector<Linear> Addresses;
+  for (BasicBlock *Block : L.blocks()) {
+    if (!DT.dominates(Block, L.getLoopLatch()))
+      continue;
+    for (Instruction &I : *Block)
+      if (Value *Target = certainTarget(I))
+        Addresses.push_back(Linear::of(Target, I.getDataLayout()));
+  }
+  return Addresses;
+}
+
+static bool isOutsideRegion(const Linear &Address) {
+  Value *Root = Address.root();
+  if (auto *Call = dyn_cast_or_null<IntrinsicInst>(Root))
+    return Call->getIntrinsicID() == Intrinsic::threadlocal_address;
+  return isa_and_nonnull<Constant>(Root);
+}
+
+static void planCheck(LoopPlan &Plan, CheckCall &Check,
+                      ArrayRef<Linear> Stores) {
+  auto *Length = dyn_cast<ConstantInt>(Check.length());
+  if (!Length || Length->getValue().ugt(Near))
+    return;
+  Linear Address = Linear::of(Check.address(), Check.getDataLayout());
+  auto IsNeighbour = [&](const Linear &Other) {
+    return isNear(Address.distanceFrom(Other));
+  };
+  std::optional<int64_t> Stride = strideOf(Address, *Plan.L);
+  if (isOutsideRegion(Address) || !isNear(Stride))
+    return;
+  if (Stride != 0) {
+    const Linear *Store = find_if(Stores, IsNeighbour);
+    if (Store == Stores.end())
+      return;
+    Address = *Store;
+  }
+  if (none_of(Plan.Anchors, IsNeighbour))
+    Plan.Anchors.push_back(Address);
+  Plan.Covered.push_back(&Check);
+}
+
+static bool isCandidate(const Loop &L) {
+  size_t Size = 0;
+  bool HasChecks = false;
+  for (BasicBlock *Block : L.blocks()) {
+    Size += Block->size();
+    HasChecks |= any_of(*Block, IsaPred<CheckCall>);
+  }
+  return HasChecks && L.isInnermost() && Size <= MaxLoopSize &&
+         L.isSafeToClone() && !getBooleanLoopAttribute(&L, CheckedCopy);
+}
+
+static LoopPlan planLoop(Loop &L, const DominatorTree &DT) {
+  LoopPlan Plan{&L};
+  SmallVector<Linear> Stores = certainStores(L, DT);
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      if (auto *Check = dyn_cast<CheckCall>(&I))
+        planCheck(Plan, *Check, Stores);
+  return Plan;
+}
+
+static Value *firstAddress(IRBuilderBase &B, const Linear &Address,
+                           const Loop &L) {
+  Value *Sum = B.getInt64(Address.Offset);
+  for (auto [Variable, Scale] : Address.Terms) {
+    Value *Start = L.isLoopInvariant(Variable)
+                       ? Variable
+                       : cast<PHINode>(Variable)->getIncomingValueForBlock(
+                             B.GetInsertBlock());
+    Start = Start->getType()->isPointerTy()
+                ? B.CreatePtrToInt(Start, B.getInt64Ty())
+                : B.CreateSExtOrTrunc(Start, B.getInt64Ty());
+    Sum = B.CreateAdd(
+        Scale == 1 ? Start : B.CreateMul(Start, B.getInt64(Scale)), Sum);
+  }
+  // The loop may leave before it uses the address, which may then be poison.
+  return B.CreateFreeze(Sum);
+}
+
+/// Returns the header of a copy of \p L that has the same exits.
+static BasicBlock *copyLoop(const Loop &L) {
+  ValueToValueMapTy Copies;
+  SmallVector<BasicBlock *> Blocks;
+  for (BasicBlock *Block : L.blocks()) {
+    Blocks.push_back(
+        CloneBasicBlock(Block, Copies, ".checked", Block->getParent()));
+    Copies[Block] = Blocks.back();
+  }
+  remapInstructionsInBlocks(Blocks, Copies);
+
+  SmallVector<BasicBlock *> Exits;
+  L.getUniqueExitBlocks(Exits);
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Result : Exit->phis())
+      for (unsigned Index : seq(Result.getNumIncomingValues())) {
+        BasicBlock *From = Result.getIncomingBlock(Index);
+        if (!L.contains(From))
+          continue;
+        Value *Original = Result.getIncomingValue(Index);
+        Value *Copy = Copies.lookup(Original);
+        Result.addIncoming(Copy ? Copy : Original,
+                           cast<BasicBlock>(Copies[From]));
+      }
+  return cast<BasicBlock>(Copies[L.getHeader()]);
+}
+
+static void versionLoop(const LoopPlan &Plan, const Region &Unsafe) {
+  Loop &L = *Plan.L;
+  Instruction *Entry = L.getLoopPreheader()->getTerminator();
+  IRBuilder<> B(Entry);
+  SmallVector<Value *> Tests;
+  for (const Linear &Anchor : Plan.Anchors)
+    Tests.push_back(Unsafe.contains(B, firstAddress(B, Anchor, L)));
+
+  MDNode *Properties = L.getLoopID();
+  addStringMetadataToLoop(&L, CheckedCopy, 1);
+  L.setLoopAlreadyUnrolled();
+  BasicBlock *Checked = copyLoop(L);
+  L.setLoopID(Properties);
+
+  B.CreateCondBr(B.CreateAnd(Tests), L.getHeader(), Checked,
+                 MDBuilder(B.getContext()).createLikelyBranchWeights());
+  Entry->eraseFromParent();
+  for (CheckCall *Check : Plan.Covered)
+    Check->eraseFromParent();
+}
+
+/// The checks kept loads and stores in their loops, and LLVM's pipeline does
+/// not try again before it vectorises.
+static void moveInvariants(Function &F, FunctionAnalysisManager &Analyses) {
+  Analyses.invalidate(F, PreservedAnalyses::none());
+  createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
+                                  /*UseMemorySSA=*/true)
+      .run(F, Analyses);
+}
+
+PreservedAnalyses HoistChecksPass::run(Function &F,
+                                       FunctionAnalysisManager &Analyses) {
+  const Module &M = *F.getParent();
+  if (!M.getFunction(CheckCall::Name) || F.hasOptSize() || F.hasOptNone() ||
+      collect<CheckCall>(F).empty())
+    return PreservedAnalyses::all();
+
+  pruneChecks(F, Proof::Constants);
+  auto &DT = Analyses.getResult<DominatorTreeAnalysis>(F);
+  auto &Loops = Analyses.getResult<LoopAnalysis>(F);
+  SmallVector<Loop *> Candidates;
+  for (Loop *L : Loops.getLoopsInPreorder())
+    if (isCandidate(*L))
+      Candidates.push_back(L);
+  for (Loop *L : Candidates)
+    simplifyLoop(L, &DT, &Loops, nullptr, nullptr, nullptr, false);
+  for (Loop *L : Candidates)
+    formLCSSARecursively(*L, DT, &Loops, nullptr);
+
+  // Copying a loop outdates the analyses, so all plans are made first.
+  SmallVector<LoopPlan> Plans;
+  for (Loop *L : Candidates)
+    if (L->isInnermost() && L->getLoopPreheader() && L->getLoopLatch())
+      if (LoopPlan Plan = planLoop(*L, DT); !Plan.Covered.empty())
+        Plans.push_back(std::move(Plan));
+  for (const LoopPlan &Plan : Plans)
+    versionLoop(Plan, Region(M));
+  if (!Plans.empty() && !isSeparatelyCompiled(M))
+    moveInvariants(F, Analyses);
+  return PreservedAnalyses::none();
+}
+
+} // namespace stockade

@@ -1,0 +1,89 @@
+#include "optimise/Prune.h"
+
+#include "confine/Passes.h"
+#include "support/Emit.h"
+#include "support/Markers.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+static bool isTagged(const AllocaInst &Slot) {
+  return any_of(Slot.users(), IsaPred<SlotTag>);
+}
+
+static void pruneTag(SlotTag &Tag, Proof Allowed) {
+  auto *Slot = dyn_cast<AllocaInst>(Tag.slot());
+  if (!Slot || !Slot->isStaticAlloca())
+    return;
+  if (isSelfContained(*Slot, Allowed)) {
+    // The write may be in bounds and yet after the end of the slot's scope. It
+    // must not find a safe object sharing the space.
+    eraseLifetimeMarkers(*Slot);
+    Tag.eraseFromParent();
+  } else if (Tag.getParent() != Slot->getParent()) {
+    // Inlining left the tag behind, perhaps in a loop that it would keep from
+    // vectorising.
+    Tag.eraseFromParent();
+    SlotTag::create(*Slot);
+  }
+}
+
+/// Whether the range is proven to be in an object, which then keeps its space.
+static bool keepInBounds(Value *Address, Value *Length,
+                         const DataLayout &Layout, Proof Allowed) {
+  Value *Object = provenObject(Address, Length, Layout, Allowed);
+  if (auto *Slot = dyn_cast_or_null<AllocaInst>(Object);
+      Slot && !isTagged(*Slot))
+    eraseLifetimeMarkers(*Slot);
+  return Object != nullptr;
+}
+
+static void pruneCheck(CheckCall &Check, Proof Allowed) {
+  if (PatternMatch::match(Check.length(), PatternMatch::m_Zero()) ||
+      keepInBounds(Check.address(), Check.length(), Check.getDataLayout(),
+                   Allowed))
+    Check.eraseFromParent();
+}
+
+static void pruneRedirect(RedirectCall &Marker, Proof Allowed) {
+  if (keepInBounds(Marker.address(), Marker.length(), Marker.getDataLayout(),
+                   Allowed)) {
+    Marker.replaceAllUsesWith(Marker.address());
+    Marker.eraseFromParent();
+  }
+}
+
+bool pruneChecks(Function &F, Proof Allowed) {
+  const Module &M = *F.getParent();
+  if (!M.getFunction(CheckCall::Name) && !M.getFunction(RedirectCall::Name) &&
+      !M.getFunction(SlotTag::Name))
+    return false;
+  SmallVector<CheckCall *> Checks = collect<CheckCall>(F);
+  SmallVector<RedirectCall *> Redirects = collect<RedirectCall>(F);
+  SmallVector<SlotTag *> Tags = collect<SlotTag>(F);
+  bool Confines = !Checks.empty() || !Redirects.empty();
+  // Inlining may have brought the caller's promises into a checked address.
+  if (Confines)
+    dropPromises(F);
+  for (CheckCall *Check : Checks)
+    pruneCheck(*Check, Allowed);
+  for (RedirectCall *Marker : Redirects)
+    pruneRedirect(*Marker, Allowed);
+  for (SlotTag *Tag : Tags)
+    pruneTag(*Tag, Allowed);
+  return Confines || !Tags.empty();
+}
+
+PreservedAnalyses PruneChecksPass::run(Function &F, FunctionAnalysisManager &) {
+  if (!pruneChecks(F, Proof::Constants))
+    return PreservedAnalyses::all();
+  PreservedAnalyses Preserved;
+  Preserved.preserveSet<CFGAnalyses>();
+  return Preserved;
+}
+
+} // namespace stockade

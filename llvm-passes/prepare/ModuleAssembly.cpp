@@ -1,0 +1,59 @@
+#include "prepare/ModuleAssembly.h"
+
+#include "gate/Stubs.h"
+#include "model/Model.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+/// On the declaration of a naked function, from the compiler.
+static constexpr StringLiteral NakedAttr = "stockade-naked";
+
+static void markCallsAsForeign(Function &Naked) {
+  StringRef Crate = Naked.getFnAttribute(model::CrateAttr).getValueAsString();
+  Naked.addFnAttr(LibraryAttr, Crate);
+  for (Use &Named : Naked.uses())
+    if (auto *Call = dyn_cast<CallBase>(Named.getUser());
+        Call && Call->isCallee(&Named))
+      Call->addFnAttr(
+          Attribute::get(Naked.getContext(), model::CallerAttr, Crate));
+}
+
+/// What a `sym` operand names is exported to the assembly.
+static void exportSymbolOperands(Module &M) {
+  SmallVector<GlobalValue *> Used;
+  collectUsedGlobalVariables(M, Used, /*CompilerUsed=*/true);
+  for (GlobalValue *Symbol : Used) {
+    if (Symbol->isDeclaration() ||
+        !StringRef(M.getModuleInlineAsm()).contains(Symbol->getName()))
+      continue;
+    if (Symbol->hasLocalLinkage()) {
+      Symbol->setLinkage(GlobalValue::ExternalLinkage);
+      Symbol->setVisibility(GlobalValue::HiddenVisibility);
+    }
+    if (auto *F = dyn_cast_or_null<Function>(Symbol->getAliaseeObject()))
+      F->addFnAttr(model::CAbiAttr);
+  }
+}
+
+/// Hand-written context switches start a plain `fn()` by returning into it, and
+/// behind a gate they do that without the right to safe memory.
+static void admitPlainEntryPoints(Module &M) {
+  for (Function &F : M)
+    if (!F.isDeclaration() && F.hasFnAttribute(model::CrateAttr) &&
+        F.arg_empty() && F.getReturnType()->isVoidTy() && F.hasAddressTaken())
+      F.addFnAttr(model::CAbiAttr);
+}
+
+void treatModuleAssemblyAsForeign(Module &M) {
+  if (StringRef(M.getModuleInlineAsm()).trim().empty())
+    return;
+  for (Function &F : M)
+    if (F.isDeclaration() && F.hasFnAttribute(NakedAttr))
+      markCallsAsForeign(F);
+  exportSymbolOperands(M);
+  admitPlainEntryPoints(M);
+}
+
+} // namespace stockade

@@ -1,0 +1,26 @@
+#include "relocate/Passes.h"
+
+#include "support/Annotations.h"
+#include "support/Markers.h"
+
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+void tagUnsafeSlots(Function &F) {
+  for (AllocaInst *Slot : collect<AllocaInst>(F))
+    if (classOf(*Slot) == MemoryClass::Unsafe)
+      SlotTag::create(*Slot);
+}
+
+PreservedAnalyses RelocatePass::run(Module &M, ModuleAnalysisManager &) {
+  relocateHeap(M);
+  for (Function &F : M)
+    tagUnsafeSlots(F);
+  relocateGlobals(M);
+  return PreservedAnalyses::none();
+}
+
+} // namespace stockade

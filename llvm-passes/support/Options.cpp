@@ -1,0 +1,53 @@
+#include "support/Options.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/ErrorHandling.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+static cl::list<std::string> FromCommandLine(
+    "stockade-option", cl::desc("Sets one of Stockade's options"),
+    cl::value_desc("name=value"), cl::callback([](const std::string &Setting) {
+      auto [Name, Value] = StringRef(Setting).split('=');
+      Options::get().set(Name, Value);
+    }));
+
+Options &Options::get() {
+  static Options Only;
+  return Only;
+}
+
+void Options::set(StringRef Name, StringRef Value) {
+  bool IsBad = false;
+  if (Name == "stamp")
+    Stamp = Value;
+  else if (Name == "program")
+    Program = Value;
+  else if (Name == "solver")
+    Solver = Value;
+  else if (Name == "report")
+    Report = Value;
+  else if (Name == "trusted")
+    Trusted.emplace_back(Value);
+  else if (Name == "budget")
+    IsBad = Value.getAsInteger(10, Budget);
+  else if (Name == "min-safe-percent")
+    IsBad = Value.getAsInteger(10, MinSafePercent);
+  else if (Name == "drop-debug-info")
+    DropDebugInfo = Value == "true";
+  else if (Name == "check-analysis")
+    CheckAnalysis = Value == "true";
+  else
+    IsBad = true;
+  if (IsBad)
+    reportFatalUsageError("stockade: bad option " + Name + "=" + Value);
+}
+
+} // namespace stockade
+
+extern "C" void stockade_set_option(const char *Name, const char *Value) {
+  stockade::Options::get().InRustc = true;
+  stockade::Options::get().set(Name, Value);
+}

@@ -1,0 +1,41 @@
+// What the compiler driver tells the plugin about the crate being compiled.
+
+#ifndef STOCKADE_SUPPORT_OPTIONS_H
+#define STOCKADE_SUPPORT_OPTIONS_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+#include <vector>
+
+namespace stockade {
+
+/// Each but the first is set by its name in lower case with hyphens, through
+/// `stockade_set_option`, or through `-stockade-option=name=value` in opt.
+struct Options {
+  /// The plugin also runs in clang and opt.
+  bool InRustc = false;
+  /// The policy's text. Empty unless an isolated executable is being linked.
+  std::string Stamp;
+  std::string Program;
+  /// The command that runs the solver.
+  std::string Solver;
+  /// If not empty, the path of the report's files without their extension.
+  std::string Report;
+  /// Set once for each crate.
+  std::vector<std::string> Trusted;
+  uint64_t Budget = 100'000'000;
+  uint64_t MinSafePercent = 0;
+  /// The line tables are there only for violation reports.
+  bool DropDebugInfo = false;
+  /// Build the program in the checking mode.
+  bool CheckAnalysis = false;
+
+  bool isolates() const { return !Stamp.empty(); }
+  void set(llvm::StringRef Name, llvm::StringRef Value);
+  static Options &get();
+};
+
+} // namespace stockade
+
+#endif
