@@ -1,56 +1,90 @@
-// The entry point through which opt, rustc and clang load the passes.
+// The entry point through which opt, rustc and clang load the passes, and the
+// order in which they run.
 
-#include "support/Options.h"
 #include "c/Passes.h"
-#include "classify/Explain.h"
 #include "classify/Passes.h"
 #include "confine/Passes.h"
 #include "gate/Passes.h"
+#include "lower/DirectHeap.h"
+#include "lower/Passes.h"
 #include "marks/Marks.h"
+#include "optimise/Passes.h"
+#include "prepare/Passes.h"
 #include "relocate/Passes.h"
 #include "report/Passes.h"
+#include "support/Diagnostics.h"
+#include "support/Options.h"
 #include "support/Policy.h"
+#include "support/Runtime.h"
 
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace stockade;
 
-/// Makes \p Pass available to `opt -passes=Name`.
-template <typename Pass, typename Manager = ModulePassManager>
-static void registerName(PassBuilder &Builder, StringRef Name) {
-  Builder.registerPipelineParsingCallback(
-      [Name](StringRef Wanted, Manager &Passes,
-             ArrayRef<PassBuilder::PipelineElement>) {
-        if (Wanted != Name)
-          return false;
-        Passes.addPass(Pass());
-        return true;
-      });
+namespace {
+struct DirectHeapPass : RequiredPass<DirectHeapPass> {
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (!isSeparatelyCompiled(M))
+      callHeapsDirectly(M);
+    return PreservedAnalyses::none();
+  }
+};
+} // namespace
+
+static void addRelocation(ModulePassManager &Passes) {
+  Passes.addPass(RelocateHeapPass());
+  Passes.addPass(TagSlotsPass());
+  Passes.addPass(RelocateGlobalsPass());
 }
 
-static void registerNames(PassBuilder &Builder) {
-  registerName<ExpandMarksPass>(Builder, "stockade-expand-marks");
-  registerName<DropSafeMarksPass, FunctionPassManager>(
-      Builder, "stockade-drop-safe-marks");
-  registerName<KeepAllocatorPass>(Builder, "stockade-keep-allocator");
-  registerName<InlineSysrootPass>(Builder, "stockade-inline-sysroot");
-  registerName<AllocatorPass>(Builder, "stockade-allocator");
-  registerName<ClassifyPass>(Builder, "stockade-classify");
-  registerName<SpareBacktracePass>(Builder, "stockade-spare-backtrace");
-  registerName<GatePass>(Builder, "stockade-gate");
-  registerName<RelocatePass>(Builder, "stockade-relocate");
-  registerName<ConfinePass>(Builder, "stockade-confine");
-  registerName<PruneChecksPass, FunctionPassManager>(Builder,
-                                                     "stockade-prune-checks");
-  registerName<HoistChecksPass, FunctionPassManager>(Builder,
-                                                     "stockade-hoist-checks");
-  registerName<ShareTestsPass, FunctionPassManager>(Builder,
-                                                    "stockade-share-tests");
-  registerName<LowerPass>(Builder, "stockade-lower");
+static void addGates(ModulePassManager &Passes) {
+  Passes.addPass(GateCallsPass());
+  Passes.addPass(GatherSectionsPass());
+}
+
+/// The passes that act on the annotations.
+static ModulePassManager enforcement() {
+  ModulePassManager Passes;
+  addRelocation(Passes);
+  Passes.addPass(ConfinePass());
+  addGates(Passes);
+  return Passes;
+}
+
+/// From a program with marks to one with annotations.
+static void addClassification(ModulePassManager &Passes) {
+  Passes.addPass(RemoveDeadCodePass());
+  Passes.addPass(TrustCratesPass());
+  Passes.addPass(NormalisePass());
+  Passes.addPass(LiftAssemblyPass());
+  Passes.addPass(ModuleAssemblyPass());
+  Passes.addPass(SolvePass());
+  Passes.addPass(EnforceDemandsPass());
+  Passes.addPass(WarnOfAssemblyPass());
+  if (Options::get().CheckAnalysis)
+    Passes.addPass(ObservePass());
+  Passes.addPass(ApplyPass());
+  Passes.addPass(StampPass());
+  if (Options::get().reports()) {
+    Passes.addPass(NoteFactsPass());
+    Passes.addPass(SaveForVerifierPass(enforcement()));
+  }
+  Passes.addPass(ForgetClassificationPass());
+  Passes.addPass(RemoveMarksPass());
+}
+
+static void addLowering(ModulePassManager &Passes) {
+  Passes.addPass(PruneByRangesPass());
+  Passes.addPass(LowerChecksPass());
+  Passes.addPass(LowerRedirectsPass());
+  Passes.addPass(LowerFramesPass());
+  Passes.addPass(DirectHeapPass());
+  Passes.addPass(EraseMarkersPass());
 }
 
 static void startCrate(ModulePassManager &Passes, OptimizationLevel Level) {
@@ -62,16 +96,6 @@ static void startCrate(ModulePassManager &Passes, OptimizationLevel Level) {
     Passes.addPass(NoteUnoptimisedPass());
 }
 
-namespace {
-/// Each check has its position by now, and line tables slow the optimiser down.
-struct DropLineTablesPass : PassInfoMixin<DropLineTablesPass> {
-  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    StripDebugInfo(M);
-    return PreservedAnalyses::none();
-  }
-};
-} // namespace
-
 static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
   if (!Options::get().isolates())
     return Passes.addPass(RemoveMarksPass());
@@ -80,19 +104,130 @@ static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
   Passes.addPass(KeepAllocatorPass());
   Passes.addPass(InlineSysrootPass());
   Passes.addPass(AllocatorPass());
-  Passes.addPass(ClassifyPass());
-  Passes.addPass(RelocatePass());
-  Passes.addPass(ConfinePass());
-  Passes.addPass(GatePass());
+  addClassification(Passes);
+  Passes.addPass(enforcement());
   Passes.addPass(SpareBacktracePass());
   // The verifier finds its way in the final IR by the lines.
-  if (Options::get().DropDebugInfo && Options::get().Report.empty())
+  if (Options::get().DropDebugInfo && !Options::get().reports())
     Passes.addPass(DropLineTablesPass());
+}
+
+static void finishWholeProgram(ModulePassManager &Passes,
+                               OptimizationLevel Level) {
+  if (!Options::get().isolates())
+    return;
+  if (Level != OptimizationLevel::O0)
+    Passes.addPass(createModuleToFunctionPassAdaptor(ShareTestsPass()));
+  addLowering(Passes);
+  if (Options::get().reports()) {
+    Passes.addPass(SaveCensusPass());
+    Passes.addPass(SaveReportPass());
+  }
+}
+
+/// The compiler wrapper asks for these passes by setting STOCKADE_CONFINE_C.
+static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
+                        ThinOrFullLTOPhase) {
+  std::optional<std::string> Wanted =
+      sys::Process::GetEnv("STOCKADE_CONFINE_C");
+  if (!Wanted)
+    return;
+  // The calls of the runtime's own allocator are all trusted.
+  bool IsLibrary = *Wanted != "runtime";
+  ModulePassManager Passes;
+  if (IsLibrary)
+    Passes.addPass(LibcPointersPass());
+  Passes.addPass(AnnotateMemoryPass());
+  if (IsLibrary)
+    Passes.addPass(AnnotateCallsPass());
+  Passes.addPass(RelocateGlobalsPass());
+  Passes.addPass(ConfinePass());
+  Passes.addPass(createModuleToFunctionPassAdaptor(HoistChecksPass()));
+  // The allocator is in every program, where its size matters more.
+  if (IsLibrary)
+    Passes.addPass(createModuleToFunctionPassAdaptor(ShareTestsPass()));
+  addLowering(Passes);
+  if (IsLibrary) {
+    Passes.addPass(GateLibcCallbacksPass());
+    Passes.addPass(LinkConfinedCallsPass());
+    Passes.addPass(GateOtherCallsPass());
+    Passes.addPass(PlaceInSectionsPass());
+    Passes.addPass(AddFallbackPass());
+  }
+  if (sys::Process::GetEnv("STOCKADE_STRIP_LINES"))
+    Passes.addPass(DropLineTablesPass());
+  Outer.addPass(ConfineFilePass(std::move(Passes)));
+}
+
+/// Makes what \p Add adds available to `opt -passes=stockade-Name`.
+template <typename Manager>
+static void registerGroup(PassBuilder &Builder, StringRef Name,
+                          void (*Add)(Manager &)) {
+  Builder.registerPipelineParsingCallback(
+      [Name, Add](StringRef Wanted, Manager &Passes,
+                  ArrayRef<PassBuilder::PipelineElement>) {
+        if (!Wanted.consume_front("stockade-") || Wanted != Name)
+          return false;
+        Add(Passes);
+        return true;
+      });
+}
+
+template <typename Pass, typename Manager = ModulePassManager>
+static void registerName(PassBuilder &Builder, StringRef Name) {
+  registerGroup<Manager>(Builder, Name,
+                         [](Manager &Passes) { Passes.addPass(Pass()); });
+}
+
+static void registerNames(PassBuilder &Builder) {
+  registerGroup(Builder, "classify", addClassification);
+  registerGroup(Builder, "relocate", addRelocation);
+  registerGroup(Builder, "gate", addGates);
+  registerGroup(Builder, "lower", addLowering);
+
+  registerName<ExpandMarksPass>(Builder, "expand-marks");
+  registerName<DropSafeMarksPass, FunctionPassManager>(Builder,
+                                                       "drop-safe-marks");
+  registerName<RemoveMarksPass>(Builder, "remove-marks");
+  registerName<KeepAllocatorPass>(Builder, "keep-allocator");
+  registerName<NoteUnoptimisedPass>(Builder, "note-unoptimised");
+  registerName<InlineSysrootPass>(Builder, "inline-sysroot");
+  registerName<AllocatorPass>(Builder, "allocator");
+  registerName<RemoveDeadCodePass>(Builder, "remove-dead-code");
+  registerName<TrustCratesPass>(Builder, "trust-crates");
+  registerName<NormalisePass>(Builder, "normalise");
+  registerName<LiftAssemblyPass>(Builder, "lift-assembly");
+  registerName<ModuleAssemblyPass>(Builder, "module-assembly");
+  registerName<SolvePass>(Builder, "solve");
+  registerName<EnforceDemandsPass>(Builder, "enforce-demands");
+  registerName<WarnOfAssemblyPass>(Builder, "warn-of-assembly");
+  registerName<ObservePass>(Builder, "observe");
+  registerName<ApplyPass>(Builder, "apply");
+  registerName<StampPass>(Builder, "stamp");
+  registerName<ForgetClassificationPass>(Builder, "forget-classification");
+  registerName<RelocateHeapPass>(Builder, "relocate-heap");
+  registerName<TagSlotsPass>(Builder, "tag-slots");
+  registerName<RelocateGlobalsPass>(Builder, "relocate-globals");
+  registerName<ConfinePass>(Builder, "confine");
+  registerName<GateCallsPass>(Builder, "gate-calls");
+  registerName<GatherSectionsPass>(Builder, "gather-sections");
+  registerName<SpareBacktracePass>(Builder, "spare-backtrace");
+  registerName<DropLineTablesPass>(Builder, "drop-line-tables");
+  registerName<PruneChecksPass, FunctionPassManager>(Builder, "prune-checks");
+  registerName<HoistChecksPass, FunctionPassManager>(Builder, "hoist-checks");
+  registerName<ShareTestsPass, FunctionPassManager>(Builder, "share-tests");
+  registerName<PruneByRangesPass>(Builder, "prune-by-ranges");
+  registerName<LowerChecksPass>(Builder, "lower-checks");
+  registerName<LowerRedirectsPass>(Builder, "lower-redirects");
+  registerName<LowerFramesPass>(Builder, "lower-frames");
+  registerName<EraseMarkersPass>(Builder, "erase-markers");
+  registerName<NoteFactsPass>(Builder, "note-facts");
+  registerName<SaveCensusPass>(Builder, "save-census");
+  registerName<SaveReportPass>(Builder, "save-report");
 }
 
 static void registerPasses(PassBuilder &Builder) {
   registerNames(Builder);
-  registerCPipeline(Builder);
   Builder.registerPipelineStartEPCallback(startCrate);
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(startWholeProgram);
   Builder.registerPeepholeEPCallback(
@@ -104,15 +239,8 @@ static void registerPasses(PassBuilder &Builder) {
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(HoistChecksPass());
       });
-  Builder.registerFullLinkTimeOptimizationLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel Level) {
-        if (!Options::get().isolates())
-          return;
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(createModuleToFunctionPassAdaptor(ShareTestsPass()));
-        Passes.addPass(LowerPass());
-        Passes.addPass(ReportPass());
-      });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(finishWholeProgram);
+  Builder.registerOptimizerLastEPCallback(finishCFile);
 }
 
 /// Code generation would crash on invalid IR, or quietly mistranslate it.

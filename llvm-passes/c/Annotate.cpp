@@ -1,8 +1,9 @@
 // All of C is untrusted, so its annotations need no analysis of the program.
 
 #include "assembly/Stores.h"
-#include "c/Steps.h"
+#include "c/Passes.h"
 #include "confine/Address.h"
+#include "relocate/Passes.h"
 #include "support/Annotations.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
@@ -35,7 +36,7 @@ static void nameUnconfinedAssembly(Module &M) {
       nameUnconfined(M, "inline assembly in " + demangle(F.getName()));
 }
 
-void annotateWrites(Function &F) {
+static void annotateWrites(Function &F) {
   for (Instruction &I : instructions(F)) {
     if (!all_of(writesOf(I), [](const Write &Written) {
           return provenObject(Written, Proof::Ranges) != nullptr;
@@ -65,7 +66,7 @@ static void copyToLocal(Argument &Passed) {
                  F.getDataLayout().getTypeAllocSize(Ty));
 }
 
-void annotateLocals(Function &F) {
+static void annotateLocals(Function &F) {
   for (Argument &Passed : F.args())
     if (Passed.hasByValAttr() && !isOnlyLoaded(Passed))
       copyToLocal(Passed);
@@ -74,13 +75,25 @@ void annotateLocals(Function &F) {
       setClass(*Slot, MemoryClass::Unsafe);
 }
 
-void annotateGlobals(Module &M) {
+static void annotateGlobals(Module &M) {
   nameUnconfinedAssembly(M);
   for (GlobalVariable &Variable : M.globals())
     if (!Variable.getName().starts_with("llvm.") &&
         !Variable.getSection().starts_with(".init_array") &&
         !Variable.getSection().starts_with(".fini_array"))
       setClass(Variable, MemoryClass::Unsafe);
+}
+
+PreservedAnalyses AnnotateMemoryPass::run(Module &M, ModuleAnalysisManager &) {
+  annotateGlobals(M);
+  for (Function &F : M) {
+    if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked))
+      continue;
+    annotateLocals(F);
+    tagUnsafeSlots(F);
+    annotateWrites(F);
+  }
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

@@ -1,8 +1,8 @@
 // Decides how each call that leaves a C or C++ file is confined.
 
-#include "c/Steps.h"
-#include "support/Annotations.h"
+#include "c/Passes.h"
 #include "libc/Effects.h"
+#include "support/Annotations.h"
 #include "support/Markers.h"
 
 #include "llvm/IR/Module.h"
@@ -32,9 +32,12 @@ static void annotateCall(CallBase &Call) {
     setGated(Call);
 }
 
-void annotateCalls(Function &F) {
-  for (CallBase *Call : collect<CallBase>(F))
-    annotateCall(*Call);
+PreservedAnalyses AnnotateCallsPass::run(Module &M, ModuleAnalysisManager &) {
+  for (Function &F : M)
+    if (!F.hasFnAttribute(Attribute::Naked))
+      for (CallBase *Call : collect<CallBase>(F))
+        annotateCall(*Call);
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

@@ -1,7 +1,8 @@
 // Cargo links the same C objects into build scripts, proc macros and shared
 // libraries, and CMake into its test programs. None of those has the runtime.
 
-#include "c/Steps.h"
+#include "c/Forwarding.h"
+#include "c/Passes.h"
 #include "confine/LibcCalls.h"
 
 #include "llvm/AsmParser/Parser.h"
@@ -84,7 +85,7 @@ static void addStandIns(Module &M) {
   }
 }
 
-void addFallbackRuntime(Module &M) {
+PreservedAnalyses AddFallbackPass::run(Module &M, ModuleAnalysisManager &) {
   addStandIns(M);
   // Clang drops the names of values, and the parser needs them.
   LLVMContext &Ctx = M.getContext();
@@ -105,6 +106,7 @@ void addFallbackRuntime(Module &M) {
       M.getOrInsertFunction(Gate, Type::getVoidTy(Ctx));
   if (Linker::linkModules(M, std::move(Fallback), Linker::LinkOnlyNeeded))
     reportFatalInternalError("stockade: cannot add the fallback runtime");
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

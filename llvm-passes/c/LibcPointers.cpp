@@ -2,7 +2,8 @@
 // does nothing on a CPU without keys. So a pointer to a libc function that we
 // know points to a confined function that calls it directly.
 
-#include "c/Steps.h"
+#include "c/Forwarding.h"
+#include "c/Passes.h"
 #include "libc/Effects.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -21,21 +22,6 @@ static FunctionType *withoutEllipsis(FunctionType *Signature) {
   while (Params.size() < LibcChoice::MostArguments)
     Params.push_back(PointerType::getUnqual(Signature->getContext()));
   return FunctionType::get(Signature->getReturnType(), Params, false);
-}
-
-CallInst &emitForwarding(Function &From, FunctionCallee To) {
-  IRBuilder<> B(BasicBlock::Create(From.getContext(), "", &From));
-  CallInst *Call =
-      B.CreateCall(To, SmallVector<Value *>(make_pointer_range(From.args())));
-  Call->setAttributes(From.getAttributes().removeFnAttributes(B.getContext()));
-  // This is what passes on the arguments that have no name.
-  if (From.isVarArg())
-    Call->setTailCallKind(CallInst::TCK_MustTail);
-  if (Call->getType()->isVoidTy())
-    B.CreateRetVoid();
-  else
-    B.CreateRet(Call);
-  return *Call;
 }
 
 /// Every file makes the same function, so the pointers still compare equal.
@@ -63,7 +49,7 @@ static bool gainsFromDirectCall(const LibcFunction &Entry) {
          (Entry.has(LibcFunction::StandIn) || !Entry.find(LibcEffect::Prints));
 }
 
-void confineLibcPointers(Module &M) {
+PreservedAnalyses LibcPointersPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function *Libc : SmallVector<Function *>(make_pointer_range(M))) {
     const LibcFunction *Entry = lookupLibc(*Libc);
     bool LacksPrototype = Libc->isVarArg() && Libc->arg_empty();
@@ -75,6 +61,7 @@ void confineLibcPointers(Module &M) {
       return !Call || !Call->isCallee(&Pointer);
     });
   }
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

@@ -6,11 +6,11 @@
 // definition if there is one, so the call is direct exactly when `f` is
 // confined.
 
-#include "c/Steps.h"
+#include "c/Forwarding.h"
+#include "c/Passes.h"
 #include "confine/Bypass.h"
-#include "gate/Stubs.h"
-#include "support/Annotations.h"
 #include "libc/Effects.h"
+#include "support/Annotations.h"
 #include "support/Markers.h"
 
 #include "llvm/IR/Module.h"
@@ -70,7 +70,8 @@ static void exportAsConfined(GlobalValue &Symbol) {
       ->setVisibility(GlobalValue::HiddenVisibility);
 }
 
-void linkConfinedCalls(Module &M) {
+PreservedAnalyses LinkConfinedCallsPass::run(Module &M,
+                                             ModuleAnalysisManager &) {
   SmallVector<Function *> Functions(make_pointer_range(M));
   SmallVector<GlobalAlias *> Aliases(make_pointer_range(M.aliases()));
   for (GlobalValue *Symbol : concat<GlobalValue *>(Functions, Aliases))
@@ -91,6 +92,7 @@ void linkConfinedCalls(Module &M) {
         clearGated(*Call);
       }
     }
+  return PreservedAnalyses::none();
 }
 
 /// Everything in one named section would stay or go together under
@@ -103,7 +105,7 @@ static void makeCollectable(GlobalObject &Object) {
   Object.setComdat(Group);
 }
 
-void placeInSections(Module &M) {
+PreservedAnalyses PlaceInSectionsPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M) {
     // `.text.startup` is clang's own choice, for C++ constructors.
     bool MayMove = !F.hasSection() || F.getSection() == ".text.startup" ||
@@ -116,6 +118,7 @@ void placeInSections(Module &M) {
   for (GlobalVariable &Variable : M.globals())
     if (Variable.hasAttribute("data-section"))
       makeCollectable(Variable);
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

@@ -1,8 +1,12 @@
-#include "classify/Observe.h"
+// The checking mode: makes the program compare, as it runs, the allocation site
+// that each write hits with the solver's prediction. The runtime has the other
+// half.
 
-#include "classify/Explain.h"
+#include "classify/Classification.h"
+#include "classify/Passes.h"
 #include "libc/Allocation.h"
 #include "support/Annotations.h"
+#include "support/Diagnostics.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
@@ -225,14 +229,15 @@ private:
 
 } // namespace
 
-void observeWrites(Module &M, const model::Model &Modelled,
-                   const flow::Verdict &Verdict) {
+PreservedAnalyses ObservePass::run(Module &M, ModuleAnalysisManager &Analyses) {
+  const auto &[Modelled, Verdict] = carried<Classification>(M, Analyses);
   Observer(M, Modelled, Verdict).run();
   // A later split at one of the new calls would make the slots after it
   // dynamic.
   for (Function &F : M)
     if (!F.isDeclaration())
       gatherAllocas(F);
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

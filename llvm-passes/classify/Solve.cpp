@@ -1,16 +1,30 @@
-#include "classify/Solve.h"
+// Runs the solver's process on a model.
 
-#include "classify/Explain.h"
+#include "classify/Classification.h"
+#include "classify/Passes.h"
 #include "flow/File.h"
+#include "support/Diagnostics.h"
+#include "support/Options.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+
+#include <chrono>
 
 using namespace llvm;
 
 namespace stockade {
 
-Solution solve(flow::Program &Program, const std::string &Solver) {
+namespace {
+struct Solution {
+  flow::Verdict Verdict;
+  uint64_t PeakKibibytes = 0;
+};
+} // namespace
+
+static Solution solve(flow::Program &Program, const std::string &Solver) {
   SmallString<128> Folder;
   if (std::error_code Error =
           sys::fs::createUniqueDirectory("stockade", Folder))
@@ -40,6 +54,39 @@ Solution solve(flow::Program &Program, const std::string &Solver) {
     failBuild("the solver failed, so `" + Program.Name +
               "` was not built: " + Problem);
   return {std::move(Verdict), Used ? Used->PeakMemory : 0};
+}
+
+static std::pair<model::Model, Solution>
+analyse(Module &M, const Options &Given, bool SummariseFormatting) {
+  model::Model Modelled = model::build(M, {SummariseFormatting, Given.Trusted});
+  Modelled.Program.Name = Given.Program;
+  Modelled.Program.Budget = Given.Budget;
+  Modelled.Program.WantsRoutes |= Given.reports();
+  Modelled.Program.WantsPredictions = Given.CheckAnalysis;
+  Solution Solved = solve(Modelled.Program, Given.Solver);
+  // Foreign code can reach the sinks as well, which the summary keeps apart.
+  if (Solved.Verdict.Globals[model::AnyFormatter].Why == flow::Cause::Foreign)
+    return analyse(M, Given, false);
+  return {std::move(Modelled), std::move(Solved)};
+}
+
+PreservedAnalyses SolvePass::run(Module &M, ModuleAnalysisManager &Analyses) {
+  const Options &Given = Options::get();
+  auto Start = std::chrono::steady_clock::now();
+  auto [Modelled, Solved] = analyse(M, Given, true);
+  if (sys::Process::GetEnv("STOCKADE_LOG").value_or("").find("analysis") !=
+      std::string::npos) {
+    std::chrono::duration<double> Taken =
+        std::chrono::steady_clock::now() - Start;
+    errs() << formatv("stockade: analysed `{0}`: {1} instructions, {2} steps, "
+                      "{3:f1} s, {4} MiB\n",
+                      Given.Program, M.getInstructionCount(),
+                      Solved.Verdict.Steps, Taken.count(),
+                      Solved.PeakKibibytes / 1024);
+  }
+  carried<Classification>(M, Analyses) = {std::move(Modelled),
+                                          std::move(Solved.Verdict)};
+  return PreservedAnalyses::all();
 }
 
 } // namespace stockade

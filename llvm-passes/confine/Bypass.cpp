@@ -1,6 +1,5 @@
 #include "confine/Bypass.h"
 
-#include "gate/Stubs.h"
 #include "support/Annotations.h"
 
 #include "llvm/IR/MDBuilder.h"

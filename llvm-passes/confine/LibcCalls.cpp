@@ -1,10 +1,10 @@
 #include "confine/LibcCalls.h"
 
+#include "confine/Bypass.h"
 #include "confine/LibcChecks.h"
 #include "confine/LibcExtents.h"
-#include "confine/Bypass.h"
-#include "support/Annotations.h"
 #include "libc/Effects.h"
+#include "support/Annotations.h"
 #include "support/Runtime.h"
 
 #include "llvm/IR/Module.h"

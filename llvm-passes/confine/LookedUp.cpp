@@ -1,9 +1,9 @@
 #include "confine/LookedUp.h"
 
 #include "libc/Allocation.h"
+#include "libc/Effects.h"
 #include "support/Annotations.h"
 #include "support/Emit.h"
-#include "libc/Effects.h"
 #include "support/Markers.h"
 
 #include "llvm/ADT/SetVector.h"

@@ -2,9 +2,9 @@
 
 #include "confine/Address.h"
 #include "support/Annotations.h"
+#include "support/Emit.h"
 #include "support/Markers.h"
 #include "support/Policy.h"
-#include "support/Runtime.h"
 #include "support/Writes.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -12,12 +12,6 @@
 using namespace llvm;
 
 namespace stockade {
-
-/// Bounds a length, the distance between writes that share a marker, and that
-/// from a marker to the pointer that is masked. Together they stay within the
-/// guard, and within the part that the runtime leaves unused at each edge.
-static constexpr int64_t Near = GuardSize / 16;
-static constexpr unsigned GsAddressSpace = 256;
 
 namespace {
 /// Writes in one block, near the first of them.
@@ -33,10 +27,6 @@ struct Group {
 };
 } // namespace
 
-static bool isNear(std::optional<int64_t> Distance) {
-  return Distance && *Distance >= -Near && *Distance <= Near;
-}
-
 /// The length of \p Written, if the guard can take up all of it.
 static std::optional<int64_t> shortLength(const Write &Written) {
   uint64_t Length = 0;
@@ -45,8 +35,8 @@ static std::optional<int64_t> shortLength(const Write &Written) {
   else if (auto *Count = dyn_cast_or_null<ConstantInt>(Written.Count);
            Count && Written.Size == 1)
     Length = Count->getLimitedValue();
-  return Length > 0 && Length <= Near ? std::optional<int64_t>(Length)
-                                      : std::nullopt;
+  return Length > 0 && Length <= RedirectReach ? std::optional<int64_t>(Length)
+                                               : std::nullopt;
 }
 
 static void addToGroup(SmallVectorImpl<Group> &Groups, Instruction &I,
@@ -56,7 +46,7 @@ static void addToGroup(SmallVectorImpl<Group> &Groups, Instruction &I,
   Group *Into = nullptr;
   for (Group &Open : MutableArrayRef(Groups).take_back(MaxOpen))
     if (Open.First->getParent() == I.getParent() &&
-        isNear(Address.distanceFrom(Open.Address)))
+        isWithinRedirectReach(Address.distanceFrom(Open.Address)))
       Into = &Open;
   if (!Into) {
     Groups.push_back({&I, Address});
@@ -66,10 +56,6 @@ static void addToGroup(SmallVectorImpl<Group> &Groups, Instruction &I,
   Into->Members.push_back({&Pointer, Distance});
   Into->Start = std::min(Into->Start, Distance);
   Into->End = std::max(Into->End, Distance + Length);
-}
-
-static Value *offsetBy(IRBuilderBase &B, Value *Pointer, int64_t Bytes) {
-  return Bytes == 0 ? Pointer : B.CreatePtrAdd(Pointer, B.getInt64(Bytes));
 }
 
 void redirectWrites(ArrayRef<Instruction *> Checked) {
@@ -96,68 +82,6 @@ void redirectWrites(ArrayRef<Instruction *> Checked) {
     for (auto [Pointer, Distance] : Writes.Members)
       Pointer->set(offsetBy(B, Redirected, Distance - Writes.Start));
   }
-}
-
-/// Whether \p Pointer is the destination of one instruction, rather than of
-/// something that may become a call.
-static bool takesSegment(const Use &Pointer) {
-  auto &Writer = *cast<Instruction>(Pointer.getUser());
-  if (!isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(Writer))
-    return false;
-  // LLVM drops the segment when it finds that the result only sets a flag.
-  if (isa<AtomicRMWInst>(Writer) && !Writer.use_empty())
-    return false;
-  Write Written = writesOf(Writer).front();
-  return Written.Pointer == &Pointer &&
-         (!Writer.isAtomic() || Written.Size <= sizeof(uint64_t));
-}
-
-/// Makes the writes through \p Absolute use \p Relative, the same place as an
-/// offset from %gs.
-static void useSegment(Instruction &Absolute, Value *Relative) {
-  for (Use &Pointer : make_early_inc_range(Absolute.uses())) {
-    if (takesSegment(Pointer)) {
-      Pointer.set(Relative);
-    } else if (auto *Field = dyn_cast<GetElementPtrInst>(Pointer.getUser())) {
-      SmallVector<Value *> Indices(Field->indices());
-      useSegment(*Field, IRBuilder<>(Field).CreateGEP(
-                             Field->getSourceElementType(), Relative, Indices));
-      if (Field->use_empty())
-        Field->eraseFromParent();
-    }
-  }
-}
-
-static void lowerRedirect(RedirectCall &Marker, const Region &Unsafe,
-                          Confinement Form) {
-  // Masking the object rather than its field lets the back end share the
-  // result between blocks and lift it out of loops.
-  Linear Address = Linear::of(Marker.address(), Marker.getDataLayout());
-  auto Offset = static_cast<int64_t>(Address.Offset);
-  bool IsField = Address.Terms.size() == 1 && Address.root() && isNear(Offset);
-  Value *Masked = IsField ? Address.root() : Marker.address();
-  Offset = IsField ? Offset : 0;
-
-  IRBuilder<> B(&Marker);
-  if (Form == Confinement::Segue) {
-    Value *Relative = B.CreateIntToPtr(Unsafe.maskedOffset(B, Masked),
-                                       B.getPtrTy(GsAddressSpace));
-    useSegment(Marker, offsetBy(B, Relative, Offset));
-  }
-  if (!Marker.use_empty())
-    Marker.replaceAllUsesWith(offsetBy(B, Unsafe.mask(B, Masked), Offset));
-  Marker.eraseFromParent();
-}
-
-unsigned lowerRedirects(Function &F) {
-  SmallVector<RedirectCall *> Markers = collect<RedirectCall>(F);
-  if (Markers.empty())
-    return 0;
-  const Region Unsafe(*F.getParent());
-  Confinement Form = Policy::of(*F.getParent()).Form;
-  for (RedirectCall *Marker : Markers)
-    lowerRedirect(*Marker, Unsafe, Form);
-  return Markers.size();
 }
 
 } // namespace stockade

@@ -4,22 +4,31 @@
 #ifndef STOCKADE_CONFINE_REDIRECT_H
 #define STOCKADE_CONFINE_REDIRECT_H
 
+#include "support/Policy.h"
+
 #include "llvm/ADT/ArrayRef.h"
 
+#include <optional>
+
 namespace llvm {
-class Function;
 class Instruction;
 } // namespace llvm
 
 namespace stockade {
 
+/// Bounds a length, the distance between writes that share a marker, and that
+/// from a marker to the pointer that is masked. Together they stay within the
+/// guard, and within the part that the runtime leaves unused at each edge.
+inline constexpr int64_t RedirectReach = GuardSize / 16;
+
+inline bool isWithinRedirectReach(std::optional<int64_t> Distance) {
+  return Distance && *Distance >= -RedirectReach && *Distance <= RedirectReach;
+}
+
 /// Makes each write of \p Checked that needs no check under the policy go
 /// through a `stockade.redirect`, and clears its annotation. They must be in
 /// the order of their function.
 void redirectWrites(llvm::ArrayRef<llvm::Instruction *> Checked);
-
-/// Expands the markers, and returns how many there were.
-unsigned lowerRedirects(llvm::Function &F);
 
 } // namespace stockade
 

@@ -1,8 +1,8 @@
 #include "gate/ForeignAllocator.h"
 
 #include "libc/Allocation.h"
-#include "support/Annotations.h"
 #include "libc/Effects.h"
+#include "support/Annotations.h"
 #include "support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"

@@ -1,5 +1,6 @@
 #include "gate/Stubs.h"
 
+#include "confine/Bypass.h"
 #include "confine/Sites.h"
 #include "gate/StackArguments.h"
 #include "libc/Effects.h"

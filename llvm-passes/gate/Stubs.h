@@ -14,9 +14,6 @@ class Function;
 
 namespace stockade {
 
-/// The gate jumps straight to a target in this section.
-inline constexpr llvm::StringLiteral ConfinedTextSection = "stockade_text";
-
 /// On a declaration: the name by which users know its library.
 inline constexpr llvm::StringLiteral LibraryAttr = "stockade-library";
 

@@ -1,7 +1,7 @@
 #include "libc/Allocation.h"
 
-#include "support/Annotations.h"
 #include "libc/Effects.h"
+#include "support/Annotations.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Function.h"

@@ -4,8 +4,6 @@
 #ifndef STOCKADE_LOWER_CENSUS_H
 #define STOCKADE_LOWER_CENSUS_H
 
-#include "llvm/ADT/StringRef.h"
-
 #include <string>
 #include <vector>
 
@@ -19,9 +17,6 @@ struct Census {
   std::vector<Frame> Frames;
   /// Places where an address is tested, and where one is redirected.
   unsigned Tests = 0, Redirects = 0;
-
-  /// Writes it as JSON beside the report, if a report is wanted.
-  void save() const;
 };
 
 } // namespace stockade

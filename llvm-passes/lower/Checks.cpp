@@ -1,13 +1,6 @@
-// Expands each check into a test against the region and a cold call of the
-// runtime, which knows the other writable ranges.
-
 #include "confine/Address.h"
 #include "lower/Census.h"
-#include "confine/Passes.h"
-#include "optimise/Prune.h"
-#include "confine/Redirect.h"
-#include "lower/DirectHeap.h"
-#include "lower/Frames.h"
+#include "lower/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
 #include "support/Policy.h"
@@ -178,26 +171,14 @@ static unsigned lowerFreeChecks(Function &F, const Region &Unsafe) {
   return Checks.size();
 }
 
-PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &) {
+PreservedAnalyses LowerChecksPass::run(Module &M,
+                                       ModuleAnalysisManager &Analyses) {
   const Region Unsafe(M);
-  Census Counted;
+  Census &Counted = carried<Census>(M, Analyses);
   for (Function &F : M) {
-    if (F.isDeclaration())
-      continue;
-    pruneChecks(F, Proof::Ranges);
     Counted.Tests += lowerChecks(F, Unsafe);
     Counted.Tests += lowerFreeChecks(F, Unsafe);
-    Counted.Redirects += lowerRedirects(F);
-    unsigned Slots = collect<AllocaInst>(F).size();
-    unsigned Moved = lowerUnsafeFrame(F);
-    Counted.Frames.push_back({F.getName().str(), Slots - Moved, Moved});
   }
-  Counted.save();
-  if (!isSeparatelyCompiled(M))
-    callHeapsDirectly(M);
-  for (StringRef Marker : {CheckCall::Name, RedirectCall::Name, SlotTag::Name})
-    if (Function *Declaration = M.getFunction(Marker))
-      Declaration->eraseFromParent();
   return PreservedAnalyses::none();
 }
 

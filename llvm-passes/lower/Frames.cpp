@@ -2,8 +2,8 @@
 // them at the same place in that stack's mirror. It changes no state, so there
 // is nothing to undo however it ends, and whatever stack it runs on.
 
-#include "lower/Frames.h"
-
+#include "lower/Census.h"
+#include "lower/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
@@ -209,10 +209,19 @@ void FrameLowering::run() {
     moveDynamicSlot(*Slot);
 }
 
-unsigned lowerUnsafeFrame(Function &F) {
-  FrameLowering Lowering(F);
-  Lowering.run();
-  return Lowering.slotsMoved();
+PreservedAnalyses LowerFramesPass::run(Module &M,
+                                       ModuleAnalysisManager &Analyses) {
+  Census &Counted = carried<Census>(M, Analyses);
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    unsigned Slots = collect<AllocaInst>(F).size();
+    FrameLowering Lowering(F);
+    Lowering.run();
+    unsigned Moved = Lowering.slotsMoved();
+    Counted.Frames.push_back({F.getName().str(), Slots - Moved, Moved});
+  }
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

@@ -4,11 +4,11 @@
 #ifndef STOCKADE_MODEL_BUILDER_H
 #define STOCKADE_MODEL_BUILDER_H
 
+#include "libc/Allocation.h"
+#include "libc/Effects.h"
 #include "marks/Marks.h"
 #include "model/Integers.h"
 #include "model/Model.h"
-#include "libc/Allocation.h"
-#include "libc/Effects.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/IR/IntrinsicInst.h"

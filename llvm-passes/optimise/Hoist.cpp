@@ -9,7 +9,7 @@
 // iteration and moves by less than a page faults on the guard before it leaves.
 
 #include "confine/Address.h"
-#include "confine/Passes.h"
+#include "optimise/Passes.h"
 #include "optimise/Prune.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"

@@ -1,6 +1,6 @@
 #include "optimise/Prune.h"
 
-#include "confine/Passes.h"
+#include "optimise/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
 

@@ -6,7 +6,7 @@
 // every check and rejoins the original where no test is relied on.
 
 #include "optimise/Anchor.h"
-#include "confine/Passes.h"
+#include "optimise/Passes.h"
 #include "optimise/Prune.h"
 #include "support/Emit.h"
 #include "support/Markers.h"

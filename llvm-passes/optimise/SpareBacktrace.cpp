@@ -1,4 +1,4 @@
-#include "classify/Passes.h"
+#include "optimise/Passes.h"
 #include "support/Frames.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"

@@ -1,5 +1,5 @@
-#include "classify/Passes.h"
 #include "marks/Marks.h"
+#include "prepare/Passes.h"
 #include "support/Annotations.h"
 
 #include "llvm/IR/InstIterator.h"

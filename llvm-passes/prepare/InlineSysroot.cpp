@@ -1,7 +1,6 @@
-#include "classify/Passes.h"
-#include "prepare/Normalise.h"
 #include "marks/Marks.h"
 #include "model/Model.h"
+#include "prepare/Passes.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
@@ -39,7 +38,7 @@ PreservedAnalyses InlineSysrootPass::run(Module &M,
                                          ModuleAnalysisManager &Analyses) {
   if (none_of(M, [](Function &F) { return F.hasFnAttribute(UnoptimisedAttr); }))
     return PreservedAnalyses::all();
-  removeDeadCode(M, Analyses);
+  Analyses.invalidate(M, RemoveDeadCodePass::run(M, Analyses));
   auto &PerFunction =
       Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   FunctionPassManager Tidy;

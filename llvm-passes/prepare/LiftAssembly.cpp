@@ -1,8 +1,11 @@
-#include "prepare/LiftAssembly.h"
+// Turns the assembly that Rust programs contain without their authors' knowing
+// into operations that the later passes understand and confine.
 
 #include "assembly/Template.h"
 #include "marks/Marks.h"
 #include "model/Model.h"
+#include "prepare/Passes.h"
+#include "support/Annotations.h"
 #include "support/Frames.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
@@ -232,7 +235,7 @@ bool Lifter::liftBitUpdate() {
   return true;
 }
 
-void liftAssembly(Function &F) {
+static void liftAssembly(Function &F) {
   for (CallInst *Call : collect<CallInst>(F)) {
     if (!Call->isInlineAsm())
       continue;
@@ -240,6 +243,13 @@ void liftAssembly(Function &F) {
     if (Next.liftSystemCall() || Next.liftStore() || Next.liftBitUpdate())
       Call->eraseFromParent();
   }
+}
+
+PreservedAnalyses LiftAssemblyPass::run(Module &M, ModuleAnalysisManager &) {
+  for (Function &F : M)
+    if (!F.hasFnAttribute(InAllocatorAttr))
+      liftAssembly(F);
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

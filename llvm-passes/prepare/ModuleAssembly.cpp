@@ -1,7 +1,8 @@
-#include "prepare/ModuleAssembly.h"
+// Naked functions and `global_asm!`, which rustc leaves as text in the module.
 
 #include "gate/Stubs.h"
 #include "model/Model.h"
+#include "prepare/Passes.h"
 
 using namespace llvm;
 
@@ -46,14 +47,15 @@ static void admitPlainEntryPoints(Module &M) {
       F.addFnAttr(model::CAbiAttr);
 }
 
-void treatModuleAssemblyAsForeign(Module &M) {
+PreservedAnalyses ModuleAssemblyPass::run(Module &M, ModuleAnalysisManager &) {
   if (StringRef(M.getModuleInlineAsm()).trim().empty())
-    return;
+    return PreservedAnalyses::all();
   for (Function &F : M)
     if (F.isDeclaration() && F.hasFnAttribute(NakedAttr))
       markCallsAsForeign(F);
   exportSymbolOperands(M);
   admitPlainEntryPoints(M);
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

@@ -1,31 +1,14 @@
-#include "prepare/Normalise.h"
-
-#include "prepare/LiftAssembly.h"
-#include "prepare/ModuleAssembly.h"
+#include "flow/Flow.h"
 #include "marks/Marks.h"
 #include "model/Model.h"
-#include "support/Annotations.h"
+#include "prepare/Passes.h"
 
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
 namespace stockade {
-
-void removeDeadCode(Module &M, ModuleAnalysisManager &Analyses) {
-  SmallVector<std::pair<Function *, GlobalValue::LinkageTypes>> Kept;
-  for (Function &F : M) {
-    if (F.hasFnAttribute(AllocatorAttr)) {
-      Kept.emplace_back(&F, F.getLinkage());
-      F.setLinkage(GlobalValue::ExternalLinkage);
-    }
-  }
-  Analyses.invalidate(M, GlobalDCEPass().run(M, Analyses));
-  for (auto [F, Linkage] : Kept)
-    F->setLinkage(Linkage);
-}
 
 /// A `byval` parameter lies in the caller's frame and cannot move, but a copy
 /// can.
@@ -94,14 +77,7 @@ static void unrollSwaps(Function &Swap) {
   }
 }
 
-void prepare(Module &M, ModuleAnalysisManager &Analyses,
-             ArrayRef<std::string> Trusted) {
-  removeDeadCode(M, Analyses);
-  removeMarks(M, [&](const CallBase &, Mark What) {
-    bool IsAboutTrust =
-        What.Kind == MarkKind::Untrusted || What.Kind == MarkKind::Contents;
-    return IsAboutTrust && is_contained(Trusted, What.Crate);
-  });
+PreservedAnalyses NormalisePass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
@@ -109,10 +85,8 @@ void prepare(Module &M, ModuleAnalysisManager &Analyses,
     removeUnreachableBlocks(F);
     copyByValueParameters(F);
     revealForeignCallees(F);
-    if (!F.hasFnAttribute(InAllocatorAttr))
-      liftAssembly(F);
   }
-  treatModuleAssemblyAsForeign(M);
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

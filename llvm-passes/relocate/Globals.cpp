@@ -46,7 +46,7 @@ static GlobalValue *listThreadLocal(GlobalVariable &Variable) {
   return Entry;
 }
 
-void relocateGlobals(Module &M) {
+PreservedAnalyses RelocateGlobalsPass::run(Module &M, ModuleAnalysisManager &) {
   SmallVector<GlobalVariable *> Unsafe;
   for (GlobalVariable &Variable : M.globals())
     if (classOf(Variable) == MemoryClass::Unsafe && !Variable.isConstant() &&
@@ -67,6 +67,7 @@ void relocateGlobals(Module &M) {
   }
   if (!Entries.empty())
     appendToUsed(M, Entries);
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

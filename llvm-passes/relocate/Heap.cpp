@@ -1,11 +1,11 @@
 // Reroutes allocation. Rust's allocator comes first, because it ends in the
 // libc calls that are rerouted second.
 
-#include "classify/Explain.h"
+#include "libc/Allocation.h"
 #include "relocate/Passes.h"
 #include "relocate/WrapperAllocator.h"
-#include "libc/Allocation.h"
 #include "support/Annotations.h"
+#include "support/Diagnostics.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
@@ -216,13 +216,14 @@ static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
   Call.setCalledOperand(Callee);
 }
 
-void relocateHeap(Module &M) {
+PreservedAnalyses RelocateHeapPass::run(Module &M, ModuleAnalysisManager &) {
   relocateRustHeap(M);
   for (Function &F : M)
     for (CallBase *Call : collect<CallBase>(F))
       if (AllocationKind Kind = allocationKind(*Call);
           Kind != None && !isRustAllocator(Kind))
         relocateLibcCall(*Call, Kind);
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

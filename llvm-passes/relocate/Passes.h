@@ -1,29 +1,36 @@
-// Puts each object in the memory of its class.
+// The passes that put each object in the memory of its class, in the order they
+// run.
 
 #ifndef STOCKADE_RELOCATE_PASSES_H
 #define STOCKADE_RELOCATE_PASSES_H
 
-#include "llvm/IR/PassManager.h"
+#include "support/Pass.h"
 
 namespace stockade {
 
-/// `stockade-relocate`: the three steps below.
-struct RelocatePass : llvm::PassInfoMixin<RelocatePass> {
+/// `stockade-relocate-heap`: sends each allocation to the heap of its class,
+/// and lets each free and reallocation take a block of either.
+struct RelocateHeapPass : RequiredPass<RelocateHeapPass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,
-                                     llvm::ModuleAnalysisManager &);
-  static bool isRequired() { return true; }
+                                     llvm::ModuleAnalysisManager &Analyses);
 };
 
-/// Sends each allocation to the heap of its class, and lets each free and
-/// reallocation take a block of either.
-void relocateHeap(llvm::Module &M);
+/// `stockade-tag-slots`: tags the unsafe allocas, which lowering moves if they
+/// survive.
+struct TagSlotsPass : RequiredPass<TagSlotsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
 
-/// Tags the unsafe allocas, which `stockade-lower` moves if they survive.
+/// `stockade-relocate-globals`: moves the unsafe statics to their sections, and
+/// lists the unsafe thread-locals for the runtime.
+struct RelocateGlobalsPass : RequiredPass<RelocateGlobalsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// What TagSlotsPass does to one function.
 void tagUnsafeSlots(llvm::Function &F);
-
-/// Moves the unsafe statics to their sections, and lists the unsafe
-/// thread-locals for the runtime.
-void relocateGlobals(llvm::Module &M);
 
 } // namespace stockade
 

@@ -1,5 +1,4 @@
 #include "relocate/Passes.h"
-
 #include "support/Annotations.h"
 #include "support/Markers.h"
 
@@ -15,11 +14,9 @@ void tagUnsafeSlots(Function &F) {
       SlotTag::create(*Slot);
 }
 
-PreservedAnalyses RelocatePass::run(Module &M, ModuleAnalysisManager &) {
-  relocateHeap(M);
+PreservedAnalyses TagSlotsPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M)
     tagUnsafeSlots(F);
-  relocateGlobals(M);
   return PreservedAnalyses::none();
 }
 

@@ -1,7 +1,7 @@
 #include "relocate/WrapperAllocator.h"
 
-#include "model/Builder.h"
 #include "libc/Allocation.h"
+#include "model/Builder.h"
 #include "support/Annotations.h"
 #include "support/Markers.h"
 

@@ -1,21 +1,18 @@
 // Writes the raw facts. tools/cargo-stockade/src/facts.rs defines their format.
 
-#include "report/Passes.h"
-
-#include "support/Options.h"
+#include "classify/Classification.h"
 #include "classify/Explain.h"
-#include "confine/Passes.h"
-#include "gate/Passes.h"
 #include "marks/Marks.h"
-#include "relocate/Passes.h"
+#include "report/Passes.h"
 #include "report/Places.h"
+#include "report/Save.h"
 #include "support/Annotations.h"
+#include "support/Diagnostics.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -24,7 +21,7 @@ namespace {
 
 using Locations = DenseMap<const Value *, const DILocation *>;
 
-/// Outlives the classification pass, since the checks are counted much later.
+/// Outlives the classification, since the checks are counted much later.
 class Facts {
 public:
   void addObjects(Module &M, const model::Model &Modelled,
@@ -48,11 +45,6 @@ private:
 };
 
 } // namespace
-
-static Facts &facts() {
-  static Facts Only;
-  return Only;
-}
 
 static json::Value nameOf(flow::Cause Why) {
   switch (Why) {
@@ -186,31 +178,6 @@ json::Value Facts::take() {
                       {"checks", std::move(Checks)}};
 }
 
-static void save(StringRef Extension, function_ref<void(raw_ostream &)> Write) {
-  std::string Path = Options::get().Report + Extension.str();
-  if (Error Problem = writeToOutput(Path, [&](raw_ostream &Out) {
-        Write(Out);
-        return Error::success();
-      }))
-    failBuild("cannot write the report: " + toString(std::move(Problem)));
-}
-
-/// The real module loses its marks before it gets its checks and gates. The
-/// verifier needs both, so the same passes run on a copy that keeps the marks.
-static void saveForVerifier(Module &M, ModuleAnalysisManager &Analyses) {
-  // By this list it recognises a function again after inlining.
-  NamedMDNode *Functions = M.getOrInsertNamedMetadata("stockade.functions");
-  for (Function &F : M)
-    if (!F.isDeclaration() && F.getSubprogram())
-      Functions->addOperand(F.getSubprogram());
-  std::unique_ptr<Module> Copy = CloneModule(M);
-  RelocatePass().run(*Copy, Analyses);
-  ConfinePass().run(*Copy, Analyses);
-  GatePass().run(*Copy, Analyses);
-  save(".bc", [&](raw_ostream &Out) { WriteBitcodeToFile(*Copy, Out); });
-  Analyses.clear(*Copy, Copy->getName());
-}
-
 static void forEachCall(Module &M, function_ref<void(CallBase &)> Visit) {
   for (Function &F : M)
     for (Instruction &I : instructions(F))
@@ -218,28 +185,28 @@ static void forEachCall(Module &M, function_ref<void(CallBase &)> Visit) {
         Visit(*Call);
 }
 
-void reportClassification(Module &M, ModuleAnalysisManager &Analyses,
-                          const model::Model &Modelled,
-                          const flow::Verdict &Verdict) {
-  if (Options::get().Report.empty())
-    return;
-  facts().addObjects(M, Modelled, Verdict);
-  forEachCall(M, [](CallBase &Call) { facts().addCall(Call); });
+PreservedAnalyses NoteFactsPass::run(Module &M,
+                                     ModuleAnalysisManager &Analyses) {
+  const auto &[Modelled, Verdict] = carried<Classification>(M, Analyses);
+  Facts &Noted = carried<Facts>(M, Analyses);
+  Noted.addObjects(M, Modelled, Verdict);
+  forEachCall(M, [&](CallBase &Call) { Noted.addCall(Call); });
   for (const CallBase *Call : Modelled.WritingAssembly)
-    facts().addAssembly(*Call);
-  saveForVerifier(M, Analyses);
+    Noted.addAssembly(*Call);
+  return PreservedAnalyses::all();
 }
 
-PreservedAnalyses ReportPass::run(Module &M, ModuleAnalysisManager &) {
-  if (Options::get().Report.empty())
-    return PreservedAnalyses::all();
+PreservedAnalyses SaveReportPass::run(Module &M,
+                                      ModuleAnalysisManager &Analyses) {
+  Facts &Noted = carried<Facts>(M, Analyses);
   // However a check was lowered, it ends in one call of the runtime.
-  forEachCall(M, [](CallBase &Call) {
+  forEachCall(M, [&](CallBase &Call) {
     if (Call.getCalledOperand()->getName().starts_with("__stockade_check_"))
-      facts().addCheck(Call);
+      Noted.addCheck(Call);
   });
-  save(".final.bc", [&](raw_ostream &Out) { WriteBitcodeToFile(M, Out); });
-  save(".json", [](raw_ostream &Out) { Out << facts().take(); });
+  saveReportFile(".final.bc",
+                 [&](raw_ostream &Out) { WriteBitcodeToFile(M, Out); });
+  saveReportFile(".json", [&](raw_ostream &Out) { Out << Noted.take(); });
   return PreservedAnalyses::all();
 }
 

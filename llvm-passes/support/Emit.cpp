@@ -20,6 +20,10 @@ Value *saturatingProduct(IRBuilderBase &B, Value *Left, Value *Right) {
                         B.CreateExtractValue(Product, 0));
 }
 
+Value *offsetBy(IRBuilderBase &B, Value *Pointer, int64_t Bytes) {
+  return Bytes == 0 ? Pointer : B.CreatePtrAdd(Pointer, B.getInt64(Bytes));
+}
+
 BasicBlock::iterator gatherAllocas(Function &F) {
   auto IsStatic = [](Instruction &I) {
     auto *Slot = dyn_cast<AllocaInst>(&I);

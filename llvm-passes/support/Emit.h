@@ -11,6 +11,10 @@ namespace stockade {
 llvm::Value *saturatingProduct(llvm::IRBuilderBase &B, llvm::Value *Left,
                                llvm::Value *Right);
 
+/// Emits nothing if \p Bytes is zero.
+llvm::Value *offsetBy(llvm::IRBuilderBase &B, llvm::Value *Pointer,
+                      int64_t Bytes);
+
 /// Moves the static allocas of \p F to its start and returns the place after
 /// them. Splitting the entry block above one would make it dynamic.
 llvm::BasicBlock::iterator gatherAllocas(llvm::Function &F);

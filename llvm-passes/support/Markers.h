@@ -1,5 +1,5 @@
 // The calls that carry our decisions through the optimiser, which would
-// drop metadata. `stockade-lower` replaces them.
+// drop metadata. Lowering replaces them.
 
 #ifndef STOCKADE_SUPPORT_MARKERS_H
 #define STOCKADE_SUPPORT_MARKERS_H

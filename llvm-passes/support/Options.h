@@ -32,6 +32,7 @@ struct Options {
   bool CheckAnalysis = false;
 
   bool isolates() const { return !Stamp.empty(); }
+  bool reports() const { return !Report.empty(); }
   void set(llvm::StringRef Name, llvm::StringRef Value);
   static Options &get();
 };

@@ -1,0 +1,47 @@
+// The passes that replace the markers by plain code, in the order they run.
+// Nothing may optimise the module afterwards, or it could reason a check away.
+
+#ifndef STOCKADE_LOWER_PASSES_H
+#define STOCKADE_LOWER_PASSES_H
+
+#include "support/Pass.h"
+
+namespace stockade {
+
+/// `stockade-prune-by-ranges`: prunes a last time, with the proofs that hold
+/// only for code that will not be optimised again.
+struct PruneByRangesPass : RequiredPass<PruneByRangesPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-lower-checks`: expands each check into a test against the region
+/// and a cold call of the runtime, which knows the other writable ranges.
+struct LowerChecksPass : RequiredPass<LowerChecksPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-lower-redirects`: expands the branch-free forms.
+struct LowerRedirectsPass : RequiredPass<LowerRedirectsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-lower-frames`: moves the tagged slots to the mirror of the machine
+/// stack.
+struct LowerFramesPass : RequiredPass<LowerFramesPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-erase-markers`: erases the markers' declarations, which nothing
+/// calls any more.
+struct EraseMarkersPass : RequiredPass<EraseMarkersPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+} // namespace stockade
+
+#endif

@@ -1,0 +1,79 @@
+// The passes that put a program in the shape that the model expects, in the
+// order they run.
+
+#ifndef STOCKADE_PREPARE_PASSES_H
+#define STOCKADE_PREPARE_PASSES_H
+
+#include "support/Pass.h"
+
+namespace stockade {
+
+/// `stockade-keep-allocator`: tags the four entry points of the global
+/// allocator and keeps them from being inlined, so that every allocation is
+/// still a call of one of them when the program is analysed.
+struct KeepAllocatorPass : RequiredPass<KeepAllocatorPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-note-unoptimised`: tags the functions of a crate that is compiled
+/// without optimisation.
+struct NoteUnoptimisedPass : RequiredPass<NoteUnoptimisedPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-inline-sysroot`: in the functions so tagged, inlines std's small
+/// functions, of which one operation on a vector calls dozens. The user's own
+/// functions keep their frames.
+struct InlineSysrootPass : RequiredPass<InlineSysrootPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-allocator`: gives the global allocator, which is trusted, copies
+/// of its functions that have no marks.
+struct AllocatorPass : RequiredPass<AllocatorPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-remove-dead-code`: most of std is dead. The allocator's entry
+/// points stay for relocation, which may add calls of them.
+struct RemoveDeadCodePass : RequiredPass<RemoveDeadCodePass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-trust-crates`: removes the marks of the crates that the policy
+/// trusts.
+struct TrustCratesPass : RequiredPass<TrustCratesPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-normalise`: rewrites what the model cannot follow exactly in a
+/// form that it can.
+struct NormalisePass : RequiredPass<NormalisePass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-lift-assembly`: makes a bare `syscall` instruction a call of the
+/// runtime, and says which bytes the stores behind std's intrinsics write.
+struct LiftAssemblyPass : RequiredPass<LiftAssemblyPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-module-assembly`: makes each call of a naked function a foreign
+/// call, and shows the analysis which of the program's functions and statics
+/// the assembly outside functions can reach.
+struct ModuleAssemblyPass : RequiredPass<ModuleAssemblyPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+} // namespace stockade
+
+#endif
