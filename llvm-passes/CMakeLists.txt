@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(StockadePasses LANGUAGES CXX)
 
 set(LLVM_CONFIG llvm-config-22 CACHE STRING "The llvm-config of the LLVM that rustc and clang use")
+set(ABI_DIR "" CACHE PATH "Where abi/src/bin/generate.rs has written abi/Abi.h")
 foreach(part includedir libdir bindir)
   execute_process(COMMAND ${LLVM_CONFIG} --${part} OUTPUT_VARIABLE llvm_${part}
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -30,7 +31,7 @@ set_source_files_properties(libc/Table.cpp
 add_library(passes MODULE ${sources})
 set_target_properties(passes PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(passes PRIVATE ${PROJECT_SOURCE_DIR} ${svf_patches})
-target_include_directories(passes SYSTEM PRIVATE ${llvm_includedir})
+target_include_directories(passes SYSTEM PRIVATE ${llvm_includedir} ${ABI_DIR})
 target_compile_options(passes PRIVATE -O1 -fno-exceptions -fno-rtti -Wall -Wextra)
 target_precompile_headers(passes PRIVATE
   <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/SetVector.h> <llvm/ADT/StringMap.h>
@@ -45,6 +46,6 @@ target_link_options(passes PRIVATE LINKER:--no-undefined)
 add_custom_target(check
   COMMAND ${llvm_bindir}/lit --succinct --verbose ${PROJECT_SOURCE_DIR}/test
           --param plugin=$<TARGET_FILE:passes> --param llvm_bin=${llvm_bindir}
-          --param output=${PROJECT_BINARY_DIR}/test
+          --param abi=${ABI_DIR} --param output=${PROJECT_BINARY_DIR}/test
   DEPENDS passes
   USES_TERMINAL)

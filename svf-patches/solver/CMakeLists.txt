@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(StockadeSolver LANGUAGES CXX)
 
 set(SVF_DIR "" CACHE PATH "The SVF folder of the pysvf wheel")
+set(ABI_DIR "" CACHE PATH "Where abi/src/bin/generate.rs has written abi/Abi.h")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -10,6 +11,7 @@ set(CMAKE_SKIP_RPATH ON)
 
 add_compile_options(-fno-rtti -Wall -Wextra)
 include_directories(${PROJECT_SOURCE_DIR}/..)
+include_directories(SYSTEM ${ABI_DIR})
 
 add_library(svf INTERFACE)
 target_include_directories(svf SYSTEM INTERFACE

@@ -75,11 +75,13 @@ def test_containment(status: int, stdout: str, stderr: str, forms: set[str]) -> 
 
 
 def test_only_a_strict_policy_of_the_right_form_counts() -> None:
-    assert proof.is_strict("violation=abort\n", "check")
-    assert proof.is_strict("violation=abort\nconfinement=segue\n", "segue")
-    for stamp in ("", "violation=audit\n", "violation=abort\ntrusted=bytes\n"):
-        assert not proof.is_strict(stamp, "check")
-    assert not proof.is_strict("violation=abort\n", "mask")
+    strict = {"violation": "abort", "confinement": "check", "trusted": [], "accept": []}
+    assert proof.is_strict(strict, "check")
+    assert proof.is_strict(strict | {"confinement": "segue"}, "segue")
+    for change in ({"violation": "audit"}, {"trusted": ["bytes"]}, {"accept": ["z"]}):
+        assert not proof.is_strict(strict | change, "check")
+    assert not proof.is_strict(strict, "mask")
+    assert not proof.is_strict(None, "check")
 
 
 def test_a_target_is_judged_only_on_all_of_its_rows() -> None:

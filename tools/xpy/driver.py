@@ -3,9 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from . import files, llvm, released, rustc, system
+from . import files, llvm, released, rustc, system, workspace
 from .config import ROOT, target
-from .shell import run
 from .store import Product, work_dir
 
 SOURCE = ROOT / "compiler/driver"
@@ -30,8 +29,8 @@ def environment() -> dict[str, str]:
 @cache
 def product() -> Product:
     def make(out: Path) -> None:
-        run(released.cargo(), "build", "--release", "--locked", cwd=SOURCE, env=environment())
-        files.copy(work_dir("driver") / "release/stockade-rustc", out / "bin/rustc")
+        built = workspace.build(SOURCE, env=environment(), profile="driver")
+        files.copy(built / "stockade-rustc", out / "bin/rustc")
         std = released.stock().path / "lib/rustlib" / target() / "lib"
         for library in [
             *rustc.product().path.glob("librustc_driver*.so"),
@@ -39,6 +38,6 @@ def product() -> Product:
         ]:
             files.link(library, out / "lib" / library.name)
 
-    inputs = [Path(__file__), *files.sources(SOURCE), *files.sources(POLICY, "tests")]
+    inputs = [Path(__file__), *workspace.inputs(SOURCE, POLICY)]
     needs = [rustc.product(), released.stock()]
     return Product("driver", "Build the compiler's driver", 60, inputs, make, needs)

@@ -3,9 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from . import files, released
+from . import files, released, workspace
 from .config import ROOT
-from .shell import run
 from .store import Product, work_dir
 
 SOURCE = ROOT / "tools/fronts"
@@ -15,12 +14,11 @@ SOURCE = ROOT / "tools/fronts"
 def product() -> Product:
     def make(out: Path) -> None:
         env = released.environment() | {"CARGO_TARGET_DIR": str(work_dir("fronts"))}
-        run(released.cargo(), "build", "--release", "--locked", cwd=SOURCE, env=env)
-        built = work_dir("fronts") / "release"
+        built = workspace.build(SOURCE, env=env)
         files.copy(built / "cargo", out / "bin/cargo")
         for name in ("stockade-cc", "stockade-c++"):
             files.copy(built / "stockade-cc", out / "lib/stockade" / name)
 
-    inputs = [Path(__file__), *files.sources(SOURCE)]
+    inputs = [Path(__file__), *workspace.inputs(SOURCE)]
     summary = "Build the fronts for cargo and the C compiler"
     return Product("fronts", summary, 10, inputs, make, [released.stock()])

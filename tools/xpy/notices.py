@@ -17,7 +17,7 @@ def collect(folder: Path) -> None:
     obtain(released.stock(), unpacked("sysroot"), unpacked("libgcc"))
     for name in ("LICENSE", "NOTICES.md", "licenses"):
         files.copy_tree(ROOT / name, folder / name)
-    for name in ("svf-patches", "config.toml"):
+    for name in ("svf-patches", "abi", "config.toml"):
         files.copy_tree(ROOT / name, folder / "source" / name)
     others = folder / "third-party"
     files.link_tree(released.stock().path / "share/doc", others / "rust")
@@ -27,16 +27,14 @@ def collect(folder: Path) -> None:
         released.stock().path / "share/doc/rust/licenses/GPL-3.0-or-later.txt",
         others / "gcc/GPL-3.0.txt",
     )
-    for part in ("compiler", "runtime", "tools"):
-        for lock in (ROOT / part).glob("*/Cargo.lock"):
-            _crates(lock.parent, others / "crates")
+    _crates(others / "crates")
 
 
-def _crates(package: Path, folder: Path) -> None:
+def _crates(folder: Path) -> None:
     metadata = output(
         *(released.cargo(), "metadata", "--locked", "--format-version=1"),
         f"--filter-platform={target()}",
-        cwd=package,
+        cwd=ROOT,
         env=released.environment(),
     )
     for crate in json.loads(metadata)["packages"]:

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from . import cmake, files, system
+from . import abi, cmake, files, system
 from .config import ROOT, settings
 from .libc import table
 from .store import Product
@@ -13,6 +13,7 @@ SOURCE = ROOT / "llvm-passes"
 
 def project() -> cmake.Project:
     definitions = {
+        "ABI_DIR": str(abi.folder()),
         "LLVM_CONFIG": str(system.llvm_config()),
         "CMAKE_CXX_COMPILER": str(system.llvm_tool("clang++")),
     }
@@ -27,5 +28,5 @@ def product() -> Product:
 
     code = [*files.sources(SOURCE, "test"), *files.sources(ROOT / "svf-patches/flow")]
     code += [*files.sources(table.FOLDER), *files.sources(Path(table.__file__).parent)]
-    options = [settings()["llvm"]["version"], cmake.build_type()]
+    options = [settings()["llvm"]["version"], cmake.build_type(), abi.header()]
     return Product("passes", "Build the LLVM passes", 90, [Path(__file__), *options, *code], make)

@@ -4,7 +4,7 @@ import json
 from functools import cache
 from pathlib import Path
 
-from . import files, passes, released, system
+from . import files, passes, released, system, workspace
 from .config import ROOT, settings
 from .libc import table
 from .shell import Word, clean_environment, output, run
@@ -94,7 +94,7 @@ def mimalloc() -> Product:
         compile_heap(bitcode, "safe", out / "safe_heap.o")
         files.copy(source / "LICENSE", out / "LICENSE")
 
-    inputs = [Path(__file__), SOURCE / "Cargo.lock", settings()["llvm"]["version"]]
+    inputs = [Path(__file__), workspace.LOCK, settings()["llvm"]["version"]]
     return Product("mimalloc", "Build the safe heap", 15, inputs, make, [released.stock()])
 
 
@@ -135,9 +135,9 @@ def combine(objects: list[Path], interposed: list[str], out: Path) -> None:
 @cache
 def product() -> Product:
     def make(out: Path) -> None:
-        run(released.cargo(), "build", "--release", "--locked", cwd=SOURCE, env=environment())
+        built = workspace.build(SOURCE, env=environment(), profile="runtime")
         objects = [
-            work_dir("runtime") / "release/libstockade_runtime.a",
+            built / "libstockade_runtime.a",
             mimalloc().path / "safe_heap.o",
             unsafe_heap().path / "unsafe_heap.o",
         ]
@@ -148,6 +148,6 @@ def product() -> Product:
         combine(objects, interposed, out / "lib/stockade/runtime.o")
         files.copy(mimalloc().path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
 
-    inputs = [Path(__file__), *files.sources(SOURCE), *table.read().hooks]
+    inputs = [Path(__file__), *workspace.inputs(SOURCE), *table.read().hooks]
     needs = [released.stock(), mimalloc(), unsafe_heap()]
     return Product("runtime", "Build the runtime", 20, inputs, make, needs)

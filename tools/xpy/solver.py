@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from . import cmake, files
+from . import abi, cmake, files
 from .config import ROOT
 from .downloads import unpacked
 from .store import Product
@@ -39,12 +39,12 @@ def _sysroot() -> Path:
 def project() -> cmake.Project:
     # SVF's option parser fails when its headers are compiled with clang.
     paths = {"SVF_DIR": _svf(), "SYSROOT": _sysroot(), "CXX_RUNTIME": cxx_runtime().path}
-    return cmake.Project("solver", SOURCE, {"CMAKE_CXX_COMPILER": "g++", **paths})
+    return cmake.Project("solver", SOURCE, {"CMAKE_CXX_COMPILER": "g++", "ABI_DIR": abi.folder(), **paths})
 
 
 def _inputs() -> list[str | Path]:
     code = [*files.sources(SOURCE), *files.sources(SOURCE.parent / "flow")]
-    return [cmake.build_type(), Path(__file__), *code]
+    return [cmake.build_type(), abi.header(), Path(__file__), *code]
 
 
 @cache

@@ -3,9 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from . import files, released, system
+from . import files, released, system, workspace
 from .config import ROOT, settings
-from .shell import run
 from .store import Product, work_dir
 
 SOURCE = ROOT / "tools/cargo-stockade"
@@ -18,10 +17,9 @@ def product() -> Product:
             "CARGO_TARGET_DIR": str(work_dir("subcommand")),
             "LLVM_CONFIG": str(system.llvm_config()),
         }
-        run(released.cargo(), "build", "--release", "--locked", "--workspace", cwd=SOURCE, env=env)
-        built = work_dir("subcommand") / "release"
+        built = workspace.build(SOURCE, SOURCE / "verify", env=env)
         files.copy(built / "cargo-stockade", out / "bin/cargo-stockade")
         files.copy(built / "stockade-verify", out / "lib/stockade/verify")
 
-    inputs = [Path(__file__), settings()["llvm"]["version"], *files.sources(SOURCE, "tests")]
+    inputs = [Path(__file__), settings()["llvm"]["version"], *workspace.inputs(SOURCE)]
     return Product("subcommand", "Build cargo stockade", 60, inputs, make, [released.stock()])

@@ -4,6 +4,7 @@ use rustc_middle::middle::codegen_fn_attrs::CodegenFnAttrFlags;
 use rustc_middle::ty::{self, Instance, Ty, TyCtxt};
 use rustc_span::sym;
 use rustc_target::callconv::{ArgAttribute, PassMode};
+use stockade_abi::attribute;
 
 use crate::marks::is_sysroot;
 
@@ -17,26 +18,29 @@ pub fn of_instance<'tcx>(
     }
     let mut attributes = Vec::new();
     if !is_sysroot(tcx, def_id.krate) {
-        attributes.push(("stockade-crate", tcx.crate_name(def_id.krate).to_string()));
+        attributes.push((
+            attribute!(defining_crate),
+            tcx.crate_name(def_id.krate).to_string(),
+        ));
     }
     if let ty::FnDef(..) = tcx.type_of(def_id).skip_binder().kind() {
         let signature = tcx.fn_sig(def_id).skip_binder().skip_binder();
         if !signature.abi.is_rustic_abi() {
-            attributes.push(("stockade-c-abi", String::new()));
+            attributes.push((attribute!(c_abi), String::new()));
         }
         if let [value, formatter] = signature.inputs()
             && value.is_ref()
             && is_formatter(tcx, *formatter)
         {
-            attributes.push(("stockade-formatter", String::new()));
+            attributes.push((attribute!(formatter), String::new()));
         }
     }
     let flags = tcx.codegen_instance_attrs(instance.def).flags;
     if flags.contains(CodegenFnAttrFlags::NAKED) {
-        attributes.push(("stockade-naked", String::new()));
+        attributes.push((attribute!(naked), String::new()));
     }
     if takes_aggregate_as_number(tcx, instance) {
-        attributes.push(("stockade-takes-aggregate", String::new()));
+        attributes.push((attribute!(takes_aggregate), String::new()));
     }
     attributes
 }

@@ -169,9 +169,8 @@ fn check_isolable(tcx: TyCtxt<'_>) {
 }
 
 fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, String)> {
-    let stamp = format!("{}toolchain={}\n", policy.stamp(), toolchain::build_id());
     let mut options = vec![
-        ("stamp", stamp),
+        ("stamp", policy.stamp(&toolchain::build_id())),
         ("program", tcx.crate_name(LOCAL_CRATE).to_string()),
         ("solver", toolchain::file("solver").display().to_string()),
         ("min-safe-percent", policy.min_safe_percent.to_string()),

@@ -3,9 +3,12 @@
 mod parse;
 mod size;
 
-use std::fmt::{self, Write};
 use std::path::Path;
-use std::{fs, io};
+use std::{fmt, fs, io};
+
+use stockade_abi::Enumeration;
+use stockade_abi::layout::DEFAULT_REGION_SIZE;
+use stockade_abi::stamp::{self, Confinement, Ffi, Key, OnViolation};
 
 pub const FILE_NAME: &str = "stockade.toml";
 
@@ -28,29 +31,6 @@ pub struct Policy {
     pub min_safe_percent: u64,
     /// Cargo profiles that build without isolation.
     pub unisolated_profiles: Vec<String>,
-}
-
-/// What keeps a write through an untrusted pointer in the unsafe region.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Confinement {
-    /// A test, which reports a stray write.
-    Check,
-    /// Replacing the address's high bits, which redirects a stray write.
-    Mask,
-    /// The same, by addressing relative to `%gs`.
-    Segue,
-}
-
-impl Confinement {
-    pub const ALL: [Confinement; 3] = [Self::Check, Self::Mask, Self::Segue];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Check => "check",
-            Self::Mask => "mask",
-            Self::Segue => "segue",
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,7 +65,7 @@ impl Default for Policy {
             accept: Vec::new(),
             audit: false,
             confinement: Confinement::Check,
-            region_size: 64 << 30,
+            region_size: DEFAULT_REGION_SIZE as u64,
             stack_size: None,
             budget: None,
             min_safe_percent: 0,
@@ -141,26 +121,34 @@ impl Policy {
     }
 
     /// The lines that an isolated binary carries, for the runtime and for inspection.
-    pub fn stamp(&self) -> String {
-        let mut stamp = format!(
-            "region-size={}\nstack-size={}\nffi={}\nviolation={}\n",
-            self.region_size,
-            self.stack_size.unwrap_or(0),
-            if self.require_ffi { "require" } else { "warn" },
-            if self.audit { "audit" } else { "abort" },
-        );
-        let accepted = self.accept.iter().map(|library| ("accept", library));
-        let trusted = self
-            .trusted
-            .iter()
-            .map(|trusted| ("trusted", &trusted.name));
-        let form = self.confinement.name().to_owned();
-        let branch_free =
-            (self.confinement != Confinement::Check).then_some(("confinement", &form));
-        for (key, value) in branch_free.into_iter().chain(accepted).chain(trusted) {
-            writeln!(stamp, "{key}={value}").expect("writing to a string cannot fail");
+    pub fn stamp(&self, toolchain: &str) -> String {
+        let mut lines = String::new();
+        let mut add = |key, value: &dyn fmt::Display| {
+            stamp::write_line(&mut lines, key, value).expect("writing to a string cannot fail");
+        };
+        let ffi = match self.require_ffi {
+            true => Ffi::Require,
+            false => Ffi::Warn,
+        };
+        let violation = match self.audit {
+            true => OnViolation::Audit,
+            false => OnViolation::Abort,
+        };
+        add(Key::RegionSize, &self.region_size);
+        add(Key::StackSize, &self.stack_size.unwrap_or(0));
+        add(Key::Ffi, &ffi.name());
+        add(Key::Violation, &violation.name());
+        if self.confinement != Confinement::Check {
+            add(Key::Confinement, &self.confinement.name());
         }
-        stamp
+        for library in &self.accept {
+            add(Key::Accept, library);
+        }
+        for trusted in &self.trusted {
+            add(Key::Trusted, &trusted.name);
+        }
+        add(Key::Toolchain, &toolchain);
+        lines
     }
 }
 

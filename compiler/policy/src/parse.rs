@@ -3,10 +3,12 @@
 use std::mem;
 use std::ops::{Range, RangeInclusive};
 
+use stockade_abi::Enumeration;
+use stockade_abi::stamp::Confinement;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Confinement, Error, Policy, TrustedCrate, crate_name, size, suggestion};
+use crate::{Error, Policy, TrustedCrate, crate_name, size, suggestion};
 
 const KEYS: [&str; 10] = [
     "trusted",
@@ -118,10 +120,7 @@ fn apply(policy: &mut Policy, setting: &Setting) -> Result<(), Error> {
         "ffi" => policy.require_ffi = setting.is_second_of("warn", "require")?,
         "violation" => policy.audit = setting.is_second_of("abort", "audit")?,
         "confinement" => {
-            let word = setting.value.get_ref().as_str();
-            let form = Confinement::ALL
-                .into_iter()
-                .find(|it| word == Some(it.name()));
+            let form = (setting.value.get_ref().as_str()).and_then(Confinement::named);
             let expected = "\"check\", \"mask\" or \"segue\"";
             policy.confinement = form.ok_or_else(|| setting.must_be(expected))?;
         }

@@ -18,9 +18,9 @@ fn every_key_reaches_the_policy() {
     )
     .unwrap();
     assert_eq!(
-        policy.stamp(),
+        policy.stamp("id"),
         "region-size=4294967296\nstack-size=1048576\nffi=require\nviolation=audit\n\
-         accept=ring\ntrusted=small_vec\n"
+         accept=ring\ntrusted=small_vec\ntoolchain=id\n"
     );
     assert_eq!((policy.budget, policy.min_safe_percent), (Some(0), 30));
     assert_eq!(policy.unisolated_profiles, ["dev"]);
@@ -28,15 +28,18 @@ fn every_key_reaches_the_policy() {
 
 #[test]
 fn a_branch_free_form_is_stamped_and_segue_chooses_its_region() {
-    let stamp = |text| Policy::parse(text).unwrap().stamp();
-    assert_eq!(stamp("confinement = 'check'"), Policy::default().stamp());
+    let stamp = |text| Policy::parse(text).unwrap().stamp("id");
+    assert_eq!(
+        stamp("confinement = 'check'"),
+        Policy::default().stamp("id")
+    );
     let (mask, segue) = (
         stamp("confinement = 'mask'"),
         stamp("confinement = 'segue'"),
     );
-    assert!(mask.starts_with("region-size=68719476736\n") && mask.ends_with("confinement=mask\n"));
+    assert!(mask.starts_with("region-size=68719476736\n") && mask.contains("\nconfinement=mask\n"));
     assert!(
-        segue.starts_with("region-size=4294967296\n") && segue.ends_with("confinement=segue\n")
+        segue.starts_with("region-size=4294967296\n") && segue.contains("\nconfinement=segue\n")
     );
 }
 

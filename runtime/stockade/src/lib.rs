@@ -27,6 +27,7 @@ compile_error!(
      for `Protected` alone, set `default-features = false`"
 );
 
+mod abi;
 #[cfg(feature = "std")]
 mod domain;
 #[cfg(feature = "std")]

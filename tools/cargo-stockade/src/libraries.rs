@@ -101,7 +101,9 @@ impl Index {
             let Ok(file) = member.data(bytes).and_then(object::File::parse) else {
                 continue;
             };
-            let compiled = file.section_by_name("stockade_text").is_some();
+            let compiled = file
+                .section_by_name(stockade_abi::section!(confined_text))
+                .is_some();
             let has_code = file
                 .sections()
                 .any(|it| it.kind() == SectionKind::Text && it.size() > 0);

@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use object::{Object, ObjectSection};
 use serde::Serialize;
 use serde_json::json;
+use stockade_abi::stamp::{self, Key, OnViolation};
+use stockade_abi::{Enumeration, section};
 
 use crate::Outcome;
 use crate::report::FORMAT_VERSION;
@@ -31,7 +33,7 @@ impl Stamp {
         let bytes = fs::read(binary).with_context(|| format!("cannot read {name}"))?;
         let file =
             object::File::parse(&*bytes).with_context(|| format!("{name} is not an ELF binary"))?;
-        let Some(section) = file.section_by_name(".stockade") else {
+        let Some(section) = file.section_by_name(section!(stamp)) else {
             return Ok(None);
         };
         let stamp = section.data().ok().and_then(Stamp::parse);
@@ -41,29 +43,24 @@ impl Stamp {
     }
 
     fn parse(bytes: &[u8]) -> Option<Stamp> {
-        let mut stamp = Stamp {
-            confinement: "check".into(),
-            ..Stamp::default()
-        };
-        for line in str::from_utf8(bytes).ok()?.split_once('\0')?.0.lines() {
-            match line.split_once('=')? {
-                ("toolchain", value) => stamp.toolchain = value.into(),
-                ("confinement", value) => stamp.confinement = value.into(),
-                ("violation", value) => stamp.violation = value.into(),
-                ("ffi", value) => stamp.ffi = value.into(),
-                ("region-size", value) => stamp.region_size = value.parse().ok()?,
-                ("stack-size", value) => stamp.stack_size = value.parse().ok()?,
-                ("trusted", value) => stamp.trusted.push(value.into()),
-                ("accept", value) => stamp.accept.push(value.into()),
-                // A newer toolchain may say more.
-                _ => {}
-            }
-        }
-        (stamp.region_size > 0 && !stamp.violation.is_empty()).then_some(stamp)
+        let lines = stamp::Stamp::from_section(bytes)?;
+        // The words are shown as they stand, since a newer toolchain may have more of them.
+        let word = |key| lines.value(key).map(String::from);
+        let words = |key| lines.values(key).map(String::from).collect();
+        Some(Stamp {
+            toolchain: word(Key::Toolchain).unwrap_or_default(),
+            confinement: word(Key::Confinement).unwrap_or(lines.confinement().name().into()),
+            violation: word(Key::Violation)?,
+            ffi: word(Key::Ffi).unwrap_or_default(),
+            region_size: lines.region_size() as u64,
+            stack_size: lines.stack_size().unwrap_or(0) as u64,
+            trusted: words(Key::Trusted),
+            accept: words(Key::Accept),
+        })
     }
 
     pub fn enforces(&self) -> bool {
-        self.violation == "abort"
+        self.violation == OnViolation::Abort.name()
     }
 
     pub fn rows(&self) -> [(&'static str, String); 8] {
@@ -130,16 +127,5 @@ mod tests {
         assert_eq!(stamp.trusted, ["a", "b"]);
         assert_eq!(size(stamp.region_size), "4 KiB");
         assert!(!stamp.enforces());
-    }
-
-    #[test]
-    fn a_damaged_stamp_is_no_stamp() {
-        let damaged: [&[u8]; 4] = [
-            b"\0",
-            b"region-size=1\nviolation=abort\n",
-            b"region-size=x\n\0",
-            b"\xff\0",
-        ];
-        assert_eq!(damaged.map(Stamp::parse), [None, None, None, None]);
     }
 }

@@ -1,10 +1,11 @@
 """Shows that an executable is isolated before it is timed."""
 
+import json
 import signal
+from collections.abc import Mapping
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from .. import system
 from ..config import TOOLCHAIN, Failure
 from ..shell import capture, output
 from .builds import CHECK
@@ -22,17 +23,15 @@ def is_contained(ended: CompletedProcess[str], form: str) -> bool:
     return form != CHECK and (ended.returncode, ended.stdout) == (0, "victim intact\n")
 
 
-def is_strict(stamp: str, form: str) -> bool:
+def is_strict(policy: Mapping[str, object] | None, form: str) -> bool:
     """Whether the policy has this form, aborts, and excuses no crate or library."""
-    policy = dict(line.partition("=")[::2] for line in stamp.splitlines())
-    chosen = policy.get("violation"), policy.get("confinement", CHECK)
-    return chosen == ("abort", form) and not policy.keys() & {"trusted", "accept"}
+    wanted = {"violation": "abort", "confinement": form, "trusted": [], "accept": []}
+    return policy is not None and all(policy[key] == value for key, value in wanted.items())
 
 
 def require_strict(program: Path, form: str) -> None:
-    objcopy = system.llvm_tool("llvm-objcopy")
-    stamp = capture(objcopy, "--dump-section=.stockade=-", program, "/dev/null").stdout
-    if not is_strict(stamp, form):
+    inspected = capture(TOOLCHAIN / "bin/cargo-stockade", "inspect", "--format=json", program)
+    if not is_strict(json.loads(inspected.stdout)["policy"], form):
         raise Failure(f"{program} was not built with a strict policy and the form `{form}`")
 
 

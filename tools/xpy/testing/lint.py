@@ -45,9 +45,9 @@ def _python(everything: list[Path], bless: bool) -> Iterator[Check]:
 def _rust_packages(bless: bool) -> Iterator[Check]:
     for folder in packages.folders():
         name, env = folder.relative_to(ROOT), packages.environment(folder)
-        fmt = ["fmt", "--all", *([] if bless else ["--check"])]
+        fmt = ["fmt", *packages.selection(folder, "--all"), *([] if bless else ["--check"])]
         yield Check(f"rustfmt {name}", [released.cargo(), *fmt], folder, env)
-        clippy = ["clippy", "--locked", "--workspace", "--all-targets", "--", *CLIPPY]
+        clippy = ["clippy", "--locked", *packages.selection(folder, "--workspace"), "--all-targets", "--", *CLIPPY]
         yield Check(f"clippy {name}", [released.cargo(), *clippy], folder, env)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from .. import driver, files, released, runtime, system
+from .. import driver, files, released, runtime, system, workspace
 from ..config import ROOT
 from ..store import work_dir
 
@@ -23,8 +23,14 @@ def project_files() -> list[Path]:
 
 
 def folders() -> list[Path]:
-    """Every workspace; a lock file is what tells one from a mere member."""
-    return [path.parent for path in project_files() if path.name == "Cargo.lock"]
+    """Each of the product's packages, and each other workspace, which is known by its lock file."""
+    locks = [path for path in project_files() if path.name == "Cargo.lock"]
+    return [*workspace.members(), *(lock.parent for lock in locks if lock != workspace.LOCK)]
+
+
+def selection(folder: Path, flag: str) -> list[str]:
+    """`flag` selects a whole workspace. The product's packages go singly, since their flags differ."""
+    return [] if folder in workspace.members() else [flag]
 
 
 def environment(package: Path) -> dict[str, str]:

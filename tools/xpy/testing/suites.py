@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from .. import files, passes, released, rustc, solver, system, toolchain
+from .. import abi, files, passes, released, rustc, solver, system, toolchain, workspace
 from ..config import BUILD, ROOT, TOOLCHAIN, Failure
 from ..shell import Word
 from ..store import obtain
@@ -91,7 +91,7 @@ def _passes(options: Options) -> list[Check]:
     # The same as CMake's `check` target, which would first rebuild a plugin that the cache has.
     obtain(passes.product())
     plugin = passes.product().path / "lib/stockade/passes.so"
-    return _lit("lit", passes.SOURCE / "test", options, plugin=plugin)
+    return _lit("lit", passes.SOURCE / "test", options, plugin=plugin, abi=abi.folder())
 
 
 def _solver(options: Options) -> list[Check]:
@@ -100,7 +100,8 @@ def _solver(options: Options) -> list[Check]:
 
 
 def _has_unit_tests(package: Path) -> bool:
-    code = (path.read_text() for path in files.sources(package) if path.suffix == ".rs")
+    nested = [member.name for member in workspace.members() if member.parent == package]
+    code = (path.read_text() for path in files.sources(package, *nested) if path.suffix == ".rs")
     return not package.is_relative_to(ROOT / "tests") and any("#[test]" in text for text in code)
 
 
@@ -109,7 +110,7 @@ def _units(options: Options) -> list[Check]:
     return [
         Check(
             f"cargo test {folder.relative_to(ROOT)}",
-            [released.cargo(), "test", "--locked", "--workspace"],
+            [released.cargo(), "test", "--locked", *packages.selection(folder, "--workspace")],
             folder,
             packages.environment(folder) | _toolchains(),
             count_summaries,

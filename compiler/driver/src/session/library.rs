@@ -15,7 +15,7 @@ use crate::marks::is_sysroot;
 use crate::policy;
 
 /// How the symbol of the function that every use of `Protected` calls starts.
-const PROTECT_SYMBOL: &str = "__stockade_protect";
+const PROTECT_SYMBOL: &str = stockade_abi::symbol!(protect_prefix);
 /// Set by the cargo front. It changes with the packages that the user asks for.
 const SELECTION_VARIABLE: &str = "STOCKADE_SELECTION";
 

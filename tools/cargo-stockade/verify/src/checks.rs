@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use stockade_abi::{marker, symbol};
+
 use crate::effects::{Extent, Write};
 use crate::ir::{Function, Id, Kind, Module};
 use crate::rules::pointer;
@@ -34,12 +36,12 @@ fn covers(module: &Module, instruction: Id, write: &Write) -> bool {
         &check.arguments[..],
         write.extent,
     ) {
-        ("__stockade_check_free", &[block, _], Extent::Block) => {
+        (symbol!(check_free), &[block, _], Extent::Block) => {
             return exactly(module, block) == exactly(module, write.to);
         }
-        ("stockade.check", &[address, length, _], _) => (address, length),
+        (marker!(check), &[address, length, _], _) => (address, length),
         // Its result is the address in the region that takes the write's place.
-        ("stockade.redirect", &[_, length], _) => (instruction, length),
+        (marker!(redirect), &[_, length], _) => (instruction, length),
         _ => return false,
     };
     let ((checked, start), (written, offset)) =

@@ -2,6 +2,8 @@
 
 use std::ffi::CString;
 
+use stockade_abi::symbol;
+
 use crate::ir::{Call, Id, Kind, Module};
 use crate::rules::allocator_entry;
 
@@ -66,7 +68,7 @@ fn is_unguarded_release(name: &str) -> bool {
     let releases = ["free", "realloc", "munmap", "mremap", "mprotect", "madvise"];
     matches!(allocator_entry(name), Some("dealloc" | "realloc"))
         || name
-            .strip_prefix("__stockade_")
+            .strip_prefix(symbol!(prefix))
             .is_some_and(|name| releases.contains(&name.trim_start_matches("direct_")))
 }
 

@@ -1,5 +1,8 @@
 //! As much of an LLVM module as the verifier needs, as plain data.
 
+use stockade_abi::stamp::{Key, Stamp};
+use stockade_abi::symbol;
+
 /// The number of a value in [`Module::values`].
 pub type Id = usize;
 
@@ -188,15 +191,11 @@ impl Module {
     }
 
     pub fn region_size(&self) -> u64 {
-        let mut sizes = self
-            .policy
-            .lines()
-            .filter_map(|line| line.strip_prefix("region-size=")?.parse().ok());
-        sizes.next().unwrap_or(1)
+        Stamp(&self.policy).region_size() as u64
     }
 
     pub fn is_region_base(&self, id: Id) -> bool {
-        self.values[id].name == "__stockade_region_base"
+        self.values[id].name == symbol!(region_base)
     }
 
     /// A thread-local's address stands for the variable.
@@ -219,10 +218,10 @@ impl Module {
 
     /// Whether `id` is the mirror of a function's place on the stack, perhaps aligned.
     pub fn is_unsafe_frame(&self, id: Id) -> bool {
-        let is_found = |id: Id| matches!(self.kind(id), Kind::Call(call) if self.callee_name(call) == "__stockade_find_mirror");
+        let is_found = |id: Id| matches!(self.kind(id), Kind::Call(call) if self.callee_name(call) == symbol!(find_mirror));
         let is_in_mirror = |id: Id| {
             matches!(*self.kind(id), Kind::Offset { base, .. }
-                if matches!(self.kind(base), &Kind::Load(from) if self.variable(from).name == "__stockade_stack_mirror"))
+                if matches!(self.kind(base), &Kind::Load(from) if self.variable(from).name == symbol!(stack_mirror)))
         };
         match self.kind(id) {
             Kind::Merge(incoming) => {
@@ -236,9 +235,9 @@ impl Module {
     }
 
     pub fn trusts(&self, krate: &str) -> bool {
-        self.policy
-            .lines()
-            .any(|line| line.strip_prefix("trusted=") == Some(krate))
+        Stamp(&self.policy)
+            .values(Key::Trusted)
+            .any(|it| it == krate)
     }
 }
 

@@ -14,6 +14,9 @@ mod rules;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
+use stockade_abi::marks::Mark;
+use stockade_abi::{marker, symbol};
+
 use effects::Extent;
 use flow::Flow;
 use ir::{Call, Function, Id, Kind, Module};
@@ -131,9 +134,9 @@ impl Judge<'_> {
         }
         if let Some(call) = call {
             let name = module.callee_name(call);
-            let is_gated = name.starts_with("stockade.gate.");
+            let is_gated = name.starts_with(marker!(gate_prefix));
             self.duties.note_callee(name);
-            if is_gated || !(name.starts_with("llvm.") || name.starts_with("stockade.")) {
+            if is_gated || !(name.starts_with("llvm.") || name.starts_with(marker!(prefix))) {
                 self.duties.note(Act::ForeignCall, frames, is_gated);
             }
             self.call(site, call, write.is_some());
@@ -178,10 +181,12 @@ impl Judge<'_> {
         let Some(caller) = &call.foreign_caller else {
             return;
         };
-        if name.starts_with("stockade.gate.") {
+        if name.starts_with(marker!(gate_prefix)) {
             self.object(site, format!("the stub `{name}` does not enter the gate"));
         }
-        if !callee.blocks.is_empty() || name.starts_with("llvm.") || name.starts_with("__stockade_")
+        if !callee.blocks.is_empty()
+            || name.starts_with("llvm.")
+            || name.starts_with(symbol!(prefix))
         {
             return;
         }
@@ -229,13 +234,13 @@ impl Judge<'_> {
                 }
                 Kind::Call(source) => {
                     let name = module.callee_name(source);
-                    let marks = name.starts_with("stockade.foreign.");
+                    let marks = Mark::of(name) == Some(Mark::Foreign);
                     is_marked |= marks;
                     is_foreign |= behind_mark
                         && name
-                            .trim_start_matches("stockade.gate.")
+                            .trim_start_matches(marker!(gate_prefix))
                             .starts_with("dlsym");
-                    if marks || name.starts_with("stockade.untrusted.") {
+                    if marks || Mark::of(name) == Some(Mark::Untrusted) {
                         pending.push((source.arguments[0], behind_mark || marks));
                     }
                 }

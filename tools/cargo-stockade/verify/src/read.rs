@@ -13,6 +13,7 @@ use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMIntPredicate, LLVMLinkage, LLVMOpcode};
 use llvm_sys::{LLVMTypeKind, LLVMValueKind};
+use stockade_abi::{attribute, symbol};
 
 use crate::ir::{Block, Call, Function, Id, Kind, Module, Value};
 
@@ -94,7 +95,7 @@ impl Reader {
             while let Some(&next) = reader.numbered.get(values.len()) {
                 values.push(reader.value(next));
             }
-            let stamp = LLVMGetNamedGlobal(module, c"__stockade_policy".as_ptr());
+            let stamp = LLVMGetNamedGlobal(module, concat!(symbol!(policy), "\0").as_ptr().cast());
             let stamp = if stamp.is_null() {
                 stamp
             } else {
@@ -295,7 +296,7 @@ impl Reader {
                 LLVMCall | LLVMInvoke | LLVMCallBr => Kind::Call(Call {
                     arguments: (0..LLVMGetNumArgOperands(value)).map(operand).collect(),
                     callee: self.number(LLVMGetCalledValue(value)),
-                    foreign_caller: call_attribute(value, "stockade-caller"),
+                    foreign_caller: call_attribute(value, attribute!(caller)),
                 }),
                 LLVMRet if count == 1 => Kind::Return(operand(0)),
                 _ => Kind::Other,

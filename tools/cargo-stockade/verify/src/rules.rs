@@ -5,6 +5,9 @@
 
 use std::collections::HashMap;
 
+use stockade_abi::marker;
+use stockade_abi::marks::Mark;
+
 use crate::ir::{Call, Function, Id, Kind, Module};
 
 pub const WORD: i64 = 8;
@@ -233,10 +236,11 @@ impl Builder<'_> {
         let name = module.callee_name(call);
         let is = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         let argument = |index: usize| pointer(module, call.arguments[index]);
-        if is(&["stockade.untrusted."]) {
+        let mark = Mark::of(name);
+        if mark == Some(Mark::Untrusted) {
             self.rules.marked.push(result);
             self.add(argument(0), Rule::Copy(result));
-        } else if is(&["stockade.contents."]) {
+        } else if mark == Some(Mark::Contents) {
             let offsets = call.arguments[1..]
                 .iter()
                 .step_by(2)
@@ -244,14 +248,12 @@ impl Builder<'_> {
             self.rules
                 .marked_contents
                 .extend(offsets.map(|at| (result.value, argument(0).plus(at))));
-        } else if is(&[
-            "stockade.address.",
-            "stockade.from_address.",
-            "stockade.redirect",
-        ]) || allocator_entry(name) == Some("realloc")
+        } else if matches!(mark, Some(Mark::Address | Mark::FromAddress))
+            || name == marker!(redirect)
+            || allocator_entry(name) == Some("realloc")
         {
             self.add(argument(0), Rule::Copy(result));
-        } else if is(&["stockade.saved.", "stockade.shared.", "llvm.ptrmask."]) {
+        } else if matches!(mark, Some(Mark::Saved | Mark::Shared)) || is(&["llvm.ptrmask."]) {
             // Variables of a coroutine share offsets, so what they hold is not followed.
             self.add(argument(0), Rule::Derive(result));
         } else if is(&["llvm.memcpy.", "llvm.memmove."]) {

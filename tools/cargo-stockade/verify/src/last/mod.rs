@@ -10,6 +10,8 @@ mod sum;
 
 use std::collections::{HashMap, HashSet};
 
+use stockade_abi::{marker, symbol};
+
 use crate::Verdict;
 use crate::effects::{self, Extent};
 use crate::ir::{Frame, Id, Module};
@@ -63,7 +65,7 @@ impl Duties {
     pub fn note_callee(&mut self, name: &str) {
         // LLVM numbers the stubs that share a target.
         let target = name
-            .strip_prefix("stockade.gate.")
+            .strip_prefix(marker!(gate_prefix))
             .and_then(|it| it.split('.').next());
         self.gated_functions.extend(target.map(String::from));
     }
@@ -116,7 +118,7 @@ pub fn judge(module: &Module, duties: &Duties, verdict: &mut Verdict) {
 /// The callee of a direct call that leaves the program.
 fn declared_callee(module: &Module, id: Id) -> Option<&str> {
     let callee = &module.functions[module.callee(module.call(id)?)?];
-    let is_ours = ["llvm.", "__stockade_", "stockade."]
+    let is_ours = ["llvm.", symbol!(prefix), marker!(prefix)]
         .iter()
         .any(|it| callee.name.starts_with(it));
     (callee.blocks.is_empty() && !is_ours).then_some(&callee.name)

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use stockade_abi::symbol;
+
 use super::guards::{Bound, always_has, bounds};
 use super::sum::Sum;
 use crate::effects::{Extent, Write};
 use crate::ir::{Function, Id, Kind, Logic, Module};
 
-/// The inaccessible bytes on each side of the region.
-const GUARD: u64 = 1 << 20;
+const GUARD: u64 = stockade_abi::layout::GUARD as u64;
 const MOST_STATES: usize = 10_000;
 
 pub enum Proof {
@@ -188,10 +189,8 @@ impl<'a> Prover<'a> {
         };
         let argument = |index: usize| Sum::of(self.module, call.arguments[index]);
         match (self.module.callee_name(call), &range.length) {
-            ("__stockade_check_free", None) => argument(0) == range.start,
-            ("__stockade_check_slow", _) => {
-                range.is_within(&argument(0), argument(1)) == Some(true)
-            }
+            (symbol!(check_free), None) => argument(0) == range.start,
+            (symbol!(check_slow), _) => range.is_within(&argument(0), argument(1)) == Some(true),
             _ => false,
         }
     }
@@ -202,7 +201,7 @@ impl<'a> Prover<'a> {
         let piece = |&id: &Id| {
             let call = module
                 .call(id)
-                .filter(|it| module.callee_name(it) == "__stockade_check_slow")?;
+                .filter(|it| module.callee_name(it) == symbol!(check_slow))?;
             let start = Sum::of(module, call.arguments[0])
                 .minus(&range.start)
                 .number()?;
@@ -303,8 +302,8 @@ impl<'a> Prover<'a> {
             let argument = |index: usize| Sum::of(module, call.arguments[index]);
             match module.callee_name(call) {
                 // An allocator may keep a header in front of the block that it was given.
-                "__stockade_check_free" => is_free,
-                "__stockade_check_slow" => (range.is_within(&argument(0), argument(1)))
+                symbol!(check_free) => is_free,
+                symbol!(check_slow) => (range.is_within(&argument(0), argument(1)))
                     .unwrap_or_else(|| is_related(&argument(0))),
                 _ => false,
             }

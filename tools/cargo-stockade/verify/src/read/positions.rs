@@ -6,6 +6,7 @@ use std::ptr;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
+use stockade_abi::marker;
 
 use super::{Reader, list, text};
 use crate::ir::Frame;
@@ -36,7 +37,7 @@ pub unsafe fn position(instruction: LLVMValueRef) -> Option<String> {
 
 /// Numbers the functions' debug records, which a clone does not share with its original.
 pub unsafe fn subprograms(module: LLVMModuleRef) -> HashMap<LLVMMetadataRef, usize> {
-    let name = c"stockade.functions".as_ptr();
+    let name = concat!(marker!(functions), "\0").as_ptr().cast();
     // SAFETY: as for `Reader`, and the vector has room for all the operands.
     unsafe {
         let count = LLVMGetNamedMetadataNumOperands(module, name);

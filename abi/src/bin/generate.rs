@@ -1,0 +1,86 @@
+//! Writes the ABI into a folder: `abi/Abi.h` for C++, and `abi.json` for Python.
+
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+use stockade_abi::layout::{DEFAULT_REGION_SIZE, GUARD};
+use stockade_abi::marks::{ATTRIBUTES, MARKERS, Mark};
+use stockade_abi::sections::SECTIONS;
+use stockade_abi::stamp::Confinement;
+use stockade_abi::symbols::SYMBOLS;
+use stockade_abi::{Access, Class, Enumeration, Name};
+
+const NUMBERS: [(&str, usize); 2] = [
+    ("guard_size", GUARD),
+    ("default_region_size", DEFAULT_REGION_SIZE),
+];
+const NAMES: [(&str, &[Name]); 4] = [
+    ("symbol", SYMBOLS),
+    ("section", SECTIONS),
+    ("marker", MARKERS),
+    ("attribute", ATTRIBUTES),
+];
+
+fn main() -> io::Result<()> {
+    let folder = PathBuf::from(env::args_os().nth(1).expect("usage: generate FOLDER"));
+    fs::create_dir_all(folder.join("abi"))?;
+    fs::write(folder.join("abi/Abi.h"), header())?;
+    fs::write(folder.join("abi.json"), json())
+}
+
+fn header() -> String {
+    let numbers = NUMBERS.map(|(key, number)| {
+        let name = camel_case(key);
+        format!("inline constexpr std::uint64_t {name} = {number};\n")
+    });
+    let enumerations = [
+        enumeration::<Class>("Class"),
+        enumeration::<Access>("Access"),
+        enumeration::<Confinement>("Confinement"),
+        enumeration::<Mark>("Mark"),
+    ];
+    let names = NAMES.map(|(group, names)| {
+        let constants = join(names, "", |Name { key, text }| {
+            format!("inline constexpr char {}[] = {text:?};\n", camel_case(key))
+        });
+        format!("\nnamespace {group} {{\n{constants}}}\n")
+    });
+    format!(
+        "// Generated from abi/src, which explains each name.\n\n#pragma once\n\n\
+         #include <array>\n#include <cstdint>\n\nnamespace stockade::abi {{\n\n{}{}{}\n}}\n",
+        numbers.concat(),
+        enumerations.concat(),
+        names.concat(),
+    )
+}
+
+fn enumeration<T: Enumeration>(name: &str) -> String {
+    let members = join(T::ALL, ", ", |member| format!("{member:?}"));
+    let names = join(T::ALL, ", ", |member| format!("{:?}", member.name()));
+    format!(
+        "\nenum class {name} : std::uint8_t {{ {members} }};\n\
+         inline constexpr std::array {name}Names{{{names}}};\n\
+         constexpr const char *nameOf({name} It) {{ return {name}Names[unsigned(It)]; }}\n"
+    )
+}
+
+fn json() -> String {
+    let numbers = join(&NUMBERS, ", ", |(key, number)| format!("{key:?}: {number}"));
+    let names = join(&NAMES, ", ", |(group, names)| {
+        let pairs = join(names, ", ", |Name { key, text }| {
+            format!("{key:?}: {text:?}")
+        });
+        format!("{group:?}: {{{pairs}}}")
+    });
+    format!("{{{numbers}, {names}}}\n")
+}
+
+fn join<T>(items: &[T], separator: &str, show: impl Fn(&T) -> String) -> String {
+    items.iter().map(show).collect::<Vec<_>>().join(separator)
+}
+
+fn camel_case(key: &str) -> String {
+    key.split('_')
+        .map(|word| word[..1].to_uppercase() + &word[1..])
+        .collect()
+}

@@ -1,0 +1,17 @@
+//! The facts on which Stockade's parts must agree. abi/README.md says how each part gets them.
+
+#![cfg_attr(not(test), no_std)]
+#![forbid(unsafe_code)]
+
+#[macro_use]
+mod tables;
+
+mod kinds;
+pub mod layout;
+pub mod marks;
+pub mod sections;
+pub mod stamp;
+pub mod symbols;
+
+pub use kinds::{Access, Class};
+pub use tables::{Enumeration, Name};

@@ -1,0 +1,69 @@
+//! What rustc tells the passes through the IR, and what the passes leave there for the verifier.
+
+enumeration! {
+    /// A mark is a call of the function `stockade.KIND.LABEL`. Unless it says otherwise, the label
+    /// is the crate that wrote the operation.
+    pub enum Mark {
+        /// `ptr (ptr)`: the result is an untrusted pointer.
+        Untrusted = "untrusted",
+        /// `void (ptr, offset, stride, ...)`: the pointers stored there are untrusted.
+        Contents = "contents",
+        /// `ptr (ptr)`: the result is a callee that may be foreign code.
+        Foreign = "foreign",
+        /// `i64 (i64)`: the program turned a pointer into this integer.
+        Address = "address",
+        /// `ptr (ptr)`: the program made this pointer from an integer.
+        FromAddress = "from_address",
+        /// `void (ptr)`: the pointers stored there are read as plain numbers.
+        ToBytes = "to_bytes",
+        /// `void (ptr)`: plain numbers that are stored there are read as pointers.
+        FromBytes = "from_bytes",
+        /// `ptr (ptr)`: the result points to a variable that a coroutine keeps. The label of this
+        /// kind and the next two is a field's key in the table of fields.
+        Saved = "saved",
+        /// `ptr (ptr)`: the result points to the value in an `Arc` or an `Rc`.
+        Shared = "shared",
+        /// `void (ptr)`: that value is also reached without a mark.
+        Recast = "recast",
+    }
+}
+
+names! {
+    macro marker, const MARKERS, prefix "stockade.";
+
+    /// How every name of ours starts in the IR, marks included.
+    prefix = "",
+    /// Followed by `KIND.LABEL`: a mark as rustc emits it, which takes the address of the value.
+    raw_mark_prefix = "mark.",
+    /// Followed by a function's name or by `pointer`: a stub that calls it through the gate.
+    gate_prefix = "gate.",
+    /// `void (address, length, site)`: returns only if untrusted code may write the range.
+    check = "check",
+    /// `ptr (address, length)`: takes the place of a check under the branch-free forms.
+    redirect = "redirect",
+    /// Named metadata: the source position of each function.
+    functions = "functions",
+}
+
+names! {
+    macro attribute, const ATTRIBUTES, prefix "stockade-";
+
+    /// The crate that defines the function. Those of the sysroot have none.
+    defining_crate = "crate",
+    c_abi = "c-abi",
+    /// The function has the signature of `Display::fmt`.
+    formatter = "formatter",
+    naked = "naked",
+    /// Some parameter that looks like a number is an array or a struct of one word.
+    takes_aggregate = "takes-aggregate",
+    /// On a direct call, takes the place of the `foreign` mark on its callee.
+    caller = "caller",
+}
+
+impl Mark {
+    /// The kind of the mark that `function` names.
+    pub fn of(function: &str) -> Option<Self> {
+        let (kind, _label) = function.strip_prefix(marker!(prefix))?.split_once('.')?;
+        crate::Enumeration::named(kind)
+    }
+}

@@ -1,0 +1,21 @@
+//! The sections of an isolated executable that more than one part knows.
+
+names! {
+    macro section, const SECTIONS, prefix "";
+
+    /// The policy. Released executables have it, so the name is fixed.
+    stamp = ".stockade",
+    /// Rust and confined C, to which the gate jumps directly.
+    confined_text = "stockade_text",
+    unsafe_data = "stockade_data",
+    unsafe_bss = "stockade_bss",
+    /// For each unsafe thread-local: a function that returns its address, and its size.
+    unsafe_tls = "stockade_tls",
+    /// The runtime pads these two to a page, so it must follow the program on the link line.
+    safe_data = "stockade_safe_data",
+    safe_bss = "stockade_safe_bss",
+    /// For each safe static that has a section of its own: its address and its size.
+    placed = "stockade_placed",
+    /// For each gated call: its target or 0, the library's name, its stub and its site.
+    gated = "stockade_gated",
+}

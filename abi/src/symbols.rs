@@ -1,0 +1,83 @@
+//! The symbols by which compiled code and the runtime find each other. docs/internals.md has their
+//! contracts. The `stockade` crate also compiles this file, so it holds nothing but the list.
+
+names! {
+    macro symbol, const SYMBOLS, prefix "__stockade_";
+
+    /// How every name starts.
+    prefix = "",
+    /// Followed by the name of a function of libc: the version that allocates safe memory.
+    safe_prefix = "safe_",
+    /// Followed by the name of a function of libc: its stand-in.
+    stand_in_prefix = "checked_",
+    /// How each check starts.
+    check_prefix = "check_",
+    /// Followed by the crate's version: what `Protected` calls with each value.
+    protect_prefix = "protect_",
+
+    // Defined by the passes.
+    policy = "policy",
+    foreign_allocator = "foreign_allocator",
+
+    // Checks.
+    region_base = "region_base",
+    region_size = "region_size",
+    check_slow = "check_slow",
+    check_free = "check_free",
+    check_iovec = "check_iovec",
+    check_msghdr = "check_msghdr",
+    check_stream = "check_stream",
+    check_directory = "check_directory",
+    libc_site = "libc_site",
+
+    // Memory.
+    safe_malloc = "safe_malloc",
+    safe_mmap = "safe_mmap",
+    free = "free",
+    realloc = "realloc",
+    munmap = "munmap",
+    mremap = "mremap",
+    mprotect = "mprotect",
+    madvise = "madvise",
+    unsafe_alloc = "unsafe_alloc",
+    unsafe_alloc_zeroed = "unsafe_alloc_zeroed",
+    stack_start = "stack_start",
+    stack_size = "stack_size",
+    stack_mirror = "stack_mirror",
+    find_mirror = "find_mirror",
+
+    // Foreign code.
+    gate = "gate",
+    lean_gate = "lean_gate",
+    callback = "callback",
+    caller_stack_address = "caller_stack_address",
+    in_allocator = "in_allocator",
+    raw_syscall = "raw_syscall",
+    pthread_getattr_np = "pthread_getattr_np",
+
+    // The checking mode.
+    observe_object = "observe_object",
+    observed_object = "observed_object",
+    observe_write = "observe_write",
+    observe_exit = "observe_exit",
+
+    // Domains and vaults.
+    domain_key = "domain_key",
+    domain_release_key = "domain_release_key",
+    domain_create = "domain_create",
+    domain_destroy = "domain_destroy",
+    domain_resume = "domain_resume",
+    domain_yield = "domain_yield",
+    domain_buffer = "domain_buffer",
+    domain_owns = "domain_owns",
+    domain_is_pristine = "domain_is_pristine",
+    baton_request = "baton_request",
+    report_to = "report_to",
+    set_heap_handler = "set_heap_handler",
+    set_heap_mode = "set_heap_mode",
+    vault_space = "vault_space",
+    vault_space_size = "vault_space_size",
+    vault_key = "vault_key",
+    vault_protect = "vault_protect",
+    vault_set_rights = "vault_set_rights",
+}

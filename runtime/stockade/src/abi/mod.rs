@@ -1,0 +1,20 @@
+//! What this crate and the toolchain must agree on. The files beside this one are links into the
+//! repository's `abi/src`. A dependency on that crate would change every user's lock file.
+
+/// As in `abi/src/tables.rs`, but the macro stays private.
+macro_rules! names {
+    (
+        macro $macro:ident, const $table:ident, prefix $prefix:literal;
+        $($(#[$doc:meta])* $key:ident = $text:literal,)*
+    ) => {
+        macro_rules! $macro {
+            $(($key) => { concat!($prefix, $text) };)*
+        }
+
+        pub(crate) use $macro;
+    };
+}
+
+mod symbols;
+
+pub(crate) use symbols::symbol;
