@@ -21,6 +21,14 @@ fn act(action: &str, path: &str) -> usize {
         "allocate" => std::hint::black_box(vec![1_u8; 40 << 20]).len(),
         "read" => File::open(path).unwrap().read(&mut [0; 16]).unwrap(),
         "remove" => fs::remove_file(path).map_or(0, |()| 1),
+        "limit" => {
+            let no_core_dumps = libc::rlimit {
+                rlim_cur: 0,
+                rlim_max: 0,
+            };
+            // SAFETY: the call only reads its argument.
+            usize::from(unsafe { libc::setrlimit(libc::RLIMIT_CORE, &no_core_dumps) } == 0)
+        }
         bug => {
             bugs::commit(bug, 0);
             0
@@ -55,6 +63,9 @@ fn lists() {
     fs::write(path, "text").unwrap();
 
     assert_eq!(silent("allocate", path), Ok(40 << 20));
+    let fault = silent("limit", path).unwrap_err();
+    assert_eq!(fault.kind(), FaultKind::SystemCall);
+    assert_eq!(fault.detail(), format!("number {}", libc::SYS_prlimit64));
     assert_eq!(kind(silent("abort", path)), FaultKind::Abort);
     assert_eq!(kind(silent("panic", path)), FaultKind::Panic);
     let fault = silent("read", path).unwrap_err();

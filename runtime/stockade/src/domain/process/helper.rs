@@ -128,10 +128,18 @@ fn restrict_system_calls(domain: &Domain) -> Result<(), seccompiler::Error> {
     let Some(allowed) = domain.system_calls() else {
         return Ok(());
     };
-    // `abort` signals its own process.
-    let own = process::id().into();
-    let is_own = SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, own)?;
-    let mut rules = BTreeMap::from([(libc::SYS_tgkill, vec![SeccompRule::new(vec![is_own])?])]);
+    let equals = |index, size, value| SeccompCondition::new(index, size, SeccompCmpOp::Eq, value);
+    let is_process = |id: u32| equals(0, SeccompCmpArgLen::Dword, id.into());
+    let signals_itself = SeccompRule::new(vec![is_process(process::id())?])?;
+    let sets_nothing = equals(2, SeccompCmpArgLen::Qword, 0)?;
+    let reads_own_limit = SeccompRule::new(vec![is_process(0)?, sets_nothing])?;
+    let mut rules = BTreeMap::from([
+        // `abort` signals its own process.
+        (libc::SYS_tgkill, vec![signals_itself]),
+        // Before the runtime's heaps grow, they ask how much memory the process may have.
+        (libc::SYS_prlimit64, vec![reads_own_limit]),
+        (libc::SYS_sysinfo, Vec::new()),
+    ]);
     rules.extend(allowed.map(|number| (number, Vec::new())));
     let (others, listed) = (SeccompAction::Trap, SeccompAction::Allow);
     let filter = SeccompFilter::new(rules, others, listed, TargetArch::x86_64)?;
