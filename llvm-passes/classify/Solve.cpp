@@ -24,7 +24,7 @@ struct Solution {
 };
 } // namespace
 
-static Solution solve(flow::Program &Program, const std::string &Solver) {
+static Solution solve(flow::Program &Program, const Options &Given) {
   SmallString<128> Folder;
   if (std::error_code Error =
           sys::fs::createUniqueDirectory("stockade", Folder))
@@ -32,14 +32,17 @@ static Solution solve(flow::Program &Program, const std::string &Solver) {
   std::string Input = (Folder + "/flow").str(),
               Output = (Folder + "/verdict").str();
 
+  SmallVector<StringRef> Command{Given.Solver, Input, Output};
+  for (StringRef Setting : Given.Limits.OfSolver)
+    Command.append({"--set", Setting});
+
   flow::Verdict Verdict;
   std::string Problem;
   std::optional<sys::ProcessStatistics> Used;
   if (!flow::save(Program, Input))
     Problem = "cannot write " + Input;
-  else if (int Status = sys::ExecuteAndWait(Solver, {Solver, Input, Output},
-                                            std::nullopt, {}, 0, 0, &Problem,
-                                            nullptr, &Used))
+  else if (int Status = sys::ExecuteAndWait(Given.Solver, Command, std::nullopt,
+                                            {}, 0, 0, &Problem, nullptr, &Used))
     Problem = Status > 0 ? "it exited with status " + std::to_string(Status)
                          : Problem;
   else if (!flow::load(Verdict, Output) ||
@@ -63,7 +66,7 @@ analyse(Module &M, const Options &Given, bool SummariseFormatting) {
   Modelled.Program.Budget = Given.Budget;
   Modelled.Program.WantsRoutes |= Given.reports();
   Modelled.Program.WantsPredictions = Given.CheckAnalysis;
-  Solution Solved = solve(Modelled.Program, Given.Solver);
+  Solution Solved = solve(Modelled.Program, Given);
   // Foreign code can reach the sinks as well, which the summary keeps apart.
   if (Solved.Verdict.Globals[model::AnyFormatter].Why == flow::Cause::Foreign)
     return analyse(M, Given, false);

@@ -2,6 +2,7 @@
 
 #include "marks/Marks.h"
 #include "model/Builder.h"
+#include "support/Options.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
@@ -12,9 +13,6 @@ using namespace llvm;
 using namespace llvm::PatternMatch;
 
 namespace stockade::model {
-
-/// A search of more values than this gives the cautious answer.
-static constexpr size_t MostValuesSearched = 500;
 
 static bool isAddress(const Value *Integer) {
   return isa<PtrToIntOperator, PtrToAddrOperator>(Integer) ||
@@ -54,7 +52,7 @@ public:
     if (isAddress(Integer) || isa<Constant>(Integer))
       return true;
     auto *Operation = dyn_cast<Instruction>(Integer);
-    if (!Operation || Judged.size() > MostValuesSearched)
+    if (!Operation || Judged.size() > Options::get().Limits.MostSearched)
       return false;
     if (auto [Known, IsNew] = Judged.try_emplace(Integer, true); !IsNew)
       return Known->second;
@@ -120,7 +118,7 @@ private:
     for (Pending = std::move(Starts); !Pending.empty();) {
       for (Use &U : Pending.pop_back_val()->uses())
         Escapes |= escapesBy(U);
-      if (Seen.size() > MostValuesSearched)
+      if (Seen.size() > Options::get().Limits.MostSearched)
         return true;
     }
     return Escapes;

@@ -3,6 +3,7 @@
 #include "marks/Marks.h"
 #include "model/Builder.h"
 #include "support/Annotations.h"
+#include "support/Options.h"
 
 #include "llvm/IR/Constants.h"
 
@@ -14,12 +15,9 @@ Model build(Module &M, const Settings &How) {
   return ProgramBuilder(M, How).build();
 }
 
-/// Knowing the value in an `Arc` by its type confuses all those of one type. It
-/// pays in a program too large for the pointers to them to be followed exactly.
-static constexpr unsigned SmallestWithSharedByType = 120'000;
-
 Model ProgramBuilder::build() {
-  SeparatesShared = M.getInstructionCount() >= SmallestWithSharedByType;
+  SeparatesShared =
+      M.getInstructionCount() >= Options::get().Limits.SharedByType;
   Built.Globals.resize(PseudoGlobalCount);
   Built.Program.Globals.resize(PseudoGlobalCount);
   Built.Program.Globals[FormattedText].IsConstant = true;

@@ -12,6 +12,7 @@
 #include "optimise/Passes.h"
 #include "optimise/Prune.h"
 #include "support/Markers.h"
+#include "support/Options.h"
 #include "support/Runtime.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -32,8 +33,6 @@ namespace stockade {
 /// Bounds strides, lengths and distances. It is far enough below the size of
 /// the guard that vectorising and unrolling may reorder many iterations.
 static constexpr int64_t Near = 4096;
-/// In a longer loop the checks weigh little, and the copy much.
-static constexpr size_t MaxLoopSize = 400;
 static constexpr const char *CheckedCopy = "stockade.loop.checked";
 
 namespace {
@@ -134,8 +133,9 @@ static bool isCandidate(const Loop &L) {
     Size += Block->size();
     HasChecks |= any_of(*Block, IsaPred<CheckCall>);
   }
-  return HasChecks && L.isInnermost() && Size <= MaxLoopSize &&
-         L.isSafeToClone() && !getBooleanLoopAttribute(&L, CheckedCopy);
+  return HasChecks && L.isInnermost() &&
+         Size <= Options::get().Limits.LongestLoop && L.isSafeToClone() &&
+         !getBooleanLoopAttribute(&L, CheckedCopy);
 }
 
 static LoopPlan planLoop(Loop &L, const DominatorTree &DT) {

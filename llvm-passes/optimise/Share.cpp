@@ -10,6 +10,7 @@
 #include "optimise/Prune.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
+#include "support/Options.h"
 #include "support/Runtime.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -31,7 +32,6 @@ namespace stockade {
 static constexpr double Rare = 32;
 /// How many instructions may be copied for each test that a call saves.
 static constexpr double InstructionsPerSaving = 400;
-static constexpr size_t MaxCopied = 4000;
 
 namespace {
 using BlockSet = SmallSetVector<BasicBlock *, 16>;
@@ -149,7 +149,7 @@ static bool isWorthCopying(ArrayRef<SharedTest> Tests) {
       return false;
     Size += Block->size();
   }
-  return !Tests.empty() && Size <= MaxCopied &&
+  return !Tests.empty() && Size <= Options::get().Limits.MostCopied &&
          static_cast<double>(Size) <= Saving * InstructionsPerSaving;
 }
 

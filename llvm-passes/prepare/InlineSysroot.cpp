@@ -1,6 +1,7 @@
 #include "marks/Marks.h"
 #include "model/Model.h"
 #include "prepare/Passes.h"
+#include "support/Options.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
@@ -14,7 +15,6 @@ using namespace llvm;
 
 namespace stockade {
 
-static constexpr unsigned LargestInlined = 40;
 static constexpr StringLiteral UnoptimisedAttr = "stockade-unoptimised";
 
 PreservedAnalyses NoteUnoptimisedPass::run(Module &M, ModuleAnalysisManager &) {
@@ -31,7 +31,7 @@ static bool isWorthInlining(const Function &Callee, const Function &Caller) {
   return !Callee.hasFnAttribute(model::CrateAttr) &&
          !Callee.hasFnAttribute(Attribute::NoInline) &&
          !Callee.doesNotReturn() && Features(Callee) == Features(Caller) &&
-         Callee.getInstructionCount() <= LargestInlined;
+         Callee.getInstructionCount() <= Options::get().Limits.LargestInlined;
 }
 
 PreservedAnalyses InlineSysrootPass::run(Module &M,

@@ -39,6 +39,8 @@ void Options::set(StringRef Name, StringRef Value) {
     DropDebugInfo = Value == "true";
   else if (Name == "check-analysis")
     CheckAnalysis = Value == "true";
+  else if (Name == "thresholds")
+    IsBad = !Limits.set(Value);
   else
     IsBad = true;
   if (IsBad)

@@ -3,6 +3,8 @@
 #ifndef STOCKADE_SUPPORT_OPTIONS_H
 #define STOCKADE_SUPPORT_OPTIONS_H
 
+#include "support/Thresholds.h"
+
 #include "llvm/ADT/StringRef.h"
 
 #include <string>
@@ -30,6 +32,8 @@ struct Options {
   bool DropDebugInfo = false;
   /// Build the program in the checking mode.
   bool CheckAnalysis = false;
+  /// Set as `thresholds`.
+  Thresholds Limits;
 
   bool isolates() const { return !Stamp.empty(); }
   bool reports() const { return !Report.empty(); }

@@ -16,8 +16,11 @@ from support import isolating, regions, run, succeeds
 ROUTES_FILE = Path(__file__).with_name("routes.rs")
 ROUTES = re.findall(r"pub fn (by_\w+)", ROUTES_FILE.read_text())
 THROUGH_LIBC = [route for route in ROUTES if route.startswith("by_libc_")]
+THROUGH_FIELDS = ["by_mutex", "by_unsized_arc", "by_shared_trait_object", "by_channel", "by_future"]
 SEEDS = range(int(os.environ.get("GENERATED_SEEDS", "1")))
 JOURNEYS = 14
+#: Has a program of any size treated as a large one.
+AS_LARGE = {"STOCKADE_THRESHOLDS": "all=0,solver.large-program=0"}
 
 # What is set up, what travels, the pointer to write through once it is `back`, and the result.
 OBJECTS = [
@@ -69,6 +72,8 @@ def program(kind, seed):
         routes = [[route] for route in THROUGH_LIBC]
     else:
         firsts = generator.sample(ROUTES, JOURNEYS)
+        if kind == "large":
+            firsts[: len(THROUGH_FIELDS)] = THROUGH_FIELDS
         routes = [[it, *generator.sample(ROUTES, generator.randint(0, 2))] for it in firsts]
     functions = "".join(journey(number, it, generator) for number, it in enumerate(routes))
     calls = "".join(f"journey_{number}();" for number in range(len(routes)))
@@ -77,15 +82,16 @@ def program(kind, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("kind", ["optimised", "debug", "no-budget", "libc"])
+@pytest.mark.parametrize("kind", ["optimised", "debug", "no-budget", "libc", "large"])
 def test_every_pointer_arrives(kind, seed, tmp_path):
     shutil.copy(ROUTES_FILE, tmp_path)
     (tmp_path / "main.rs").write_text(program(kind, seed))
     if kind == "no-budget":
         (tmp_path / "stockade.toml").write_text("analysis.budget = 0\n")
-    level = 3 if kind in ("optimised", "libc") else 0
+    level = 3 if kind in ("optimised", "libc", "large") else 0
     flags = ["--edition=2024", "-Cstrip=debuginfo", f"-Copt-level={level}"]
-    succeeds(run(isolating() / "bin/rustc", *flags, "main.rs", cwd=tmp_path))
+    variables = AS_LARGE if kind == "large" else {}
+    succeeds(run(isolating() / "bin/rustc", *flags, "main.rs", cwd=tmp_path, **variables))
 
     result = succeeds(run(tmp_path / "main", STOCKADE_LOG="layout"))
     unsafe = regions(result.stderr)

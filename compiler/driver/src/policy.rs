@@ -15,6 +15,8 @@ const PRESENCE_VARIABLE: &str = "STOCKADE_POLICY_FILE";
 const REPORT_VARIABLE: &str = "STOCKADE_REPORT";
 /// Builds a program that compares its writes with the analysis as it runs.
 const CHECKING_VARIABLE: &str = "STOCKADE_CHECK_ANALYSIS";
+/// Lets a test reach with a small program the code for large ones.
+const THRESHOLDS_VARIABLE: &str = "STOCKADE_THRESHOLDS";
 
 /// Cargo runs rustc in the workspace's root for each of its members.
 fn folder() -> PathBuf {
@@ -52,6 +54,7 @@ pub fn record_dependency(tcx: TyCtxt<'_>) {
 /// Tells cargo to link again when another kind of executable is wanted.
 pub fn record_modes(tcx: TyCtxt<'_>) {
     record_variable(tcx, CHECKING_VARIABLE);
+    record_variable(tcx, THRESHOLDS_VARIABLE);
     // An executable that has its report also serves a build that wants none.
     if env::var_os(REPORT_VARIABLE).is_none() {
         record_variable(tcx, REPORT_VARIABLE);
@@ -68,6 +71,13 @@ pub fn record_variable(tcx: TyCtxt<'_>, name: &str) {
 
 pub fn checks_analysis() -> bool {
     env::var_os(CHECKING_VARIABLE).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+/// The list that `llvm-passes/support/Thresholds.h` describes.
+pub fn thresholds() -> Option<String> {
+    env::var(THRESHOLDS_VARIABLE)
+        .ok()
+        .filter(|list| !list.is_empty())
 }
 
 /// Where the report's files go, without their extension, if a report is wanted.

@@ -177,6 +177,7 @@ fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, Str
         ("check-analysis", policy::checks_analysis().to_string()),
     ];
     options.extend(policy::report_path(tcx).map(|path| ("report", path)));
+    options.extend(policy::thresholds().map(|list| ("thresholds", list)));
     options.extend(policy.budget.map(|steps| ("budget", steps.to_string())));
     options.extend(
         policy

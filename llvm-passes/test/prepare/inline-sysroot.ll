@@ -1,5 +1,9 @@
 ; RUN: %opt -passes=stockade-inline-sysroot %s | FileCheck %s
 ; In a debug build std's small functions are inlined, and the user's are not.
+;
+; RUN: %opt -passes=stockade-inline-sysroot -stockade-option=thresholds=largest-inlined=0 %s \
+; RUN:   | FileCheck %s --check-prefix=LARGE
+; LARGE: call i64 @from_std(
 
 define internal i64 @from_std(i64 %n) "stockade-unoptimised" {
   ret i64 %n

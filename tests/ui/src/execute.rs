@@ -17,6 +17,11 @@ const ISOLATING: &str = "ISOLATING_TOOLCHAIN";
 const AUXILIARY_CRATES: [&str; 2] = ["buggy", "victim"];
 const SECONDS: &str = "120";
 
+/// Has a program of any size treated as a large one.
+const AS_LARGE: &str = "all=0,solver.large-program=0";
+/// A test that has one of these words is also built in that way, which changes how they are analysed.
+const KNOWN_BY_TYPE: [&str; 3] = ["Arc", "Rc", "async"];
+
 fn output_folder(toolchain: &str) -> PathBuf {
     path_from_env("UI_OUTPUT").join(toolchain.to_lowercase())
 }
@@ -62,12 +67,13 @@ fn verify(module: &Path) -> Result<()> {
     Ok(fs::remove_file(module)?)
 }
 
-fn compile_and_run(toolchain: &str, test: &Path, flags: &[String]) -> Result<Output> {
+fn compile_and_run(toolchain: &str, test: &Path, flags: &[String], thresholds: &str) -> Result<Output> {
     let program = output_folder(toolchain).join(test.with_extension(""));
     fs::create_dir_all(program.with_file_name(""))?;
     let mut command = rustc(toolchain, test);
     command.args(AUXILIARY_CRATES.map(|name| format!("--extern={name}")));
     command.env("STOCKADE_REPORT", "1");
+    command.env("STOCKADE_THRESHOLDS", thresholds);
     compile(command.args(flags).arg("-o").arg(&program))?;
     if toolchain == ISOLATING {
         verify(&program.with_extension("stockade.bc"))?;
@@ -88,14 +94,15 @@ fn status(output: &Output) -> i32 {
 /// Relays the isolated program's output and returns its status, once the control has shown that
 /// the test means something: a program with a victim must harm it, and any other must end alike.
 pub fn with_control(test: &Path, flags: &[String]) -> Result<i32> {
-    let control = compile_and_run(STOCK, test, flags)?;
-    let has_victim = fs::read_to_string(test)?.contains("victim::check");
+    let control = compile_and_run(STOCK, test, flags, "")?;
+    let source = fs::read_to_string(test)?;
+    let has_victim = source.contains("victim::check");
     ensure!(
         !has_victim || control.stdout == b"victim corrupted\n",
         "the bug did no harm without isolation: {control:?}"
     );
 
-    let isolated = compile_and_run(ISOLATING, test, flags)?;
+    let isolated = compile_and_run(ISOLATING, test, flags, "")?;
     let (layout, rest): (Vec<_>, Vec<_>) = str::from_utf8(&isolated.stderr)?
         .split_inclusive('\n')
         .partition(|line| line.starts_with("stockade: unsafe region "));
@@ -106,5 +113,12 @@ pub fn with_control(test: &Path, flags: &[String]) -> Result<i32> {
         has_victim || (status(&control), &control.stdout) == (status(&isolated), &isolated.stdout),
         "the program ends differently without isolation: {control:?}"
     );
+    if KNOWN_BY_TYPE.iter().any(|word| source.contains(word)) {
+        let large = compile_and_run(ISOLATING, test, flags, AS_LARGE)?;
+        ensure!(
+            (status(&large), &large.stdout) == (status(&isolated), &isolated.stdout),
+            "the program ends differently when treated as a large one: {large:?}"
+        );
+    }
     Ok(status(&isolated))
 }

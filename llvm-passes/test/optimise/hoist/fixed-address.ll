@@ -1,6 +1,13 @@
 ; A write that may not happen is not reported early: failing the test only
 ; selects the checked copy.
 ; RUN: %opt -passes='stockade-confine,function(stockade-hoist-checks)' %s | FileCheck %s
+;
+; A loop that is too long to copy keeps its check.
+; RUN: %opt -passes='stockade-confine,function(stockade-hoist-checks)' %s \
+; RUN:   -stockade-option=thresholds=longest-loop=0 | FileCheck %s --check-prefix=LONG
+; LONG-NOT: @__stockade_region_base
+; LONG: {{^}}write:
+; LONG-NEXT: @stockade.check(ptr %p,
 
 ; CHECK: load i64, ptr @__stockade_region_base
 ; CHECK-NOT: @stockade.check

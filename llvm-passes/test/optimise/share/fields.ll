@@ -1,5 +1,11 @@
 ; One test chooses between the blocks without their checks and a copy that keeps them.
 ; RUN: %opt -passes='stockade-confine,function(stockade-share-tests),verify' %s | FileCheck %s
+;
+; Blocks that are too long to copy keep their checks.
+; RUN: %opt -passes='stockade-confine,function(stockade-share-tests)' %s \
+; RUN:   -stockade-option=thresholds=most-copied=0 | FileCheck %s --check-prefix=LONG --implicit-check-not=freeze
+; LONG: @stockade.check(ptr %p,
+; LONG: @stockade.check(ptr %field,
 
 ; CHECK-LABEL: @fields(
 ; CHECK: freeze ptr %p
