@@ -1,6 +1,7 @@
 // The entry point through which opt, rustc and clang load the passes, and the
 // order in which they run.
 
+#include "abi/Abi.h"
 #include "c/Passes.h"
 #include "classify/Passes.h"
 #include "confine/Passes.h"
@@ -14,7 +15,6 @@
 #include "report/Passes.h"
 #include "support/Diagnostics.h"
 #include "support/Options.h"
-#include "support/Policy.h"
 #include "support/Runtime.h"
 
 #include "llvm/IR/DebugInfo.h"
@@ -260,7 +260,7 @@ static void demandValid(const Module &M) {
 /// step. The machine code beside it serves build scripts and the like.
 extern "C" void stockade_before_machine_code(LLVMModuleRef Wrapped) {
   Module &M = *unwrap(Wrapped);
-  if (Options::get().isolates() && !M.getNamedGlobal(PolicySymbol))
+  if (Options::get().isolates() && !M.getNamedGlobal(abi::symbol::Policy))
     failBuild("these compiler options skip the whole-program step, so `" +
               Options::get().Program + "` cannot be isolated");
   removeAllMarks(M);

@@ -1,6 +1,7 @@
 // Cargo links the same C objects into build scripts, proc macros and shared
 // libraries, and CMake into its test programs. None of those has the runtime.
 
+#include "abi/Abi.h"
 #include "c/Forwarding.h"
 #include "c/Passes.h"
 #include "confine/LibcCalls.h"
@@ -75,7 +76,8 @@ define weak hidden preserve_allcc ptr @__stockade_find_mirror(ptr %place, i64 %s
 static void addStandIns(Module &M) {
   for (Function &StandIn : M) {
     StringRef Name = StandIn.getName();
-    if (!StandIn.isDeclaration() || !Name.consume_front(StandInPrefix))
+    if (!StandIn.isDeclaration() ||
+        !Name.consume_front(abi::symbol::StandInPrefix))
       continue;
     StandIn.setLinkage(GlobalValue::WeakAnyLinkage);
     StandIn.setComdat(M.getOrInsertComdat(StandIn.getName()));
@@ -102,7 +104,7 @@ PreservedAnalyses AddFallbackPass::run(Module &M, ModuleAnalysisManager &) {
   // Only the gate stubs' assembly names these, which the IR linker does not
   // read.
   if (any_of(M, [](Function &F) { return F.hasFnAttribute(Attribute::Naked); }))
-    for (StringRef Gate : {"__stockade_gate", "__stockade_callback"})
+    for (StringRef Gate : {abi::symbol::Gate, abi::symbol::Callback})
       M.getOrInsertFunction(Gate, Type::getVoidTy(Ctx));
   if (Linker::linkModules(M, std::move(Fallback), Linker::LinkOnlyNeeded))
     reportFatalInternalError("stockade: cannot add the fallback runtime");

@@ -2,6 +2,7 @@
 // does nothing on a CPU without keys. So a pointer to a libc function that we
 // know points to a confined function that calls it directly.
 
+#include "abi/Abi.h"
 #include "c/Forwarding.h"
 #include "c/Passes.h"
 #include "libc/Effects.h"
@@ -28,7 +29,7 @@ static FunctionType *withoutEllipsis(FunctionType *Signature) {
 static Function *forwarder(Function &Libc, const LibcFunction &Entry) {
   Module &M = *Libc.getParent();
   LLVMContext &Ctx = M.getContext();
-  std::string Name = ("__stockade_checked." +
+  std::string Name = (Twine(abi::symbol::Prefix) + "checked." +
                       GlobalValue::dropLLVMManglingEscape(Libc.getName()))
                          .str();
   FunctionType *Signature = Libc.getFunctionType();

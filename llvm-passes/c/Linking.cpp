@@ -6,6 +6,7 @@
 // definition if there is one, so the call is direct exactly when `f` is
 // confined.
 
+#include "abi/Abi.h"
 #include "c/Forwarding.h"
 #include "c/Passes.h"
 #include "confine/Bypass.h"
@@ -20,7 +21,7 @@ using namespace llvm;
 namespace stockade {
 
 static std::string confinedName(const GlobalValue &Symbol) {
-  return ("__stockade_confined." +
+  return (Twine(abi::symbol::Prefix) + "confined." +
           GlobalValue::dropLLVMManglingEscape(Symbol.getName()))
       .str();
 }
@@ -109,9 +110,9 @@ PreservedAnalyses PlaceInSectionsPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M) {
     // `.text.startup` is clang's own choice, for C++ constructors.
     bool MayMove = !F.hasSection() || F.getSection() == ".text.startup" ||
-                   F.getSection() == ConfinedTextSection;
+                   F.getSection() == abi::section::ConfinedText;
     if (!F.isDeclarationForLinker() && MayMove) {
-      F.setSection(ConfinedTextSection);
+      F.setSection(abi::section::ConfinedText);
       makeCollectable(F);
     }
   }

@@ -2,6 +2,7 @@
 // that each write hits with the solver's prediction. The runtime has the other
 // half.
 
+#include "abi/Abi.h"
 #include "classify/Classification.h"
 #include "classify/Passes.h"
 #include "libc/Allocation.h"
@@ -54,7 +55,7 @@ public:
     forEachSite(Site::Role::Object, &Observer::observeObject);
 
     Function &Exit = startHandler("stockade.observe_exit");
-    callRuntime(B, "observe_exit", B.getVoidTy(), {});
+    callRuntime(B, abi::symbol::ObserveExit, B.getVoidTy(), {});
     appendToGlobalDtors(M, &Exit, /*Priority=*/0);
   }
 
@@ -112,7 +113,8 @@ private:
   }
 
   void record(Value *Start, Value *Size, Value *Number) {
-    callRuntime(B, "observe_object", B.getVoidTy(), {Start, Size, Number});
+    callRuntime(B, abi::symbol::ObserveObject, B.getVoidTy(),
+                {Start, Size, Number});
   }
 
   void observeStatics() {
@@ -164,7 +166,8 @@ private:
       return;
     B.SetInsertPoint(&Call);
     Value *Block = Call.getArgOperand(0);
-    Value *Number = callRuntime(B, "observed_object", B.getInt32Ty(), Block);
+    Value *Number =
+        callRuntime(B, abi::symbol::ObservedObject, B.getInt32Ty(), Block);
     record(Block, Call.getArgOperand(1), B.getInt32(0));
     if (resizesObject(Kind) && placeAfter(Call))
       record(&Call, Call.getArgOperand(3), Number);
@@ -206,7 +209,7 @@ private:
     B.SetInsertPoint(&Writer);
     if (Value *Target = firstByte(Writer))
       callRuntime(
-          B, "observe_write", B.getVoidTy(),
+          B, abi::symbol::ObserveWrite, B.getVoidTy(),
           {Target,
            constant(ConstantStruct::getAnon(
                {text(positionOf(Writer)), Objects,

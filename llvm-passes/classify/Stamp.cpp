@@ -1,6 +1,6 @@
+#include "abi/Abi.h"
 #include "classify/Passes.h"
 #include "support/Options.h"
-#include "support/Policy.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -14,8 +14,8 @@ PreservedAnalyses StampPass::run(Module &M, ModuleAnalysisManager &) {
       ConstantDataArray::getString(M.getContext(), Options::get().Stamp);
   auto *Policy =
       new GlobalVariable(M, Text->getType(), true, GlobalValue::ExternalLinkage,
-                         Text, PolicySymbol);
-  Policy->setSection(".stockade");
+                         Text, abi::symbol::Policy);
+  Policy->setSection(abi::section::Stamp);
   Policy->setVisibility(GlobalValue::HiddenVisibility);
   appendToUsed(M, Policy);
   return PreservedAnalyses::none();

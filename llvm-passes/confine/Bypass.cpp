@@ -1,5 +1,6 @@
 #include "confine/Bypass.h"
 
+#include "abi/Abi.h"
 #include "support/Annotations.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -13,8 +14,9 @@ namespace stockade {
 Value *isConfined(IRBuilderBase &B, Value *Target) {
   Module &M = *B.GetInsertBlock()->getModule();
   auto Bound = [&](StringRef Prefix) {
-    GlobalVariable *Symbol = M.getOrInsertGlobal(
-        (Prefix + ConfinedTextSection).str(), ArrayType::get(B.getInt8Ty(), 0));
+    GlobalVariable *Symbol =
+        M.getOrInsertGlobal((Prefix + abi::section::ConfinedText).str(),
+                            ArrayType::get(B.getInt8Ty(), 0));
     Symbol->setVisibility(GlobalValue::HiddenVisibility);
     return Symbol;
   };

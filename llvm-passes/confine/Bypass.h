@@ -7,9 +7,6 @@
 
 namespace stockade {
 
-/// The gate jumps straight to a target in this section.
-inline constexpr llvm::StringLiteral ConfinedTextSection = "stockade_text";
-
 /// Whether \p Target lies in the section of confined code.
 llvm::Value *isConfined(llvm::IRBuilderBase &B, llvm::Value *Target);
 

@@ -1,5 +1,6 @@
 // Turns the `checked` annotations into calls that the optimiser must keep.
 
+#include "abi/Abi.h"
 #include "confine/Address.h"
 #include "confine/LibcCalls.h"
 #include "confine/LookedUp.h"
@@ -129,13 +130,13 @@ static bool isSegmentRelative(const Write &Written) {
 static void checkFree(CallBase &Call, Value *Site) {
   IRBuilder<> B(&Call);
   Value *Block = B.CreateBitOrPointerCast(Call.getArgOperand(0), B.getPtrTy());
-  callRuntime(B, "check_free", B.getVoidTy(), {Block, Site})
+  callRuntime(B, abi::symbol::CheckFree, B.getVoidTy(), {Block, Site})
       ->setOnlyAccessesInaccessibleMemory();
 }
 
 static void checkCall(CallBase &Call, SiteTable &Sites) {
   if (releasesBlock(allocationKind(Call)))
-    checkFree(Call, Sites.siteOf(Call, Access::Free));
+    checkFree(Call, Sites.siteOf(Call, abi::Access::Free));
   confineLibcCall(Call, Sites);
 }
 

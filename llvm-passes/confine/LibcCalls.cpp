@@ -1,5 +1,6 @@
 #include "confine/LibcCalls.h"
 
+#include "abi/Abi.h"
 #include "confine/Bypass.h"
 #include "confine/LibcChecks.h"
 #include "confine/LibcExtents.h"
@@ -64,16 +65,16 @@ static void widenArguments(CallBase &Call, const LibcFunction &Entry) {
 
 static void callStandIn(CallBase &Call, Value *Site) {
   IRBuilder<> B(&Call);
-  B.CreateStore(Site, runtimeThreadLocal(B, "libc_site"));
+  B.CreateStore(Site, runtimeThreadLocal(B, abi::symbol::LibcSite));
   auto &Libc = *cast<Function>(Call.getCalledOperand());
   StringRef Name = GlobalValue::dropLLVMManglingEscape(Libc.getName());
   if (Call.doesNotThrow())
     Call.setDoesNotThrow();
-  auto *StandIn =
-      cast<Function>(Call.getModule()
-                         ->getOrInsertFunction((StandInPrefix + Name).str(),
-                                               Call.getFunctionType())
-                         .getCallee());
+  auto *StandIn = cast<Function>(
+      Call.getModule()
+          ->getOrInsertFunction((abi::symbol::StandInPrefix + Name).str(),
+                                Call.getFunctionType())
+          .getCallee());
   StandIn->setVisibility(GlobalValue::HiddenVisibility);
   Call.setCalledOperand(StandIn);
   clearGated(Call);
@@ -83,7 +84,7 @@ void confineLibcCall(CallBase &Call, SiteTable &Sites) {
   const LibcFunction *Entry = lookupLibc(Call);
   if (!Entry)
     return;
-  auto Site = [&] { return Sites.siteOf(Call, Access::Libc); };
+  auto Site = [&] { return Sites.siteOf(Call, abi::Access::Libc); };
   if (Entry->has(LibcFunction::StandIn))
     return callStandIn(Call, Site());
 

@@ -9,9 +9,6 @@
 
 namespace stockade {
 
-/// The runtime's stand-in for a function has this before the function's name.
-inline constexpr llvm::StringLiteral StandInPrefix = "__stockade_checked_";
-
 /// Replaces each of glibc's second names for a hook by the hook's own.
 void useHookedNames(llvm::Module &M);
 

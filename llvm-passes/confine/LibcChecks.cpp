@@ -1,5 +1,6 @@
 #include "confine/LibcChecks.h"
 
+#include "abi/Abi.h"
 #include "confine/LibcExtents.h"
 #include "libc/Effects.h"
 #include "support/Markers.h"
@@ -32,11 +33,11 @@ static void checkWrite(IRBuilderBase &B, const LibcEffect &Written,
     CheckCall::create(B, Target, emitExtent(B, Written.Extent, Args), Site);
     return;
   case Shape::Iovec:
-    callRuntime(B, "check_iovec", B.getVoidTy(),
+    callRuntime(B, abi::symbol::CheckIovec, B.getVoidTy(),
                 {Target, emitExtent(B, Written.Extent, Args), Site});
     return;
   case Shape::Msghdr:
-    callRuntime(B, "check_msghdr", B.getVoidTy(), {Target, Site});
+    callRuntime(B, abi::symbol::CheckMsghdr, B.getVoidTy(), {Target, Site});
     return;
   case Shape::Mmsghdr:
     break;
@@ -56,9 +57,9 @@ void checkLibcEffect(Instruction &At, const LibcEffect &Effect,
   if (Effect.Does == LibcEffect::Writes)
     checkWrite(B, Effect, Args, Site);
   else if (Effect.Does == LibcEffect::Stream)
-    CheckRecord("check_stream");
+    CheckRecord(abi::symbol::CheckStream);
   else if (Effect.Does == LibcEffect::Directory)
-    CheckRecord("check_directory");
+    CheckRecord(abi::symbol::CheckDirectory);
 }
 
 static Function *choiceChecker(Module &M, const LibcChoice &Choice);

@@ -1,10 +1,11 @@
 #include "confine/Redirect.h"
 
+#include "abi/Abi.h"
 #include "confine/Address.h"
 #include "support/Annotations.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
-#include "support/Policy.h"
+#include "support/Options.h"
 #include "support/Writes.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -59,7 +60,7 @@ static void addToGroup(SmallVectorImpl<Group> &Groups, Instruction &I,
 }
 
 void redirectWrites(ArrayRef<Instruction *> Checked) {
-  if (Policy::of(*Checked.front()->getModule()).Form == Confinement::Check)
+  if (Options::get().Confinement == abi::Confinement::Check)
     return;
   SmallVector<Group> Groups;
   for (Instruction *I : Checked) {

@@ -4,7 +4,7 @@
 #ifndef STOCKADE_CONFINE_REDIRECT_H
 #define STOCKADE_CONFINE_REDIRECT_H
 
-#include "support/Policy.h"
+#include "abi/Abi.h"
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -19,7 +19,7 @@ namespace stockade {
 /// Bounds a length, the distance between writes that share a marker, and that
 /// from a marker to the pointer that is masked. Together they stay within the
 /// guard, and within the part that the runtime leaves unused at each edge.
-inline constexpr int64_t RedirectReach = GuardSize / 16;
+inline constexpr int64_t RedirectReach = abi::GuardSize / 16;
 
 inline bool isWithinRedirectReach(std::optional<int64_t> Distance) {
   return Distance && *Distance >= -RedirectReach && *Distance <= RedirectReach;

@@ -1,5 +1,6 @@
 #include "confine/Sites.h"
 
+#include "abi/Abi.h"
 #include "support/Frames.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -30,7 +31,7 @@ Constant *SiteTable::intern(Constant *Contents, StringRef Name) {
   return Known;
 }
 
-Constant *SiteTable::siteOf(const Instruction &I, Access Kind) {
+Constant *SiteTable::siteOf(const Instruction &I, abi::Access Kind) {
   std::string File;
   unsigned Line = 0;
   unsigned Column = 0;

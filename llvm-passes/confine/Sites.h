@@ -3,6 +3,7 @@
 #ifndef STOCKADE_CONFINE_SITES_H
 #define STOCKADE_CONFINE_SITES_H
 
+#include "abi/Abi.h"
 #include "support/Writes.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -22,7 +23,7 @@ public:
 
   /// The innermost frame of \p I that is outside the sysroot, or else its
   /// innermost frame. Code without line tables is named by its function.
-  llvm::Constant *siteOf(const llvm::Instruction &I, Access Kind);
+  llvm::Constant *siteOf(const llvm::Instruction &I, abi::Access Kind);
 
 private:
   llvm::Constant *intern(llvm::Constant *Contents, llvm::StringRef Name);

@@ -1,3 +1,4 @@
+#include "abi/Abi.h"
 #include "gate/ForeignAllocator.h"
 #include "gate/Passes.h"
 #include "gate/Stubs.h"
@@ -26,8 +27,8 @@ static void translateStackAddress(CallBase &Call) {
             ->getTerminator();
   IRBuilder<> Builder(After);
   Builder.SetCurrentDebugLocation(Call.getDebugLoc());
-  CallInst *Translated =
-      callRuntime(Builder, "caller_stack_address", Call.getType(), {&Call});
+  CallInst *Translated = callRuntime(Builder, abi::symbol::CallerStackAddress,
+                                     Call.getType(), {&Call});
   Call.replaceUsesWithIf(Translated,
                          [&](Use &It) { return It.getUser() != Translated; });
 }
@@ -49,7 +50,8 @@ static void gateCalls(Module &M) {
       continue;
     else if (callsLibcWith(*Call, LibcFunction::ReplacesGate))
       Call->setCalledFunction(runtimeFunction(
-          M, Call->getCalledOperand()->getName(), Call->getFunctionType()));
+          M, abi::symbol::Prefix + Call->getCalledOperand()->getName(),
+          Call->getFunctionType()));
     else {
       translateStackAddress(*Call);
       gateCall(*Call, Caller::Rust);

@@ -1,5 +1,6 @@
 #include "gate/ForeignAllocator.h"
 
+#include "abi/Abi.h"
 #include "libc/Allocation.h"
 #include "libc/Effects.h"
 #include "support/Annotations.h"
@@ -24,7 +25,7 @@ static bool callsLibrary(const CallBase &Call) {
   if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
     return false;
   // Our own markers and symbols, and those of libc and the compiler.
-  for (StringRef Prefix : {"stockade.", "__"})
+  for (StringRef Prefix : {abi::marker::Prefix, "__"})
     if (Callee->getName().starts_with(Prefix))
       return false;
   return allocationKind(Call) == AllocationKind::None && !lookupLibc(Call);
@@ -32,7 +33,7 @@ static bool callsLibrary(const CallBase &Call) {
 
 static void mark(CallBase &Call, InAllocator During) {
   IRBuilder<> B(&Call);
-  Value *Flag = runtimeThreadLocal(B, "in_allocator");
+  Value *Flag = runtimeThreadLocal(B, abi::symbol::InAllocator);
   auto Set = [&](InAllocator State) {
     B.CreateStore(B.getInt64(to_underlying(State)), Flag, /*isVolatile=*/true);
   };
@@ -102,7 +103,7 @@ bool markForeignAllocator(Module &M) {
   Constant *Present = ConstantInt::get(Type::getInt8Ty(M.getContext()), 1);
   auto *Marker = new GlobalVariable(M, Present->getType(), /*isConstant=*/true,
                                     GlobalValue::ExternalLinkage, Present,
-                                    "__stockade_foreign_allocator");
+                                    abi::symbol::ForeignAllocator);
   Marker->setVisibility(GlobalValue::HiddenVisibility);
   return true;
 }

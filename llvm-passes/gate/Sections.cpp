@@ -1,4 +1,4 @@
-#include "confine/Bypass.h"
+#include "abi/Abi.h"
 #include "gate/Passes.h"
 #include "support/Annotations.h"
 
@@ -12,7 +12,7 @@ namespace stockade {
 static void gatherCode(Module &M) {
   for (Function &F : M)
     if (!F.isDeclarationForLinker() && !F.hasSection())
-      F.setSection(ConfinedTextSection);
+      F.setSection(abi::section::ConfinedText);
 }
 
 static bool isSafeStatic(const GlobalVariable &Variable) {
@@ -31,7 +31,7 @@ static GlobalValue *listAsPlaced(GlobalVariable &Variable) {
   auto *Entry = new GlobalVariable(M, Pair->getType(), /*isConstant=*/true,
                                    GlobalValue::PrivateLinkage, Pair,
                                    "stockade.placed." + Variable.getName());
-  Entry->setSection("stockade_placed");
+  Entry->setSection(abi::section::Placed);
   Entry->setAlignment(Align(8));
   return Entry;
 }
@@ -49,8 +49,8 @@ static void gatherSafeStatics(Module &M) {
       Entries.push_back(listAsPlaced(*Variable));
       continue;
     }
-    Variable->addAttribute("data-section", "stockade_safe_data");
-    Variable->addAttribute("bss-section", "stockade_safe_bss");
+    Variable->addAttribute("data-section", abi::section::SafeData);
+    Variable->addAttribute("bss-section", abi::section::SafeBss);
   }
   if (!Entries.empty())
     appendToUsed(M, Entries);

@@ -1,9 +1,10 @@
 #include "gate/Stubs.h"
 
-#include "confine/Bypass.h"
+#include "abi/Abi.h"
 #include "confine/Sites.h"
 #include "gate/StackArguments.h"
 #include "libc/Effects.h"
+#include "support/Markers.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
@@ -39,7 +40,7 @@ static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
   Stub->addFnAttr(Attribute::NoInline);
   Stub->addFnAttr(Attribute::OptimizeNone);
   Stub->setUWTableKind(UWTableKind::Default);
-  Stub->setSection(ConfinedTextSection);
+  Stub->setSection(abi::section::ConfinedText);
 
   IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Stub));
   SmallVector<llvm::Type *> Types(Symbols.size(), B.getPtrTy());
@@ -56,7 +57,7 @@ static Function *makeStub(Module &M, const Twine &Name, FunctionType *Type,
 }
 
 static std::string enter(StringRef Gate, uint64_t StackBytes) {
-  return formatv("movl $${0}, %r11d\njmp __stockade_{1}\n", StackBytes, Gate);
+  return formatv("movl $${0}, %r11d\njmp {1}\n", StackBytes, Gate);
 }
 
 /// Lists the stub for the runtime, with its target and the site `$0`. As part
@@ -72,7 +73,9 @@ static std::string listing(StringRef Target, StringRef Name) {
           Plain +
           "\"\n"
           ".popsection\n"
-          ".pushsection stockade_gated, \"awo\", @progbits, .Lstub${:uid}\n"
+          ".pushsection " +
+          abi::section::Gated +
+          ", \"awo\", @progbits, .Lstub${:uid}\n"
           ".balign 8\n"
           ".quad " +
           Target +
@@ -110,7 +113,7 @@ static bool fitsLeanGate(const CallBase &Call) {
 static Function *callStub(CallBase &Call, FunctionType *Type,
                           GlobalValue *Target, bool IsLean) {
   Module &M = *Call.getModule();
-  SmallVector<Value *> Symbols{SiteTable(M).siteOf(Call, Access::Write)};
+  SmallVector<Value *> Symbols{SiteTable(M).siteOf(Call, abi::Access::Write)};
   std::string Assembly;
   if (!Target) {
     Assembly = listing("0", "");
@@ -121,12 +124,12 @@ static Function *callStub(CallBase &Call, FunctionType *Type,
       Assembly = listing("${1:p}", libraryOf(*Target));
     Assembly += "movq ${1:p}@GOTPCREL(%rip), %r10\n";
   }
-  Assembly += IsLean ? "jmp __stockade_lean_gate\n"
-                     : enter("gate", stackArgumentBytes(Call));
+  Assembly += IsLean ? formatv("jmp {0}\n", abi::symbol::LeanGate).str()
+                     : enter(abi::symbol::Gate, stackArgumentBytes(Call));
   return makeStub(
-      M, "stockade.gate." + (Target ? Target->getName() : "pointer"), Type,
-      IsLean ? CallingConv::PreserveNone : Call.getCallingConv(), Assembly,
-      Symbols);
+      M, abi::marker::GatePrefix + (Target ? Target->getName() : "pointer"),
+      Type, IsLean ? CallingConv::PreserveNone : Call.getCallingConv(),
+      Assembly, Symbols);
 }
 
 /// A tail call would leave no return address that leads to the stub.
@@ -217,7 +220,7 @@ void gateCall(CallBase &Call, Caller From) {
   }
   StringRef Name = Target->getName();
   // The table names the one entry point that passes its calls to the kernel.
-  bool IsRuntime = Name.starts_with("__stockade_") && !lookupLibc(Name);
+  bool IsRuntime = Name.starts_with(abi::symbol::Prefix) && !lookupLibc(Name);
   if (!Target->isDeclarationForLinker() || IsRuntime ||
       Name.starts_with("llvm.") || returnsTwice(Call))
     return;
@@ -245,11 +248,12 @@ void gateCallback(Function &F) {
   if (F.isDeclarationForLinker() || F.hasFnAttribute(Attribute::Naked) ||
       isPersonality(F))
     return;
-  Function *Stub = makeStub(*F.getParent(), "stockade.callback." + F.getName(),
-                            F.getFunctionType(), F.getCallingConv(),
-                            "leaq ${0:p}(%rip), %r10\n" +
-                                enter("callback", stackArgumentBytes(F)),
-                            {&F});
+  Function *Stub =
+      makeStub(*F.getParent(), "stockade.callback." + F.getName(),
+               F.getFunctionType(), F.getCallingConv(),
+               "leaq ${0:p}(%rip), %r10\n" +
+                   enter(abi::symbol::Callback, stackArgumentBytes(F)),
+               {&F});
   AttributeList Signature =
       signatureOf(F.getContext(), F.getAttributes(), F.getFunctionType());
   Stub->setAttributes(Signature.addFnAttributes(

@@ -5,17 +5,12 @@
 #ifndef STOCKADE_GATE_STUBS_H
 #define STOCKADE_GATE_STUBS_H
 
-#include "llvm/ADT/StringRef.h"
-
 namespace llvm {
 class CallBase;
 class Function;
 } // namespace llvm
 
 namespace stockade {
-
-/// On a declaration: the name by which users know its library.
-inline constexpr llvm::StringLiteral LibraryAttr = "stockade-library";
 
 /// C may have a frame of variable size, which it finds through rbx. It may also
 /// be linked without the runtime. So only Rust is given the lean gate.

@@ -1,5 +1,6 @@
 #include "libc/Effects.h"
 
+#include "abi/Abi.h"
 #include "marks/Marks.h"
 #include "support/Runtime.h"
 
@@ -24,9 +25,9 @@ const LibcFunction *lookupLibc(const Function &Callee) {
   StringRef Name = GlobalValue::dropLLVMManglingEscape(Callee.getName());
   if (const LibcFunction *Entry = lookupLibc(Name))
     return Entry;
-  if (!Name.consume_front("__stockade_"))
+  if (!Name.consume_front(abi::symbol::SafePrefix) &&
+      !Name.consume_front(abi::symbol::Prefix))
     return nullptr;
-  Name.consume_front("safe_");
   return lookupLibc(Name);
 }
 

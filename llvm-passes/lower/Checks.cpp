@@ -1,9 +1,9 @@
+#include "abi/Abi.h"
 #include "confine/Address.h"
 #include "lower/Census.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
-#include "support/Policy.h"
 #include "support/Runtime.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -32,7 +32,7 @@ struct Group {
 
 /// An anchor, a distance from it and a length, each within this bound, cannot
 /// add up to more than the guard.
-static constexpr int64_t Reach = GuardSize / 4;
+static constexpr int64_t Reach = abi::GuardSize / 4;
 
 static bool isNear(int64_t Distance) {
   return Distance >= -Reach && Distance <= Reach;
@@ -134,7 +134,7 @@ static void lowerGroup(const Group &Checks, const Region &Unsafe) {
     Value *Address = First.address();
     if (Distance != 0)
       Address = B.CreatePtrAdd(Address, B.getInt64(Distance));
-    callRuntime(B, "check_slow", B.getVoidTy(),
+    callRuntime(B, abi::symbol::CheckSlow, B.getVoidTy(),
                 {Address, Check->length(), Check->site()},
                 CallingConv::PreserveAll)
         ->addFnAttr(Attribute::Cold);
@@ -159,7 +159,7 @@ static unsigned lowerChecks(Function &F, const Region &Unsafe) {
 static unsigned lowerFreeChecks(Function &F, const Region &Unsafe) {
   SmallVector<CallInst *> Checks = collect<CallInst>(F);
   erase_if(Checks, [](CallInst *Call) {
-    return Call->getCalledOperand()->getName() != "__stockade_check_free";
+    return Call->getCalledOperand()->getName() != abi::symbol::CheckFree;
   });
   if (!Checks.empty())
     gatherAllocas(F);

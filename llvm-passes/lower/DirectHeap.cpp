@@ -29,8 +29,8 @@ void callHeapsDirectly(Module &M) {
       if (Name.consume_front("__stockade_") &&
           (is_contained<StringRef>({"safe_malloc", "free", "realloc"}, Name) ||
            (Name == "unsafe_alloc" && mallocAligns(*Call))))
-        Call->setCalledOperand(
-            runtimeFunction(M, "direct_" + Name, Call->getFunctionType()));
+        Call->setCalledOperand(runtimeFunction(M, "__stockade_direct_" + Name,
+                                               Call->getFunctionType()));
     }
   }
 }

@@ -2,6 +2,7 @@
 // them at the same place in that stack's mirror. It changes no state, so there
 // is nothing to undo however it ends, and whatever stack it runs on.
 
+#include "abi/Abi.h"
 #include "lower/Census.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
@@ -120,17 +121,20 @@ static uint64_t paddingFor(Align Alignment) {
 Value *FrameLowering::reserve(AllocaInst *Place, Value *Bytes,
                               Align Alignment) {
   auto Load = [&](Type *Ty, StringRef Name) {
-    return B.CreateLoad(Ty, runtimeThreadLocal(B, Name), Name);
+    return B.CreateLoad(Ty, runtimeThreadLocal(B, Name), shortName(Name));
   };
   Place->setAlignment(StackAlignment);
   Instruction *Next = &*B.GetInsertPoint();
   BasicBlock *Head = B.GetInsertBlock();
   Value *Address = B.CreatePtrToInt(Place, B.getInt64Ty());
-  Value *Offset = B.CreateSub(Address, Load(B.getInt64Ty(), "stack_start"));
-  Value *Usual = B.CreatePtrAdd(Load(B.getPtrTy(), "stack_mirror"), Offset);
-  enterColdPath(B, B.CreateICmpULT(Offset, Load(B.getInt64Ty(), "stack_size")));
-  CallInst *Found = callRuntime(B, "find_mirror", B.getPtrTy(), {Place, Bytes},
-                                CallingConv::PreserveAll);
+  Value *Offset =
+      B.CreateSub(Address, Load(B.getInt64Ty(), abi::symbol::StackStart));
+  Value *Usual =
+      B.CreatePtrAdd(Load(B.getPtrTy(), abi::symbol::StackMirror), Offset);
+  enterColdPath(
+      B, B.CreateICmpULT(Offset, Load(B.getInt64Ty(), abi::symbol::StackSize)));
+  CallInst *Found = callRuntime(B, abi::symbol::FindMirror, B.getPtrTy(),
+                                {Place, Bytes}, CallingConv::PreserveAll);
   B.SetInsertPoint(Next->getParent(), Next->getParent()->begin());
   B.SetCurrentDebugLocation(Found->getDebugLoc());
   PHINode *Frame = B.CreatePHI(B.getPtrTy(), 2, "unsafe.frame");

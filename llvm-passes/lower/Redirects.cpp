@@ -1,12 +1,13 @@
 // Expands each redirect into a mask, or into an offset from %gs.
 
+#include "abi/Abi.h"
 #include "confine/Address.h"
 #include "confine/Redirect.h"
 #include "lower/Census.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
-#include "support/Policy.h"
+#include "support/Options.h"
 #include "support/Runtime.h"
 #include "support/Writes.h"
 
@@ -46,8 +47,7 @@ static void useSegment(Instruction &Absolute, Value *Relative) {
   }
 }
 
-static void lowerRedirect(RedirectCall &Marker, const Region &Unsafe,
-                          Confinement Form) {
+static void lowerRedirect(RedirectCall &Marker, const Region &Unsafe) {
   // Masking the object rather than its field lets the back end share the
   // result between blocks and lift it out of loops.
   Linear Address = Linear::of(Marker.address(), Marker.getDataLayout());
@@ -58,7 +58,7 @@ static void lowerRedirect(RedirectCall &Marker, const Region &Unsafe,
   Offset = IsField ? Offset : 0;
 
   IRBuilder<> B(&Marker);
-  if (Form == Confinement::Segue) {
+  if (Options::get().Confinement == abi::Confinement::Segue) {
     Value *Relative = B.CreateIntToPtr(Unsafe.maskedOffset(B, Masked),
                                        B.getPtrTy(GsAddressSpace));
     useSegment(Marker, offsetBy(B, Relative, Offset));
@@ -71,11 +71,10 @@ static void lowerRedirect(RedirectCall &Marker, const Region &Unsafe,
 PreservedAnalyses LowerRedirectsPass::run(Module &M,
                                           ModuleAnalysisManager &Analyses) {
   const Region Unsafe(M);
-  Confinement Form = Policy::of(M).Form;
   Census &Counted = carried<Census>(M, Analyses);
   for (Function &F : M)
     for (RedirectCall *Marker : collect<RedirectCall>(F)) {
-      lowerRedirect(*Marker, Unsafe, Form);
+      lowerRedirect(*Marker, Unsafe);
       ++Counted.Redirects;
     }
   return PreservedAnalyses::none();

@@ -1,6 +1,7 @@
 // FunctionBuilder: summaries of the allocator, libc and other foreign code.
 
 #include "model/Builder.h"
+#include "support/Markers.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/KnownBits.h"

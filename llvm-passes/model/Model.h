@@ -20,8 +20,6 @@ inline constexpr llvm::StringLiteral TakesAggregateAttr =
     "stockade-takes-aggregate";
 /// On a direct call, takes the place of the mark on its callee.
 inline constexpr llvm::StringLiteral CallerAttr = "stockade-caller";
-/// On a system call whose author promises that it writes no memory.
-inline constexpr llvm::StringLiteral ReadOnlyAttr = "stockade-read-only";
 
 struct Site {
   enum class Role : uint8_t {

@@ -1,7 +1,7 @@
 #include "optimise/Anchor.h"
 
+#include "abi/Abi.h"
 #include "confine/Address.h"
-#include "support/Policy.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -14,7 +14,7 @@ namespace stockade {
 
 /// Bounds an index, an offset and a length, so that their sum stays within the
 /// guard.
-static constexpr int64_t Reach = GuardSize / 4;
+static constexpr int64_t Reach = abi::GuardSize / 4;
 
 /// The pointer and offset that \p Merge has on every path, if there are such.
 /// The optimiser leaves many phis of one field's address.

@@ -1,5 +1,5 @@
+#include "abi/Abi.h"
 #include "marks/Marks.h"
-#include "model/Model.h"
 #include "prepare/Passes.h"
 #include "support/Options.h"
 
@@ -28,7 +28,7 @@ static bool isWorthInlining(const Function &Callee, const Function &Caller) {
   auto Features = [](const Function &F) {
     return F.getFnAttribute("target-features");
   };
-  return !Callee.hasFnAttribute(model::CrateAttr) &&
+  return !Callee.hasFnAttribute(abi::attribute::DefiningCrate) &&
          !Callee.hasFnAttribute(Attribute::NoInline) &&
          !Callee.doesNotReturn() && Features(Callee) == Features(Caller) &&
          Callee.getInstructionCount() <= Options::get().Limits.LargestInlined;

@@ -1,9 +1,9 @@
 // Turns the assembly that Rust programs contain without their authors' knowing
 // into operations that the later passes understand and confine.
 
+#include "abi/Abi.h"
 #include "assembly/Template.h"
 #include "marks/Marks.h"
-#include "model/Model.h"
 #include "prepare/Passes.h"
 #include "support/Annotations.h"
 #include "support/Frames.h"
@@ -79,7 +79,8 @@ Value *Lifter::numbered(StringRef Number) const {
 /// A call of std's intrinsic has marked its pointer, but nothing marks the
 /// operands of a crate's own `asm!`.
 Value *Lifter::untrusted(Value *Address) {
-  Attribute Crate = Call.getFunction()->getFnAttribute(model::CrateAttr);
+  Attribute Crate =
+      Call.getFunction()->getFnAttribute(abi::attribute::DefiningCrate);
   if (!Crate.isValid() && userFrame(Call) != Call.getDebugLoc().get())
     return Address;
   IRBuilder<> Marker(&Call);
@@ -121,15 +122,15 @@ bool Lifter::liftSystemCall() {
     Arguments.push_back(Given);
   }
   CallInst *Lifted = B.CreateCall(
-      runtimeFunction(*Call.getModule(), "raw_syscall",
+      runtimeFunction(*Call.getModule(), abi::symbol::RawSyscall,
                       FunctionType::get(Word, Word, /*isVarArg=*/true)),
       Arguments);
   Lifted->setDoesNotThrow();
   // Inlining has lost track of the crate that wrote it, so none vouches for it.
-  Lifted->addFnAttr(Attribute::get(B.getContext(), model::CallerAttr));
+  Lifted->addFnAttr(Attribute::get(B.getContext(), abi::attribute::Caller));
   if (Call.onlyReadsMemory() || Call.onlyAccessesInaccessibleMemory() ||
       !isModSet(Call.getMemoryEffects().getModRef(IRMemLocation::Other)))
-    Lifted->addFnAttr(Attribute::get(B.getContext(), model::ReadOnlyAttr));
+    Lifted->addFnAttr(Attribute::get(B.getContext(), ReadOnlyAttr));
 
   if (Call.getType()->isVoidTy())
     return true;

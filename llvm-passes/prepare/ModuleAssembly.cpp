@@ -1,24 +1,24 @@
 // Naked functions and `global_asm!`, which rustc leaves as text in the module.
 
-#include "gate/Stubs.h"
-#include "model/Model.h"
+#include "abi/Abi.h"
 #include "prepare/Passes.h"
+#include "support/Markers.h"
+
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
 namespace stockade {
 
-/// On the declaration of a naked function, from the compiler.
-static constexpr StringLiteral NakedAttr = "stockade-naked";
-
 static void markCallsAsForeign(Function &Naked) {
-  StringRef Crate = Naked.getFnAttribute(model::CrateAttr).getValueAsString();
+  StringRef Crate =
+      Naked.getFnAttribute(abi::attribute::DefiningCrate).getValueAsString();
   Naked.addFnAttr(LibraryAttr, Crate);
   for (Use &Named : Naked.uses())
     if (auto *Call = dyn_cast<CallBase>(Named.getUser());
         Call && Call->isCallee(&Named))
       Call->addFnAttr(
-          Attribute::get(Naked.getContext(), model::CallerAttr, Crate));
+          Attribute::get(Naked.getContext(), abi::attribute::Caller, Crate));
 }
 
 /// What a `sym` operand names is exported to the assembly.
@@ -34,7 +34,7 @@ static void exportSymbolOperands(Module &M) {
       Symbol->setVisibility(GlobalValue::HiddenVisibility);
     }
     if (auto *F = dyn_cast_or_null<Function>(Symbol->getAliaseeObject()))
-      F->addFnAttr(model::CAbiAttr);
+      F->addFnAttr(abi::attribute::CAbi);
   }
 }
 
@@ -42,16 +42,16 @@ static void exportSymbolOperands(Module &M) {
 /// behind a gate they do that without the right to safe memory.
 static void admitPlainEntryPoints(Module &M) {
   for (Function &F : M)
-    if (!F.isDeclaration() && F.hasFnAttribute(model::CrateAttr) &&
+    if (!F.isDeclaration() && F.hasFnAttribute(abi::attribute::DefiningCrate) &&
         F.arg_empty() && F.getReturnType()->isVoidTy() && F.hasAddressTaken())
-      F.addFnAttr(model::CAbiAttr);
+      F.addFnAttr(abi::attribute::CAbi);
 }
 
 PreservedAnalyses ModuleAssemblyPass::run(Module &M, ModuleAnalysisManager &) {
   if (StringRef(M.getModuleInlineAsm()).trim().empty())
     return PreservedAnalyses::all();
   for (Function &F : M)
-    if (F.isDeclaration() && F.hasFnAttribute(NakedAttr))
+    if (F.isDeclaration() && F.hasFnAttribute(abi::attribute::Naked))
       markCallsAsForeign(F);
   exportSymbolOperands(M);
   admitPlainEntryPoints(M);

@@ -1,6 +1,6 @@
+#include "abi/Abi.h"
 #include "flow/Flow.h"
 #include "marks/Marks.h"
-#include "model/Model.h"
 #include "prepare/Passes.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -41,7 +41,7 @@ static void revealForeignCallees(Function &F) {
     if (isa<Function>(Callee->stripPointerCastsAndAliases())) {
       Call->setCalledOperand(Callee);
       Call->addFnAttr(
-          Attribute::get(F.getContext(), model::CallerAttr, What->Crate));
+          Attribute::get(F.getContext(), abi::attribute::Caller, What->Crate));
     }
   }
 }
@@ -51,7 +51,8 @@ static void revealForeignCallees(Function &F) {
 static void unrollSwaps(Function &Swap) {
   constexpr uint64_t Largest = 1024;
   StringRef Name = Swap.getName();
-  if (Swap.hasFnAttribute(model::CrateAttr) || Swap.arg_size() != 3 ||
+  if (Swap.hasFnAttribute(abi::attribute::DefiningCrate) ||
+      Swap.arg_size() != 3 ||
       !Name.contains("4core3ptr25swap_nonoverlapping_bytes") ||
       Name.contains("swap_nonoverlapping_short"))
     return;

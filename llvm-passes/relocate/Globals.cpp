@@ -5,6 +5,7 @@
 // its address counts as taken and LLVM leaves it whole; once none does, its
 // class no longer matters.
 
+#include "abi/Abi.h"
 #include "relocate/Passes.h"
 #include "support/Annotations.h"
 #include "support/Markers.h"
@@ -40,7 +41,7 @@ static GlobalValue *listThreadLocal(GlobalVariable &Variable) {
   auto *Entry = new GlobalVariable(M, Pair->getType(), /*isConstant=*/true,
                                    GlobalValue::PrivateLinkage, Pair,
                                    "stockade.listed." + Variable.getName());
-  Entry->setSection("stockade_tls");
+  Entry->setSection(abi::section::UnsafeTls);
   Entry->setAlignment(Align(8));
   Entry->setComdat(Variable.getComdat());
   return Entry;
@@ -61,8 +62,8 @@ PreservedAnalyses RelocateGlobalsPass::run(Module &M, ModuleAnalysisManager &) {
     } else if (!Variable->hasSection() && !Variable->hasCommonLinkage()) {
       // Unlike a section of its own, these let a zeroed variable take no space
       // in the file, and one that turns out constant become read-only.
-      Variable->addAttribute("data-section", "stockade_data");
-      Variable->addAttribute("bss-section", "stockade_bss");
+      Variable->addAttribute("data-section", abi::section::UnsafeData);
+      Variable->addAttribute("bss-section", abi::section::UnsafeBss);
     }
   }
   if (!Entries.empty())

@@ -1,6 +1,7 @@
 // Reroutes allocation. Rust's allocator comes first, because it ends in the
 // libc calls that are rerouted second.
 
+#include "abi/Abi.h"
 #include "libc/Allocation.h"
 #include "relocate/Passes.h"
 #include "relocate/WrapperAllocator.h"
@@ -48,7 +49,7 @@ static Function *unsafeAlloc(Module &M, AllocationKind Kind) {
   Type *Size = Type::getInt64Ty(Ctx);
   bool Zeroed = Kind == RustAllocZeroed;
   Function *F = runtimeFunction(
-      M, Zeroed ? "unsafe_alloc_zeroed" : "unsafe_alloc",
+      M, Zeroed ? abi::symbol::UnsafeAllocZeroed : abi::symbol::UnsafeAlloc,
       FunctionType::get(PointerType::getUnqual(Ctx), {Size, Size}, false));
   F->addFnAttrs(AttrBuilder(Ctx)
                     .addAttribute(Attribute::NoUnwind)
@@ -103,7 +104,8 @@ static void reallocateInRuntime(IRBuilderBase &B, Function &Realloc) {
   B.CreateCondBr(B.CreateICmpULE(Alignment, Guaranteed), Plain, Aligned);
 
   B.SetInsertPoint(Plain);
-  B.CreateRet(callRuntime(B, "realloc", B.getPtrTy(), {Block, NewSize}));
+  B.CreateRet(
+      callRuntime(B, abi::symbol::Realloc, B.getPtrTy(), {Block, NewSize}));
 
   B.SetInsertPoint(Aligned);
   Value *Moved = B.CreateCall(unsafeAlloc(*Realloc.getParent(), RustAlloc),
@@ -113,7 +115,7 @@ static void reallocateInRuntime(IRBuilderBase &B, Function &Realloc) {
   B.SetInsertPoint(Move);
   B.CreateMemCpy(Moved, Align(1), Block, Align(1),
                  B.CreateBinaryIntrinsic(Intrinsic::umin, Size, NewSize));
-  callRuntime(B, "free", B.getVoidTy(), {Block});
+  callRuntime(B, abi::symbol::Free, B.getVoidTy(), {Block});
   B.CreateBr(Done);
 
   B.SetInsertPoint(Done);
@@ -172,7 +174,7 @@ static void relocateRustHeap(Module &M) {
   if (Function *Dealloc = Entries[RustDealloc];
       Dealloc && !Dealloc->isDeclaration() && Custom && Twins.empty()) {
     divertUnsafeBlocks(B, *Dealloc);
-    callRuntime(B, "free", B.getVoidTy(), {Dealloc->getArg(0)});
+    callRuntime(B, abi::symbol::Free, B.getVoidTy(), {Dealloc->getArg(0)});
     B.CreateRetVoid();
   }
 
@@ -198,7 +200,7 @@ static Function *replacement(Function &Libc, StringRef Prefix) {
 /// only trusted calls change.
 static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
   auto &Libc = *cast<Function>(Call.getCalledOperand());
-  if (isGated(Call) || Libc.getName().starts_with("__stockade_"))
+  if (isGated(Call) || Libc.getName().starts_with(abi::symbol::Prefix))
     return;
   // The check on posix_memalign is about its out-pointer, not about the block.
   bool Untrusted = isChecked(Call) && Kind != Allocate && Kind != AllocateInto;
@@ -206,7 +208,9 @@ static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
   if (Untrusted || (Unsafe && createsObject(Kind)))
     return;
 
-  Value *Callee = replacement(Libc, createsObject(Kind) ? "safe_" : "");
+  Value *Callee =
+      replacement(Libc, createsObject(Kind) ? abi::symbol::SafePrefix
+                                            : abi::symbol::Prefix);
   if (Unsafe && Kind == Reallocate) {
     // With no block whose class to keep, realloc allocates.
     IRBuilder<> B(&Call);

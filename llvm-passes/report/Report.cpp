@@ -1,5 +1,6 @@
 // Writes the raw facts. tools/cargo-stockade/src/facts.rs defines their format.
 
+#include "abi/Abi.h"
 #include "classify/Classification.h"
 #include "classify/Explain.h"
 #include "marks/Marks.h"
@@ -159,7 +160,7 @@ void Facts::addCall(const CallBase &Call) {
   const auto *Callee = dyn_cast<Function>(
       Call.getCalledOperand()->stripPointerCastsAndAliases());
   bool IsForeign =
-      isGated(Call) || Call.getAttributes().hasFnAttr(model::CallerAttr);
+      isGated(Call) || Call.getAttributes().hasFnAttr(abi::attribute::Caller);
   if (!IsForeign ||
       (Callee && (!Callee->isDeclaration() || Callee->isIntrinsic())))
     return;
@@ -201,7 +202,8 @@ PreservedAnalyses SaveReportPass::run(Module &M,
   Facts &Noted = carried<Facts>(M, Analyses);
   // However a check was lowered, it ends in one call of the runtime.
   forEachCall(M, [&](CallBase &Call) {
-    if (Call.getCalledOperand()->getName().starts_with("__stockade_check_"))
+    if (Call.getCalledOperand()->getName().starts_with(
+            abi::symbol::CheckPrefix))
       Noted.addCheck(Call);
   });
   saveReportFile(".final.bc",

@@ -1,3 +1,4 @@
+#include "abi/Abi.h"
 #include "report/Passes.h"
 #include "report/Save.h"
 
@@ -12,7 +13,7 @@ namespace stockade {
 PreservedAnalyses SaveForVerifierPass::run(Module &M,
                                            ModuleAnalysisManager &Analyses) {
   // By this list it recognises a function again after inlining.
-  NamedMDNode *Functions = M.getOrInsertNamedMetadata("stockade.functions");
+  NamedMDNode *Functions = M.getOrInsertNamedMetadata(abi::marker::Functions);
   for (Function &F : M)
     if (!F.isDeclaration() && F.getSubprogram())
       Functions->addOperand(F.getSubprogram());

@@ -4,6 +4,8 @@
 #ifndef STOCKADE_SUPPORT_MARKERS_H
 #define STOCKADE_SUPPORT_MARKERS_H
 
+#include "abi/Abi.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -13,7 +15,7 @@ namespace stockade {
 /// write the range. As it might not return, no write can move above it.
 class CheckCall : public llvm::CallInst {
 public:
-  static constexpr llvm::StringLiteral Name = "stockade.check";
+  static constexpr llvm::StringLiteral Name = abi::marker::Check;
 
   static CheckCall *create(llvm::IRBuilderBase &B, llvm::Value *Address,
                            llvm::Value *Length, llvm::Value *Site);
@@ -29,7 +31,7 @@ public:
 /// otherwise the start of some range that is in the region or its guards.
 class RedirectCall : public llvm::CallInst {
 public:
-  static constexpr llvm::StringLiteral Name = "stockade.redirect";
+  static constexpr llvm::StringLiteral Name = abi::marker::Redirect;
 
   static RedirectCall *create(llvm::IRBuilderBase &B, llvm::Value *Address,
                               uint64_t Length);
@@ -62,6 +64,12 @@ template <typename T> llvm::SmallVector<T *> collect(llvm::Function &F) {
 
 /// An attribute of the global variables that relocation has made unsafe.
 inline constexpr llvm::StringLiteral UnsafeGlobalAttr = "stockade-unsafe";
+
+/// On a system call whose author promises that it writes no memory.
+inline constexpr llvm::StringLiteral ReadOnlyAttr = "stockade-read-only";
+
+/// On a declaration: the name by which users know its library.
+inline constexpr llvm::StringLiteral LibraryAttr = "stockade-library";
 
 } // namespace stockade
 

@@ -2,6 +2,7 @@
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 
@@ -19,10 +20,22 @@ Options &Options::get() {
   return Only;
 }
 
+static bool parse(StringRef Name, abi::Confinement &Form) {
+  const auto *Found = find(abi::ConfinementNames, Name);
+  Form = static_cast<abi::Confinement>(Found - abi::ConfinementNames.begin());
+  return Found != abi::ConfinementNames.end();
+}
+
 void Options::set(StringRef Name, StringRef Value) {
   bool IsBad = false;
   if (Name == "stamp")
     Stamp = Value;
+  else if (Name == "region-size")
+    IsBad = Value.getAsInteger(10, RegionSize) || !isPowerOf2_64(RegionSize);
+  else if (Name == "confinement")
+    IsBad = !parse(Value, Confinement);
+  else if (Name == "audit")
+    Audit = Value == "true";
   else if (Name == "program")
     Program = Value;
   else if (Name == "solver")

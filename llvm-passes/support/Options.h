@@ -3,6 +3,7 @@
 #ifndef STOCKADE_SUPPORT_OPTIONS_H
 #define STOCKADE_SUPPORT_OPTIONS_H
 
+#include "abi/Abi.h"
 #include "support/Thresholds.h"
 
 #include "llvm/ADT/StringRef.h"
@@ -17,8 +18,14 @@ namespace stockade {
 struct Options {
   /// The plugin also runs in clang and opt.
   bool InRustc = false;
-  /// The policy's text. Empty unless an isolated executable is being linked.
+  /// The policy's text, which the passes only copy into the program. Empty
+  /// unless an isolated executable is being linked.
   std::string Stamp;
+  /// In bytes, a power of two.
+  uint64_t RegionSize = abi::DefaultRegionSize;
+  abi::Confinement Confinement = abi::Confinement::Check;
+  /// A violation is logged and the program carries on.
+  bool Audit = false;
   std::string Program;
   /// The command that runs the solver.
   std::string Solver;

@@ -1,6 +1,6 @@
 #include "support/Runtime.h"
 
-#include "support/Policy.h"
+#include "support/Options.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"
@@ -9,7 +9,6 @@ using namespace llvm;
 
 namespace stockade {
 
-static constexpr StringLiteral Prefix = "__stockade_";
 static constexpr StringLiteral SeparateFlag = "stockade.separate";
 
 void setSeparatelyCompiled(Module &M) {
@@ -21,8 +20,7 @@ bool isSeparatelyCompiled(const Module &M) {
 }
 
 Function *runtimeFunction(Module &M, const Twine &Name, FunctionType *Type) {
-  auto *F = cast<Function>(
-      M.getOrInsertFunction((Prefix + Name).str(), Type).getCallee());
+  auto *F = cast<Function>(M.getOrInsertFunction(Name.str(), Type).getCallee());
   F->setVisibility(GlobalValue::HiddenVisibility);
   return F;
 }
@@ -45,11 +43,15 @@ CallInst *callRuntime(IRBuilderBase &B, const Twine &Name, Type *Result,
 
 static GlobalVariable *runtimeVariable(IRBuilderBase &B, StringRef Name,
                                        Type *Ty) {
-  GlobalVariable *Variable =
-      moduleOf(B).getOrInsertGlobal((Prefix + Name).str(), Ty);
+  GlobalVariable *Variable = moduleOf(B).getOrInsertGlobal(Name, Ty);
   Variable->setVisibility(GlobalValue::HiddenVisibility);
   Variable->setAlignment(Align(8));
   return Variable;
+}
+
+StringRef shortName(StringRef Name) {
+  Name.consume_front(abi::symbol::Prefix);
+  return Name;
 }
 
 Value *runtimeThreadLocal(IRBuilderBase &B, StringRef Name) {
@@ -63,8 +65,9 @@ Value *runtimeThreadLocal(IRBuilderBase &B, StringRef Name) {
 /// Loads a word that is fixed before the program starts. Saying so lets the
 /// back end fold or repeat the load instead of spilling it.
 static Value *loadSetting(IRBuilderBase &B, StringRef Name) {
-  LoadInst *Load = B.CreateLoad(B.getInt64Ty(),
-                                runtimeVariable(B, Name, B.getInt64Ty()), Name);
+  LoadInst *Load =
+      B.CreateLoad(B.getInt64Ty(), runtimeVariable(B, Name, B.getInt64Ty()),
+                   shortName(Name));
   Load->setMetadata(LLVMContext::MD_invariant_load,
                     MDNode::get(B.getContext(), {}));
   return Load;
@@ -72,16 +75,17 @@ static Value *loadSetting(IRBuilderBase &B, StringRef Name) {
 
 static Value *offsetInRegion(IRBuilderBase &B, Value *Address) {
   Value *Number = B.CreateBitOrPointerCast(Address, B.getInt64Ty());
-  return B.CreateSub(Number, loadSetting(B, "region_base"));
+  return B.CreateSub(Number, loadSetting(B, abi::symbol::RegionBase));
 }
 
 Region::Region(const Module &M) {
   if (!isSeparatelyCompiled(M))
-    KnownSize = Policy::of(M).RegionSize;
+    KnownSize = Options::get().RegionSize;
 }
 
 Value *Region::size(IRBuilderBase &B) const {
-  return KnownSize ? B.getInt64(*KnownSize) : loadSetting(B, "region_size");
+  return KnownSize ? B.getInt64(*KnownSize)
+                   : loadSetting(B, abi::symbol::RegionSize);
 }
 
 /// A size does not fit in an instruction, and would take up a register.
@@ -113,8 +117,9 @@ Value *Region::maskedOffset(IRBuilderBase &B, Value *Address) const {
 
 Value *Region::mask(IRBuilderBase &B, Value *Address) const {
   Value *Offset = maskedOffset(B, Address);
-  return B.CreateIntToPtr(B.CreateAdd(Offset, loadSetting(B, "region_base")),
-                          B.getPtrTy());
+  return B.CreateIntToPtr(
+      B.CreateAdd(Offset, loadSetting(B, abi::symbol::RegionBase)),
+      B.getPtrTy());
 }
 
 } // namespace stockade

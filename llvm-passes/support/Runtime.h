@@ -1,8 +1,10 @@
-// Declares the runtime's symbols, which docs/internals.md lists. Names are
-// given without their `__stockade_` prefix.
+// Declares the runtime's symbols, which docs/internals.md lists. Each name is
+// one of abi::symbol, or is made from a prefix there.
 
 #ifndef STOCKADE_SUPPORT_RUNTIME_H
 #define STOCKADE_SUPPORT_RUNTIME_H
+
+#include "abi/Abi.h"
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -23,6 +25,9 @@ llvm::CallInst *
 callRuntime(llvm::IRBuilderBase &B, const llvm::Twine &Name, llvm::Type *Result,
             llvm::ArrayRef<llvm::Value *> Args,
             llvm::CallingConv::ID Convention = llvm::CallingConv::C);
+
+/// \p Name without the prefix that all have, as a name for its value in the IR.
+llvm::StringRef shortName(llvm::StringRef Name);
 
 /// The address of the calling thread's copy of a pointer-sized variable.
 llvm::Value *runtimeThreadLocal(llvm::IRBuilderBase &B, llvm::StringRef Name);

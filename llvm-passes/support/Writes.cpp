@@ -1,5 +1,7 @@
 #include "support/Writes.h"
 
+#include "abi/Abi.h"
+
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -21,7 +23,8 @@ static uint64_t storeSize(const Instruction &I, Type *Ty) {
   return I.getDataLayout().getTypeStoreSize(Ty).getFixedValue();
 }
 
-static Write fixed(Use &Pointer, uint64_t Size, Access Kind = Access::Write) {
+static Write fixed(Use &Pointer, uint64_t Size,
+                   abi::Access Kind = abi::Access::Write) {
   return {.Pointer = &Pointer, .Form = Fixed, .Size = Size, .Kind = Kind};
 }
 
@@ -110,7 +113,7 @@ static std::optional<Write> knownWrite(IntrinsicInst &Call, StringRef Name) {
     return Write{.Pointer = &Copy->getRawDestUse(),
                  .Form = Counted,
                  .Size = 1,
-                 .Kind = Access::Copy,
+                 .Kind = abi::Access::Copy,
                  .Count = Copy->getLength()};
 
   switch (Call.getIntrinsicID()) {
@@ -119,7 +122,7 @@ static std::optional<Write> knownWrite(IntrinsicInst &Call, StringRef Name) {
                  .Form = Counted,
                  .Size = Call.getDataLayout().getTypeAllocSize(
                      Call.getArgOperand(1)->getType()),
-                 .Kind = Access::Copy,
+                 .Kind = abi::Access::Copy,
                  .Count = Call.getArgOperand(2)};
   case Intrinsic::masked_store:
     return lanes(Call, Masked, 1, 0, 2);
@@ -174,12 +177,13 @@ static SmallVector<Write, 1> declaredOutputs(CallBase &Call) {
 
 SmallVector<Write, 1> writesOf(Instruction &I) {
   if (auto *Store = dyn_cast<StoreInst>(&I))
-    return {fixed(I.getOperandUse(StoreInst::getPointerOperandIndex()),
-                  storeSize(I, Store->getValueOperand()->getType()),
-                  Store->isAtomic() ? Access::Atomic : Access::Write)};
+    return {
+        fixed(I.getOperandUse(StoreInst::getPointerOperandIndex()),
+              storeSize(I, Store->getValueOperand()->getType()),
+              Store->isAtomic() ? abi::Access::Atomic : abi::Access::Write)};
   if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
     return {fixed(I.getOperandUse(0), storeSize(I, I.getOperand(1)->getType()),
-                  Access::Atomic)};
+                  abi::Access::Atomic)};
   if (isa<VAArgInst>(I))
     return {fixed(I.getOperandUse(0), VaListSize)};
   if (auto *Call = dyn_cast<IntrinsicInst>(&I))

@@ -3,6 +3,8 @@
 #ifndef STOCKADE_SUPPORT_WRITES_H
 #define STOCKADE_SUPPORT_WRITES_H
 
+#include "abi/Abi.h"
+
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
@@ -14,9 +16,6 @@ class Value;
 } // namespace llvm
 
 namespace stockade {
-
-/// What a violation report calls the access. The runtime knows these numbers.
-enum class Access : std::uint8_t { Write, Atomic, Copy, Free, Libc };
 
 struct Write {
   enum class Shape : std::uint8_t {
@@ -39,7 +38,7 @@ struct Write {
   llvm::Use *Pointer;
   Shape Form;
   uint64_t Size = 0;
-  Access Kind = Access::Write;
+  abi::Access Kind = abi::Access::Write;
   llvm::Value *Count = nullptr;
   /// A vector whose sign bits select the lanes, or an integer whose bits do.
   llvm::Value *Mask = nullptr;

@@ -1,4 +1,4 @@
-"""Configuration for lit, which the `check` target runs with the three parameters read below."""
+"""Configuration for lit, which the `check` target runs with the parameters read below."""
 
 import os
 import sys
@@ -18,6 +18,7 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = params["output"]
 config.environment["PATH"] = os.pathsep.join([params["llvm_bin"], os.environ["PATH"]])
+config.environment["ABI_JSON"] = str(Path(params["abi"]) / "abi.json")
 # x.py names the solver. CMake's `check` target takes the toolchain's.
 solver = params.get("solver", Path(__file__).parents[2] / "build/toolchain/lib/stockade/solver")
 config.substitutions += [

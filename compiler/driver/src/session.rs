@@ -14,6 +14,7 @@ use rustc_session::config::{
     CrateType, DebugInfo, LinkerPluginLto, LtoCli, Options, OutputType, PrintKind, Strip,
 };
 use rustc_span::def_id::LOCAL_CRATE;
+use stockade_abi::Enumeration;
 use stockade_policy::Policy;
 
 use self::library::Library;
@@ -171,6 +172,9 @@ fn check_isolable(tcx: TyCtxt<'_>) {
 fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, String)> {
     let mut options = vec![
         ("stamp", policy.stamp(&toolchain::build_id())),
+        ("region-size", policy.region_size.to_string()),
+        ("confinement", policy.confinement.name().to_string()),
+        ("audit", policy.audit.to_string()),
         ("program", tcx.crate_name(LOCAL_CRATE).to_string()),
         ("solver", toolchain::file("solver").display().to_string()),
         ("min-safe-percent", policy.min_safe_percent.to_string()),

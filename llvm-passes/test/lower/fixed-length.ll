@@ -1,6 +1,5 @@
-; RUN: %opt -passes=stockade-confine,stockade-lower %s | FileCheck %s
-
-@__stockade_policy = constant [24 x i8] c"region-size=4294967296\0A\00"
+; RUN: %opt -stockade-option=region-size=4294967296 \
+; RUN:   -passes=stockade-confine,stockade-lower %s | FileCheck %s
 
 ; CHECK: [[ADDRESS:%.*]] = ptrtoint ptr %p to i64
 ; CHECK: %region_base = load i64, ptr @__stockade_region_base

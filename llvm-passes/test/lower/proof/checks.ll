@@ -6,8 +6,8 @@
 ; RUN: %{lower} %s | %{prove} | FileCheck %s
 ;
 ; C loads the size of the region, so there the proof covers every size.
-; RUN: sed -e '/^@__stockade_policy/d' -e 's/"whole-program"/"stockade.separate"/' %s \
-; RUN:   | %{lower} | %{prove} | FileCheck %s
+; RUN: sed 's/"whole-program"/"stockade.separate"/' %s \
+; RUN:   | %{lower} | %{prove} any | FileCheck %s
 ;
 ; Controls: the prover must object to a test that is too wide, to one that
 ; ignores wrap-around, and to a cold path that checks too little.
@@ -17,8 +17,6 @@
 ; RUN:   | %{prove} | FileCheck %s --check-prefix=WRAP
 ; RUN: %{lower} %s | sed '/check_slow/s/i64 16/i64 8/' \
 ; RUN:   | %{prove} | FileCheck %s --check-prefix=COLD
-
-@__stockade_policy = constant [25 x i8] c"region-size=68719476736\0A\00"
 
 ; CHECK: store: proved
 ; WIDE: store: can write outside

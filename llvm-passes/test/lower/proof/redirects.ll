@@ -1,15 +1,13 @@
 ; For every address and base, a redirected write lies in the region or its guards.
 ;
-; DEFINE: %{lower} = %opt -passes=stockade-confine,stockade-lower
-; DEFINE: %{prove} = %python %S/Inputs/prove.py
-; RUN: %{lower} %s | %{prove} | FileCheck %s
-; RUN: sed '/^@__stockade_policy/s/mask\\0A\\0A/segue\\0A/' %s | %{lower} | tee %t | %{prove} | FileCheck %s
+; DEFINE: %{lower} = %opt -stockade-option=region-size=4294967296 -passes=stockade-confine,stockade-lower
+; DEFINE: %{prove} = %python %S/Inputs/prove.py 4294967296
+; RUN: %{lower} -stockade-option=confinement=mask %s | %{prove} | FileCheck %s
+; RUN: %{lower} -stockade-option=confinement=segue %s | tee %t | %{prove} | FileCheck %s
 ; RUN: grep 'store i8 0, ptr addrspace(256)' %t
 ;
 ; Control: the prover must object to a mask that is too wide.
 ; RUN: sed '/ and /s/4294967295/8589934591/' %t | %{prove} | FileCheck %s --check-prefix=WIDE
-
-@__stockade_policy = constant [42 x i8] c"confinement=mask\0A\0Aregion-size=4294967296\0A\00"
 
 ; CHECK: element: proved
 ; WIDE: element: can write outside

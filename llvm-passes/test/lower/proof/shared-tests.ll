@@ -9,8 +9,6 @@
 ; RUN: sed -E 's/(label %%[0-9]+), label %%[0-9]+, !prof/\1, \1, !prof/' %t \
 ; RUN:   | %{prove} | FileCheck %s --check-prefix=UNTESTED
 
-@__stockade_policy = constant [25 x i8] c"region-size=68719476736\0A\00"
-
 ; CHECK: farthest_fields: proved
 ; UNTESTED: farthest_fields: can write outside
 define void @farthest_fields(ptr %p) {

@@ -1,6 +1,5 @@
-; RUN: %opt -passes=stockade-confine %s | FileCheck %s --implicit-check-not=stockade.redirect
-
-@__stockade_policy = constant [18 x i8] c"confinement=mask\0A\00"
+; RUN: %opt -stockade-option=confinement=mask \
+; RUN:   -passes=stockade-confine %s | FileCheck %s --implicit-check-not=stockade.redirect
 
 ; CHECK-LABEL: @may_be_a_static(
 ; CHECK: @stockade.check(ptr %p, i64 8,

@@ -1,7 +1,6 @@
 ; Writes that are aimed only at the region share a mask, and have no branch.
-; RUN: %opt -passes=stockade-confine,stockade-lower %s | FileCheck %s --implicit-check-not=br
-
-@__stockade_policy = constant [18 x i8] c"confinement=mask\0A\00"
+; RUN: %opt -stockade-option=confinement=mask \
+; RUN:   -passes=stockade-confine,stockade-lower %s | FileCheck %s --implicit-check-not=br
 
 ; CHECK-LABEL: @fields(
 ; CHECK: [[NUMBER:%.*]] = ptrtoint ptr %p to i64

@@ -1,7 +1,6 @@
 ; A slot goes back to the native stack only together with its redirection.
-; RUN: %opt -passes=stockade-relocate,stockade-confine,stockade-lower %s | FileCheck %s
-
-@__stockade_policy = constant [18 x i8] c"confinement=mask\0A\00"
+; RUN: %opt -stockade-option=confinement=mask \
+; RUN:   -passes=stockade-relocate,stockade-confine,stockade-lower %s | FileCheck %s
 
 ; CHECK-LABEL: @in_bounds(
 ; CHECK-NEXT: %slot = alloca

@@ -1,8 +1,7 @@
 ; Stores and atomics take a 32-bit offset from %gs. A fill may become a call, so it is masked.
-; RUN: %opt -passes=stockade-confine,stockade-lower %s | llc | FileCheck %s
+; RUN: %opt -stockade-option=confinement=segue -stockade-option=region-size=4294967296 \
+; RUN:   -passes=stockade-confine,stockade-lower %s | llc | FileCheck %s
 target triple = "x86_64-unknown-linux-gnu"
-
-@__stockade_policy = constant [42 x i8] c"confinement=segue\0Aregion-size=4294967296\0A\00"
 
 ; CHECK-LABEL: fields:
 ; CHECK: movl %edi, %e[[OFFSET:..]]

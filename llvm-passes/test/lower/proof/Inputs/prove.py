@@ -3,15 +3,23 @@
 Along every path of every function, each write must be empty, lie in the region or its guards
 without wrapping, or have just been passed to the runtime's cold path. Prints one verdict per
 function. An instruction that is not understood is an error.
+
+The argument is the size of the region in bytes, or `any`. Without one, it has its default size.
 """
 
+import json
+import os
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-GUARD = 1 << 20
+with open(os.environ["ABI_JSON"]) as facts:
+    ABI = json.load(facts)
+GUARD = ABI["guard_size"]
+CHECK_SLOW = ABI["symbol"]["check_slow"]
+SETTINGS = {ABI["symbol"][f"region_{name}"]: name for name in ("base", "size")}
 ADDRESS_SPACE = 1 << 47
 OPERATORS = {
     "add": "bvadd",
@@ -42,8 +50,8 @@ def expression(instruction: str) -> str:
     if found := re.fullmatch(r"inttoptr i64 (\S+) to ptr( addrspace\(256\))?", instruction):
         # That address space is relative to %gs, which holds the base.
         return f"(bvadd base {term(found[1])})" if found[2] else term(found[1])
-    if found := re.match(r"load i64, ptr @__stockade_region_(base|size),", instruction):
-        return found[1]
+    if found := re.match(r"load i64, ptr @(\w+),", instruction):
+        return SETTINGS[found[1]]
     if found := re.fullmatch(rf"getelementptr i(\d+), {POINTER} (\S+), i64 (\S+)", instruction):
         return f"(bvadd {term(found[2])} (bvmul {word(int(found[1]) // 8)} {term(found[3])}))"
     if found := re.fullmatch(r"icmp (\w+) i64 (\S+), (\S+)", instruction):
@@ -78,7 +86,7 @@ def writes(blocks: Blocks, label: str, path: Path) -> Iterator[tuple[Path, str, 
     for line in blocks[label]:
         if written := written_range(line):
             yield path, *written
-        elif found := re.search(r"@__stockade_check_slow\(ptr (\S+), i64 (\S+),", line):
+        elif found := re.search(rf"@{CHECK_SLOW}\(ptr (\S+), i64 (\S+),", line):
             path = replace(path, vetted=(*path.vetted, (term(found[1]), term(found[2]))))
         elif found := re.match(r"br i1 (\S+), label %([\w.]+), label %([\w.]+)", line):
             for condition, to in (term(found[1]), found[2]), (f"(not {term(found[1])})", found[3]):
@@ -140,10 +148,11 @@ def verdict(parameters: str, body: str, region_size: int | None) -> str:
 
 def main() -> None:
     module = sys.stdin.read()
-    policy = re.search(r"region-size=(\d+)", module)
+    size = sys.argv[1] if sys.argv[1:] else ABI["default_region_size"]
+    region_size = None if size == "any" else int(size)
     functions = re.findall(r"^define void @(\w+)\((.*?)\) \{\n(.*?)^\}", module, re.M | re.S)
     for name, parameters, body in functions:
-        print(f"{name}: {verdict(parameters, body, int(policy[1]) if policy else None)}")
+        print(f"{name}: {verdict(parameters, body, region_size)}")
 
 
 if __name__ == "__main__":
