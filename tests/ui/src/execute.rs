@@ -67,7 +67,12 @@ fn verify(module: &Path) -> Result<()> {
     Ok(fs::remove_file(module)?)
 }
 
-fn compile_and_run(toolchain: &str, test: &Path, flags: &[String], thresholds: &str) -> Result<Output> {
+fn compile_and_run(
+    toolchain: &str,
+    test: &Path,
+    flags: &[String],
+    thresholds: &str,
+) -> Result<Output> {
     let program = output_folder(toolchain).join(test.with_extension(""));
     fs::create_dir_all(program.with_file_name(""))?;
     let mut command = rustc(toolchain, test);
