@@ -1,5 +1,5 @@
-cmake_minimum_required(VERSION 3.20)
-project(StockadePasses LANGUAGES CXX)
+cmake_minimum_required(VERSION 3.21)
+project(StockadePasses LANGUAGES C CXX)
 
 set(LLVM_CONFIG llvm-config-22 CACHE STRING "The llvm-config of the LLVM that rustc and clang use")
 set(ABI_DIR "" CACHE PATH "Where abi/src/bin/generate.rs has written abi/Abi.h")
@@ -27,6 +27,19 @@ execute_process(
   WORKING_DIRECTORY ${root}/tools COMMAND_ERROR_IS_FATAL ANY)
 set_source_files_properties(libc/Table.cpp
   PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
+# The plugin carries the fallback runtime as bitcode.
+add_library(fallback OBJECT c/fallback/runtime.c)
+set_target_properties(fallback PROPERTIES C_STANDARD 23 POSITION_INDEPENDENT_CODE ON)
+target_include_directories(fallback SYSTEM PRIVATE ${ABI_DIR})
+target_compile_options(fallback PRIVATE -emit-llvm -O2 -g0 -fno-asynchronous-unwind-tables
+                       -fno-stack-protector -Wall -Wextra)
+set(fallback_bitcode ${PROJECT_BINARY_DIR}/fallback.bc)
+add_custom_command(OUTPUT ${fallback_bitcode}
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:fallback> ${fallback_bitcode}
+  DEPENDS fallback $<TARGET_OBJECTS:fallback>)
+set_source_files_properties(c/Fallback.cpp PROPERTIES
+  COMPILE_DEFINITIONS FALLBACK_BITCODE="${fallback_bitcode}" OBJECT_DEPENDS ${fallback_bitcode})
 
 add_library(passes MODULE ${sources})
 set_target_properties(passes PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)

@@ -15,6 +15,7 @@ def project() -> cmake.Project:
     definitions = {
         "ABI_DIR": str(abi.folder()),
         "LLVM_CONFIG": str(system.llvm_config()),
+        "CMAKE_C_COMPILER": str(system.llvm_tool("clang")),
         "CMAKE_CXX_COMPILER": str(system.llvm_tool("clang++")),
     }
     return cmake.Project("passes", SOURCE, definitions)

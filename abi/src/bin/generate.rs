@@ -1,4 +1,5 @@
-//! Writes the ABI into a folder: `abi/Abi.h` for C++, and `abi.json` for Python.
+//! Writes the ABI into a folder: `abi/Abi.h` for C++, `abi/Symbols.h` for C, and `abi.json` for
+//! Python.
 
 use std::path::PathBuf;
 use std::{env, fs, io};
@@ -25,6 +26,7 @@ fn main() -> io::Result<()> {
     let folder = PathBuf::from(env::args_os().nth(1).expect("usage: generate FOLDER"));
     fs::create_dir_all(folder.join("abi"))?;
     fs::write(folder.join("abi/Abi.h"), header())?;
+    fs::write(folder.join("abi/Symbols.h"), macros())?;
     fs::write(folder.join("abi.json"), json())
 }
 
@@ -52,6 +54,14 @@ fn header() -> String {
         enumerations.concat(),
         names.concat(),
     )
+}
+
+/// Only a literal can give a definition its symbol.
+fn macros() -> String {
+    let lines = join(SYMBOLS, "", |Name { key, text }| {
+        format!("#define STOCKADE_{} {text:?}\n", key.to_uppercase())
+    });
+    format!("// Generated from abi/src/symbols.rs.\n\n#pragma once\n\n{lines}")
 }
 
 fn enumeration<T: Enumeration>(name: &str) -> String {

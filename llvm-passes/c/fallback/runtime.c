@@ -1,0 +1,53 @@
+// What confined C calls in a program that has no runtime. The region is all of
+// memory, every check passes, and every stack is its own mirror.
+//
+// The plugin carries this file as bitcode. c/Fallback.cpp copies into each
+// object the definitions that it uses, each in a comdat of its own.
+
+#include "abi/Symbols.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/// The runtime's own definition wins if there is one.
+#define DEFINES(symbol)                                                        \
+  __asm__(symbol) __attribute__((weak, visibility("hidden")))
+/// The object may end up in a shared library.
+#define PER_THREAD _Thread_local __attribute__((tls_model("local-dynamic")))
+#define KEEPS_REGISTERS __attribute__((preserve_all))
+
+const uintptr_t region_base DEFINES(STOCKADE_REGION_BASE) = 0;
+const size_t region_size DEFINES(STOCKADE_REGION_SIZE) = (size_t)1 << 63;
+PER_THREAD const void *libc_site DEFINES(STOCKADE_LIBC_SITE) = NULL;
+PER_THREAD uintptr_t stack_start DEFINES(STOCKADE_STACK_START) = 0;
+PER_THREAD size_t stack_size DEFINES(STOCKADE_STACK_SIZE) = SIZE_MAX;
+PER_THREAD void *stack_mirror DEFINES(STOCKADE_STACK_MIRROR) = NULL;
+
+KEEPS_REGISTERS void check_slow(void *address, size_t length, const void *site)
+    DEFINES(STOCKADE_CHECK_SLOW);
+void check_free(void *block, const void *site) DEFINES(STOCKADE_CHECK_FREE);
+void check_iovec(void *vector, size_t count, const void *site)
+    DEFINES(STOCKADE_CHECK_IOVEC);
+void check_msghdr(void *header, const void *site)
+    DEFINES(STOCKADE_CHECK_MSGHDR);
+void check_stream(void *stream, const void *site)
+    DEFINES(STOCKADE_CHECK_STREAM);
+void check_directory(void *directory, const void *site)
+    DEFINES(STOCKADE_CHECK_DIRECTORY);
+void gate(void) DEFINES(STOCKADE_GATE);
+void callback(void) DEFINES(STOCKADE_CALLBACK);
+KEEPS_REGISTERS void *find_mirror(void *place, size_t size)
+    DEFINES(STOCKADE_FIND_MIRROR);
+
+void check_slow(void *, size_t, const void *) {}
+void check_free(void *, const void *) {}
+void check_iovec(void *, size_t, const void *) {}
+void check_msghdr(void *, const void *) {}
+void check_stream(void *, const void *) {}
+void check_directory(void *, const void *) {}
+
+// A stub has left the target in r10.
+__attribute__((naked)) void gate(void) { __asm__("jmp *%r10"); }
+__attribute__((naked)) void callback(void) { __asm__("jmp *%r10"); }
+
+void *find_mirror(void *place, size_t) { return place; }
