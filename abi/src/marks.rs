@@ -33,8 +33,12 @@ names! {
 
     /// How every name of ours starts in the IR, marks included.
     prefix = "",
-    /// Followed by `KIND.LABEL`: a mark as rustc emits it, which takes the address of the value.
+    /// Followed by `KIND.LABEL`: a mark as rustc emits it, which takes the address of the value and
+    /// then pairs of an offset and a stride.
     raw_mark_prefix = "mark.",
+    /// The same for a mark about a field, which takes the field's identity and size, or 0, ahead of
+    /// those pairs. Only `contents` has a label.
+    raw_field_prefix = "field.",
     /// Followed by a function's name or by `pointer`: a stub that calls it through the gate.
     gate_prefix = "gate.",
     /// `void (address, length, site)`: returns only if untrusted code may write the range.

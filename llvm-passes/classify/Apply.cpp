@@ -29,10 +29,13 @@ public:
       Bodies.push_back(makeBody(Each));
     for (auto [Each, Made] : zip_equal(Verdict.Variants, Bodies)) {
       const std::vector<Site> &Sites = Modelled.Sites[Each.Function];
-      for (flow::Site Affected : Each.Affected)
-        annotate(*Made.Sites[Affected], Sites[Affected]);
-      for (flow::Site Write : Each.InRegion)
-        setAimedAtRegion(*Made.Sites[Write]);
+      for (flow::Allocation Object : Each.Allocations)
+        place(*Made.Sites[Object.Where], Sites[Object.Where], Object.In);
+      for (flow::Access Write : Each.Accesses)
+        restrict(*Made.Sites[Write.Where], Sites[Write.Where], Write);
+      for (const flow::IndirectCall &Call : Each.IndirectCalls)
+        if (Call.MayBeForeign && Sites[Call.Where].Does == Site::Role::Call)
+          setGated(*cast<CallBase>(Made.Sites[Call.Where]));
       for (flow::Redirect Call : Each.Redirects)
         redirect(*Made.Sites[Call.Where], Sites[Call.Where], Call.Callee);
     }
@@ -53,20 +56,18 @@ private:
     return Made;
   }
 
-  static void annotate(Instruction &I, const Site &As) {
-    switch (As.Does) {
-    case Site::Role::Object:
-      return setClass(I, MemoryClass::Unsafe);
-    case Site::Role::Write:
-      return setChecked(I);
-    case Site::Role::ArgumentWrite:
-      return setChecked(I, As.Operand);
-    case Site::Role::Call:
-      return setGated(cast<CallBase>(I));
-    case Site::Role::Handover:
-    case Site::Role::Note:
-      return;
-    }
+  static void place(Instruction &I, const Site &As, MemoryClass Class) {
+    if (As.Does == Site::Role::Object)
+      setClass(I, Class);
+  }
+
+  static void restrict(Instruction &I, const Site &As, flow::Access Write) {
+    if (As.Does == Site::Role::Write)
+      setChecked(I);
+    if (As.Does == Site::Role::ArgumentWrite)
+      setChecked(I, As.Operand);
+    if (Write.IsInRegion)
+      setAimedAtRegion(I);
   }
 
   void redirect(Instruction &I, const Site &As, uint32_t Variant) {
@@ -118,9 +119,9 @@ private:
 void applyVerdict(const model::Model &Modelled, const flow::Verdict &Verdict) {
   for (CallBase *Call : Modelled.ForeignCalls)
     setGated(*Call);
-  for (auto [Variable, Because] : zip_equal(Modelled.Globals, Verdict.Globals))
-    if (Variable && !Variable->isConstant() && Because.Why != flow::Cause::None)
-      setClass(*Variable, MemoryClass::Unsafe);
+  for (auto [Variable, Placed] : zip_equal(Modelled.Globals, Verdict.Globals))
+    if (Variable && !Variable->isConstant() && Placed.In != MemoryClass::Safe)
+      setClass(*Variable, Placed.In);
   Applier(Modelled, Verdict).run();
 
   for (uint32_t Number : Verdict.Callbacks)

@@ -68,7 +68,8 @@ analyse(Module &M, const Options &Given, bool SummariseFormatting) {
   Modelled.Program.WantsPredictions = Given.CheckAnalysis;
   Solution Solved = solve(Modelled.Program, Given);
   // Foreign code can reach the sinks as well, which the summary keeps apart.
-  if (Solved.Verdict.Globals[model::AnyFormatter].Why == flow::Cause::Foreign)
+  if (Solved.Verdict.Globals[model::AnyFormatter].Because.Why ==
+      flow::Cause::Foreign)
     return analyse(M, Given, false);
   return {std::move(Modelled), std::move(Solved)};
 }

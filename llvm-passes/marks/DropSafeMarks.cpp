@@ -117,7 +117,7 @@ PreservedAnalyses DropSafeMarksPass::run(Function &F,
     bool Drops = isa<UndefValue>(Marked) ||
                  (What->Kind == MarkKind::FromAddress && isa<Constant>(Marked));
     if (What->Kind == MarkKind::Contents) {
-      Drops |= dropContents(Call, What->Crate, boundsOf(Marked, Layout));
+      Drops |= dropContents(Call, What->Label, boundsOf(Marked, Layout));
     } else if (What->Kind == MarkKind::Untrusted && !Drops) {
       std::optional<Bounds> Within = boundsOf(Marked, Layout);
       Drops = isHarmless(Call, 0, std::nullopt, Call.getCalledFunction());

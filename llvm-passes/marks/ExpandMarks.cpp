@@ -1,3 +1,4 @@
+#include "marks/Fields.h"
 #include "marks/Marks.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -8,28 +9,42 @@ using namespace llvm::PatternMatch;
 
 namespace stockade {
 
-static void expand(CallBase &Call, Mark What) {
+static uint64_t constantAt(const CallBase &Call, unsigned Index) {
+  return cast<ConstantInt>(Call.getArgOperand(Index))->getZExtValue();
+}
+
+/// A raw mark about a field has the field's key and size after the address.
+static void expandField(CallBase &Call, Mark What, FieldTable &Fields) {
+  IRBuilder<> Builder(&Call);
+  Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
+  std::string Key = Fields.add(constantAt(Call, 1), constantAt(Call, 2));
+  if (What.Kind == MarkKind::Recast) {
+    createMark(Builder, {What.Kind, Key}, Null);
+  } else if (What.Kind == MarkKind::Contents) {
+    // The pointers are in a coroutine's variable, whose positions follow.
+    SmallVector<Value *> Operands{
+        createMark(Builder, {MarkKind::Saved, Key}, Null)};
+    append_range(Operands, drop_begin(Call.args(), 3));
+    createMark(Builder, What, Operands);
+  } else {
+    markInPlace(Builder, {What.Kind, Key}, Call.getArgOperand(0),
+                MarkedPosition{0, 0});
+  }
+}
+
+/// Any other has pairs of an offset and a stride there.
+static void expandValue(CallBase &Call, Mark What) {
   IRBuilder<> Builder(&Call);
   SmallVector<Value *> Operands(Call.args());
   SmallVector<MarkedPosition> Positions = positionsOf(Call);
-  Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
-  // A second name is that of a coroutine's variable, which holds the pointers.
-  auto [Crate, Variable] = What.Crate.split('.');
-  if (isAboutPointee(What.Kind))
-    Operands[0] =
-        Variable.empty()
-            ? cast<Value>(Builder.CreateLoad(Builder.getPtrTy(), Operands[0]))
-            : createMark(Builder, {MarkKind::Saved, Variable}, Null);
-
-  if (What.Kind == MarkKind::Recast)
-    createMark(Builder, What, Null);
-  else if (isAboutPointee(What.Kind))
-    createMark(Builder, {What.Kind, Crate}, Operands);
-  else if (!fitsInPlace(Positions))
-    createMark(Builder, {MarkKind::Contents, Crate}, Operands);
-  else
+  if (isAboutPointee(What.Kind)) {
+    Operands[0] = Builder.CreateLoad(Builder.getPtrTy(), Operands[0]);
+    createMark(Builder, What, Operands);
+  } else if (!fitsInPlace(Positions)) {
+    createMark(Builder, {MarkKind::Contents, What.Label}, Operands);
+  } else {
     markInPlace(Builder, What, Operands[0], Positions);
-  Call.eraseFromParent();
+  }
 }
 
 /// Whether \p Assumed could let the optimiser delete a bounds check. An
@@ -46,6 +61,7 @@ static bool mayBoundIndex(Value *Assumed) {
 }
 
 PreservedAnalyses ExpandMarksPass::run(Module &M, ModuleAnalysisManager &) {
+  FieldTable Fields(M);
   for (Function &Callee : make_early_inc_range(M)) {
     if (Callee.getIntrinsicID() == Intrinsic::assume)
       for (User *Call : make_early_inc_range(Callee.users()))
@@ -53,12 +69,20 @@ PreservedAnalyses ExpandMarksPass::run(Module &M, ModuleAnalysisManager &) {
           cast<AssumeInst>(Call)->eraseFromParent();
 
     StringRef Name = Callee.getName();
-    std::optional<Mark> What =
-        Name.consume_front("stockade.mark.") ? parseMark(Name) : std::nullopt;
+    bool IsField = Name.consume_front(abi::marker::RawFieldPrefix);
+    if (!IsField && !Name.consume_front(abi::marker::RawMarkPrefix))
+      continue;
+    std::optional<Mark> What = parseMark(Name);
     if (!What)
       continue;
-    for (User *Call : make_early_inc_range(Callee.users()))
-      expand(*cast<CallBase>(Call), *What);
+    for (User *Using : make_early_inc_range(Callee.users())) {
+      auto &Call = *cast<CallBase>(Using);
+      if (IsField)
+        expandField(Call, *What, Fields);
+      else
+        expandValue(Call, *What);
+      Call.eraseFromParent();
+    }
     Callee.eraseFromParent();
   }
   return PreservedAnalyses::none();

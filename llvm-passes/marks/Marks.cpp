@@ -1,35 +1,34 @@
 #include "marks/Marks.h"
 
+#include "marks/Fields.h"
+
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace stockade {
 
-static constexpr std::array<StringLiteral, 10> KindNames = {
-    "untrusted", "contents",   "foreign", "address", "from_address",
-    "to_bytes",  "from_bytes", "saved",   "shared",  "recast"};
 static constexpr size_t MostMarkedInPlace = 8;
 
 std::optional<Mark> markOf(const Function &Callee) {
   StringRef Name = Callee.getName();
-  return Callee.isDeclaration() && Name.consume_front("stockade.")
+  return Callee.isDeclaration() && Name.consume_front(abi::marker::Prefix)
              ? parseMark(Name)
              : std::nullopt;
 }
 
 std::string nameOf(Mark What) {
-  return ("stockade." + KindNames[static_cast<size_t>(What.Kind)] + "." +
-          What.Crate)
+  return (Twine(abi::marker::Prefix) + abi::nameOf(What.Kind) + "." +
+          What.Label)
       .str();
 }
 
 std::optional<Mark> parseMark(StringRef Name) {
-  auto [Kind, Crate] = Name.split('.');
-  const auto *Found = find(KindNames, Kind);
-  if (Found == KindNames.end())
+  auto [Kind, Label] = Name.split('.');
+  const auto *Found = find(abi::MarkNames, Kind);
+  if (Found == abi::MarkNames.end())
     return std::nullopt;
-  return Mark{static_cast<MarkKind>(Found - KindNames.begin()), Crate};
+  return Mark{static_cast<MarkKind>(Found - abi::MarkNames.begin()), Label};
 }
 
 std::optional<Mark> markOf(const Value &V) {
@@ -130,6 +129,7 @@ void removeMarks(Module &M, function_ref<bool(const CallBase &, Mark)> Chosen) {
 
 void removeAllMarks(Module &M) {
   removeMarks(M, [](const CallBase &, Mark) { return true; });
+  FieldTable::erase(M);
 }
 
 } // namespace stockade

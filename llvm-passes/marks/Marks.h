@@ -1,10 +1,12 @@
-// The marks by which unsafety travels in LLVM IR. Each is a call of a function
-// named `stockade.KIND.CRATE`, after the crate that wrote the operation. The
+// The marks by which unsafety travels in LLVM IR; abi/src/marks.rs has their
+// kinds. Each is a call of a function named `stockade.KIND.LABEL`. The
 // optimiser cannot see through a call, so it has to keep every use of the
 // result.
 
 #ifndef STOCKADE_MARKS_MARKS_H
 #define STOCKADE_MARKS_MARKS_H
+
+#include "abi/Abi.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -14,34 +16,12 @@
 
 namespace stockade {
 
-enum class MarkKind : std::uint8_t {
-  /// `ptr (ptr)`: the result is an untrusted pointer.
-  Untrusted,
-  /// `void (ptr, offset, stride, ...)`: the pointers stored there are
-  /// untrusted.
-  Contents,
-  /// `ptr (ptr)`: the result is a callee that may be foreign code.
-  Foreign,
-  /// `i64 (i64)`: the program turned a pointer into this integer.
-  Address,
-  /// `ptr (ptr)`: the program made this pointer from an integer.
-  FromAddress,
-  /// `void (ptr)`: the pointers stored there are read as plain numbers.
-  ToBytes,
-  /// `void (ptr)`: plain numbers that are stored there are read as pointers.
-  FromBytes,
-  /// `ptr (ptr)`: the result points to a variable that a coroutine keeps. This
-  /// kind and the next two name a field in place of a crate.
-  Saved,
-  /// `ptr (ptr)`: the result points to the value in an `Arc` or an `Rc`.
-  Shared,
-  /// `void (ptr)`: that value is also reached without a mark.
-  Recast,
-};
+using MarkKind = abi::Mark;
 
 struct Mark {
   MarkKind Kind;
-  llvm::StringRef Crate;
+  /// The crate that wrote the operation, or for a field its key in Fields.h.
+  llvm::StringRef Label;
 };
 
 /// Whether marks of this kind speak of the memory that their operand points to.
@@ -55,7 +35,7 @@ struct MarkedPosition {
 };
 
 std::string nameOf(Mark What);
-/// Reads `KIND.CRATE`.
+/// Reads `KIND.LABEL`.
 std::optional<Mark> parseMark(llvm::StringRef Name);
 std::optional<Mark> markOf(const llvm::Function &Callee);
 std::optional<Mark> markOf(const llvm::Value &Call);

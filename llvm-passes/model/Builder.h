@@ -6,6 +6,7 @@
 
 #include "libc/Allocation.h"
 #include "libc/Effects.h"
+#include "marks/Fields.h"
 #include "marks/Marks.h"
 #include "model/Integers.h"
 #include "model/Model.h"
@@ -62,7 +63,7 @@ bool createsBlock(const llvm::CallBase &Call);
 class ProgramBuilder {
 public:
   ProgramBuilder(llvm::Module &M, const Settings &How)
-      : M(M), How(How), Addresses(M) {}
+      : M(M), How(How), Addresses(M), Fields(M) {}
   Model build();
 
   uint32_t functionNumber(const llvm::Function &F) const {
@@ -89,6 +90,7 @@ private:
   llvm::DenseMap<const llvm::GlobalVariable *, uint32_t> GlobalNumbers;
   llvm::DenseMap<llvm::FunctionType *, uint32_t> SignatureNumbers;
   llvm::DenseMap<const llvm::Constant *, bool> Inert;
+  const FieldTable Fields;
   llvm::StringMap<uint32_t> FieldNumbers;
   bool SeparatesShared = false;
 };

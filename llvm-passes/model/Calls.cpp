@@ -12,9 +12,6 @@ using stockade::flow::Op;
 
 namespace stockade::model {
 
-/// The function that the `stockade` crate calls with each protected value.
-static constexpr StringLiteral ProtectSymbol = "__stockade_protect";
-
 static bool hasMarkedContents(const Value &Pointer) {
   return any_of(Pointer.users(), [](const User *Using) {
     return isMark(*Using, MarkKind::Contents) ||
@@ -106,7 +103,7 @@ static std::optional<StringRef> foreignCaller(const CallBase &Call) {
   for (const Value *Callee : Callees)
     if (std::optional<Mark> What = markOf(*Callee);
         What && What->Kind == MarkKind::Foreign)
-      return What->Crate;
+      return What->Label;
   return std::nullopt;
 }
 
@@ -141,7 +138,7 @@ void FunctionBuilder::translateCall(CallBase &Call) {
   const Function *Callee = asFunction(Call.getCalledOperand());
   std::optional<StringRef> Foreign = foreignCaller(Call);
   bool IsTrusted = !Foreign || is_contained(Whole.How.Trusted, *Foreign);
-  if (Callee && Callee->getName().starts_with(ProtectSymbol)) {
+  if (Callee && Callee->getName().starts_with(abi::symbol::ProtectPrefix)) {
     // A breach is explained whether or not a report was asked for.
     Whole.Built.Program.WantsRoutes = true;
     return use(Op::Protect, trace(Call.getArgOperand(0)), note(Call));

@@ -106,7 +106,7 @@ void FunctionBuilder::translateLibrary(CallBase &Call, const Function &Callee,
               : IsTrusted ? Caller::Trusted
                           : Caller::Untrusted;
   const LibcFunction *Entry = lookupLibc(Call);
-  if (Callee.getName().starts_with("__stockade_") &&
+  if (Callee.getName().starts_with(abi::symbol::Prefix) &&
       !lookupLibc(Callee.getName()))
     return translateRuntimeCall(Call);
   if (Entry)

@@ -4,7 +4,7 @@
 #ifndef STOCKADE_MODEL_MODEL_H
 #define STOCKADE_MODEL_MODEL_H
 
-#include "flow/Flow.h"
+#include "flow/Verdict.h"
 
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"

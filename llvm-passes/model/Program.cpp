@@ -74,17 +74,15 @@ uint32_t ProgramBuilder::signatureNumber(FunctionType *Signature) {
 }
 
 std::optional<uint32_t> ProgramBuilder::fieldNumber(Mark Field) {
-  uint64_t Size = 0;
-  if (Field.Kind == MarkKind::Saved)
-    Field.Crate.rsplit('_').second.getAsInteger(10, Size);
-  else if (!SeparatesShared ||
-           M.getFunction(nameOf({MarkKind::Recast, Field.Crate})))
+  if (Field.Kind == MarkKind::Shared &&
+      (!SeparatesShared ||
+       M.getFunction(nameOf({MarkKind::Recast, Field.Label}))))
     return std::nullopt;
   auto [Entry, IsNew] =
-      FieldNumbers.try_emplace(Field.Crate, Built.Globals.size());
+      FieldNumbers.try_emplace(Field.Label, Built.Globals.size());
   if (IsNew) {
     Built.Globals.push_back(nullptr);
-    Built.Program.Globals.push_back({Size, false});
+    Built.Program.Globals.push_back({Fields.sizeOf(Field.Label), false});
   }
   return Entry->second;
 }

@@ -41,7 +41,7 @@ static void revealForeignCallees(Function &F) {
     if (isa<Function>(Callee->stripPointerCastsAndAliases())) {
       Call->setCalledOperand(Callee);
       Call->addFnAttr(
-          Attribute::get(F.getContext(), abi::attribute::Caller, What->Crate));
+          Attribute::get(F.getContext(), abi::attribute::Caller, What->Label));
     }
   }
 }

@@ -10,7 +10,7 @@ PreservedAnalyses TrustCratesPass::run(Module &M, ModuleAnalysisManager &) {
   removeMarks(M, [](const CallBase &, Mark What) {
     bool IsAboutTrust =
         What.Kind == MarkKind::Untrusted || What.Kind == MarkKind::Contents;
-    return IsAboutTrust && is_contained(Options::get().Trusted, What.Crate);
+    return IsAboutTrust && is_contained(Options::get().Trusted, What.Label);
   });
   return PreservedAnalyses::none();
 }

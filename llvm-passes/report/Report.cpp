@@ -102,8 +102,8 @@ void Facts::addObject(StringRef Kind, json::Array Made,
 void Facts::addStatics(Module &M, const model::Model &Modelled,
                        const flow::Verdict &Verdict) {
   DenseMap<GlobalVariable *, flow::Reason> Reasons;
-  for (auto [Variable, Because] : zip_equal(Modelled.Globals, Verdict.Globals))
-    Reasons[Variable] = Because;
+  for (auto [Variable, Placed] : zip_equal(Modelled.Globals, Verdict.Globals))
+    Reasons[Variable] = Placed.Because;
   for (GlobalVariable &Variable : M.globals()) {
     if (Variable.isConstant() || Variable.isDeclaration() ||
         Variable.hasAppendingLinkage())
@@ -154,7 +154,7 @@ void Facts::addCall(const CallBase &Call) {
   if (std::optional<Mark> What = markOf(Call)) {
     if (What->Kind == MarkKind::Untrusted || What->Kind == MarkKind::Contents)
       Operations.push_back(
-          json::Object{{"crate", What->Crate.str()}, {"at", trace(&Call)}});
+          json::Object{{"crate", What->Label.str()}, {"at", trace(&Call)}});
     return;
   }
   const auto *Callee = dyn_cast<Function>(

@@ -14,17 +14,18 @@ static constexpr StringLiteral ClassKind = "stockade.class";
 static constexpr StringLiteral CheckedKind = "stockade.checked";
 static constexpr StringLiteral InRegionKind = "stockade.in_region";
 static constexpr StringLiteral GatedKind = "stockade.gated";
-static constexpr StringLiteral UnsafeName = "unsafe";
 
 static MDNode *encode(LLVMContext &Ctx, MemoryClass Class) {
   if (Class == MemoryClass::Safe)
     return nullptr;
-  return MDNode::get(Ctx, MDString::get(Ctx, UnsafeName));
+  return MDNode::get(Ctx, MDString::get(Ctx, abi::nameOf(Class)));
 }
 
 static MemoryClass decode(const MDNode *Node) {
-  return Node && Node->getOperand(0).equalsStr(UnsafeName) ? MemoryClass::Unsafe
-                                                           : MemoryClass::Safe;
+  for (auto [Number, Name] : enumerate(abi::ClassNames))
+    if (Node && Node->getOperand(0).equalsStr(Name))
+      return static_cast<MemoryClass>(Number);
+  return MemoryClass::Safe;
 }
 
 void setClass(Instruction &Object, MemoryClass Class) {

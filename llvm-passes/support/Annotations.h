@@ -5,10 +5,10 @@
 #ifndef STOCKADE_SUPPORT_ANNOTATIONS_H
 #define STOCKADE_SUPPORT_ANNOTATIONS_H
 
+#include "abi/Abi.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
-
-#include <cstdint>
 
 namespace llvm {
 class CallBase;
@@ -19,7 +19,7 @@ class Instruction;
 
 namespace stockade {
 
-enum class MemoryClass : std::uint8_t { Safe, Unsafe };
+using MemoryClass = abi::Class;
 
 /// Function attributes.
 inline constexpr llvm::StringLiteral AllocatorAttr = "stockade-allocator";

@@ -1,6 +1,6 @@
-// The whole interface between the compiler and the solver's process: a
-// program's pointer flow goes in, and a verdict on each function comes out.
-// Neither LLVM nor SVF appears here. docs/analysis.md explains the model.
+// A program's pointer flow, which the compiler hands to the solver's process.
+// Verdict.h has the answer. Neither LLVM nor SVF appears in the two files.
+// docs/analysis.md explains the model.
 
 #ifndef STOCKADE_FLOW_FLOW_H
 #define STOCKADE_FLOW_FLOW_H
@@ -128,117 +128,6 @@ struct Program {
 
   void fields(auto &&Visit) {
     Visit(Name, Budget, Globals, Functions, WantsRoutes, WantsPredictions);
-  }
-};
-
-/// Why an object is in unsafe memory.
-enum class Cause : uint8_t {
-  None,
-  /// An untrusted pointer may write or free it.
-  Written,
-  /// Foreign code may reach it.
-  Foreign,
-  /// Its address was turned into an integer that the analysis cannot follow.
-  Exposed,
-  /// One pointer may reach it and more other objects than the analysis follows.
-  Crowded,
-  /// It is stored among the objects that the analysis has merged.
-  Merged,
-};
-
-/// A site of some function.
-struct Point {
-  uint32_t Function = 0;
-  Site Where = NoSite;
-
-  /// The first function has no sites, which leaves its points to the globals.
-  static Point global(uint32_t Number) { return {0, Number}; }
-  auto operator<=>(const Point &) const = default;
-  void fields(auto &&Visit) { Visit(Function, Where); }
-};
-
-struct Reason {
-  Cause Why = Cause::None;
-  /// The calls that lead to the allocation, the innermost first.
-  std::vector<Point> Context;
-  /// The write, or the call or cast that let the object out.
-  Point Use;
-  /// For a write, the unsafe operation that made its pointer untrusted.
-  Point Origin;
-  /// The fewest calls and returns that carry it from its allocation to there.
-  std::vector<Point> Route = {};
-
-  void fields(auto &&Visit) { Visit(Why, Context, Use, Origin, Route); }
-};
-
-/// What became of the object that a site allocates, in one calling context.
-struct Placement {
-  Point Allocation;
-  bool IsHeap = false;
-  Reason Because;
-
-  void fields(auto &&Visit) { Visit(Allocation, IsHeap, Because); }
-};
-
-/// The call at `Where` goes to variant number `Callee`, if its target is that
-/// variant's function.
-struct Redirect {
-  Site Where = NoSite;
-  uint32_t Callee = 0;
-
-  auto operator<=>(const Redirect &) const = default;
-  void fields(auto &&Visit) { Visit(Where, Callee); }
-};
-
-/// One way in which a function has to be compiled.
-struct Variant {
-  uint32_t Function = 0;
-  /// This variant keeps the function's symbol and address.
-  bool IsOriginal = false;
-  /// Objects that are unsafe, writes to check and calls to gate.
-  std::vector<Site> Affected;
-  std::vector<Redirect> Redirects;
-  /// The checked writes that a correct run aims only at the unsafe region.
-  std::vector<Site> InRegion;
-
-  void fields(auto &&Visit) {
-    Visit(Function, IsOriginal, Affected, Redirects, InRegion);
-  }
-};
-
-/// An object that a Protect demands to be safe, and that is not.
-struct Breach {
-  Point Demand;
-  Placement Object;
-
-  void fields(auto &&Visit) { Visit(Demand, Object); }
-};
-
-/// The allocation sites and globals that a write may hit, in any context. The
-/// default point stands for all the merged ones.
-struct Prediction {
-  Point Write;
-  std::vector<Point> Targets;
-
-  void fields(auto &&Visit) { Visit(Write, Targets); }
-};
-
-struct Verdict {
-  std::vector<Variant> Variants;
-  /// One for each global.
-  std::vector<Reason> Globals;
-  /// Functions that libc calls back.
-  std::vector<uint32_t> Callbacks;
-  /// Every heap object, and every stack object that is unsafe.
-  std::vector<Placement> Placements;
-  std::vector<Breach> Breaches;
-  uint64_t Steps = 0;
-  std::vector<Prediction> Predictions;
-  std::vector<Point> Merged;
-
-  void fields(auto &&Visit) {
-    Visit(Variants, Globals, Callbacks, Placements, Breaches, Steps,
-          Predictions, Merged);
   }
 };
 

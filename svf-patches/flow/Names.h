@@ -4,7 +4,7 @@
 #ifndef STOCKADE_FLOW_NAMES_H
 #define STOCKADE_FLOW_NAMES_H
 
-#include "flow/Flow.h"
+#include "flow/Verdict.h"
 
 #include <map>
 

@@ -10,17 +10,26 @@ const char *nameOf(Cause Why) {
   case Cause::None:
     break;
   case Cause::Written:
-    return "unsafe, written";
+    return ", written";
   case Cause::Foreign:
-    return "unsafe, foreign";
+    return ", foreign";
   case Cause::Exposed:
-    return "unsafe, exposed";
+    return ", exposed";
   case Cause::Crowded:
-    return "unsafe, crowded";
+    return ", crowded";
   case Cause::Merged:
-    return "unsafe, merged";
+    return ", merged";
   }
-  return "safe";
+  return "";
+}
+
+std::string nameOf(Classes Set) {
+  std::string Text;
+  for (size_t Number = 0; Number < abi::ClassNames.size(); ++Number)
+    if (Set.has(static_cast<Class>(Number)))
+      Text +=
+          (Text.empty() ? "" : " or ") + std::string(abi::ClassNames[Number]);
+  return Text;
 }
 
 class VerdictPrinter {
@@ -30,13 +39,15 @@ public:
 
   void print(const Verdict &Result) {
     // Unpacked, so that this stops compiling when a verdict gains a part.
-    const auto &[Variants, Globals, Callbacks, Placements, Breaches, Steps,
-                 Predictions, Merged] = Result;
+    const auto &[Variants, Pools, Globals, Callbacks, Placements, Breaches,
+                 Steps, Predictions, Merged] = Result;
     for (size_t Number = 0; Number < Variants.size(); ++Number)
       print(Number, Variants[Number]);
+    for (size_t Number = 0; Number < Pools.size(); ++Number)
+      Out << "pool " << Number << ':' << functions(Pools[Number]) << '\n';
     for (uint32_t Number = 0; Number < Globals.size(); ++Number) {
       Out << "global " << Spell.global(Number);
-      print(Globals[Number]);
+      printFate(Globals[Number]);
     }
     for (const Placement &Each : Placements)
       print(Each);
@@ -61,23 +72,38 @@ private:
     return List.empty() ? "" : Text;
   }
 
+  std::string functions(const std::vector<uint32_t> &Numbers) const {
+    std::string Text;
+    for (uint32_t Each : Numbers)
+      Text += " " + Spell.function(Each);
+    return Text;
+  }
+
   void print(size_t Number, const Variant &Form) {
     Out << "variant " << Number << ": " << Spell.function(Form.Function)
         << (Form.IsOriginal ? "\n" : ", a clone\n");
-    auto PrintSites = [&](std::string Text, const std::vector<Site> &Sites) {
-      for (Site Each : Sites)
-        Text += " " + Spell.site(Form.Function, Each);
-      Out << (Sites.empty() ? "" : Text + '\n');
+    auto Start = [&](const char *Verb, Site Where) -> std::ostream & {
+      return Out << "  " << Verb << ' ' << Spell.site(Form.Function, Where);
     };
-    PrintSites("  affected", Form.Affected);
-    PrintSites("  in-region", Form.InRegion);
+    for (const Allocation &Each : Form.Allocations)
+      Start("allocate", Each.Where) << ": " << abi::nameOf(Each.In) << '\n';
+    for (const Access &Each : Form.Accesses)
+      Start("write", Each.Where) << ": " << nameOf(Each.Allowed)
+                                 << (Each.IsInRegion ? ", in region\n" : "\n");
+    for (const IndirectCall &Each : Form.IndirectCalls) {
+      Start("dispatch", Each.Where) << ':' << functions(Each.Targets);
+      if (Each.Pool != IndirectCall::NoPool)
+        Out << " (pool " << Each.Pool << ')';
+      Out << (Each.MayBeForeign ? " (foreign)\n" : "\n");
+    }
     for (const Redirect &Each : Form.Redirects)
-      Out << "  redirect " << Spell.site(Form.Function, Each.Where)
-          << " to variant " << Each.Callee << '\n';
+      Start("redirect", Each.Where) << " to variant " << Each.Callee << '\n';
   }
 
-  void print(const Reason &Because) {
-    Out << points(" from", Because.Context) << ": " << nameOf(Because.Why);
+  void printFate(const Placement &Object) {
+    const Reason &Because = Object.Because;
+    Out << points(" from", Because.Context) << ": " << abi::nameOf(Object.In)
+        << nameOf(Because.Why);
     if (Because.Use != Point{})
       Out << " at " << Spell.point(Because.Use);
     if (Because.Origin != Point{})
@@ -91,7 +117,7 @@ private:
     else
       Out << (Object.IsHeap ? "heap " : "slot ")
           << Spell.point(Object.Allocation);
-    print(Object.Because);
+    printFate(Object);
   }
 
   std::ostream &Out;

@@ -50,7 +50,7 @@ struct Instance {
   std::vector<Use> Writes = {}, Marks = {}, Demands = {};
   std::vector<Call> Calls = {};
   std::vector<Crossing> Crossings = {};
-  std::vector<flow::Site> ForeignCalls = {};
+  std::vector<flow::IndirectCall> IndirectCalls = {};
 };
 
 class Analysis {
@@ -67,6 +67,8 @@ public:
   /// For each function, the instance that its address stands for.
   std::vector<std::optional<InstanceId>> Shared;
   std::set<uint32_t> Callbacks;
+  /// For each exchange, the functions that it leads to.
+  std::vector<std::vector<uint32_t>> Pools;
   /// For each global that stands for other objects, those objects.
   std::map<ObjectId, Node> StoodFor;
   /// Foreign code, or a pointer made from an unknown integer, may write the
@@ -84,6 +86,12 @@ private:
 
   /// A signature and, for a virtual call, a vtable's offset.
   using ExchangeKey = std::pair<uint32_t, std::optional<int64_t>>;
+
+  /// Joins the calls through the blob to the merged functions that fit them.
+  struct Exchange {
+    Ports Ends;
+    uint32_t Pool;
+  };
 
   class Interpreter;
 
@@ -104,8 +112,9 @@ private:
                 const Ports &Ends);
   void callForeign(InstanceId Caller, flow::Site Where, const Ports &Ends);
   void callBack(uint32_t Function, const Ports &Ends);
-  void callThroughBlob(const flow::Statement &S, const Ports &Ends);
-  void offer(uint32_t Function, const ExchangeKey &Key, const Ports &Ends);
+  /// Returns the pool of the functions that it reaches.
+  uint32_t callThroughBlob(const flow::Statement &S, const Ports &Ends);
+  void offer(uint32_t Function, const ExchangeKey &Key, const Exchange &To);
   void onFunctionMerged(uint32_t Function);
 
   const Tuning &Tuned;
@@ -115,8 +124,7 @@ private:
   uint64_t DispatchAllowance;
   std::map<InstanceId, Ports> SharedPorts;
   std::deque<InstanceId> Uninterpreted;
-  /// These join the calls through the blob to the merged functions that fit.
-  std::map<ExchangeKey, Ports> Exchanges;
+  std::map<ExchangeKey, Exchange> Exchanges;
   std::multimap<uint32_t, uint32_t> MergedBySignature;
   /// Addresses that became integers. They matter once an integer comes back.
   std::vector<std::pair<flow::Point, Pointers>> Exposed;

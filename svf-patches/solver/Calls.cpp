@@ -68,26 +68,39 @@ void Analysis::call(InstanceId Caller, const Statement &S, uint32_t Callee,
 
 void Analysis::dispatch(InstanceId Caller, const Statement &S, Pointers Callee,
                         const Ports &Ends) {
+  size_t Index = Instances[Caller].IndirectCalls.size();
+  Instances[Caller].IndirectCalls.push_back({S.Where});
   Heap.forEach(Callee, [=, this, &S, Cloned = 0U](Element Target) mutable {
+    // Looked up each time, since the caller may not have added its last call.
+    auto Found = [&]() -> IndirectCall & {
+      return Instances[Caller].IndirectCalls[Index];
+    };
+    auto CallForeign = [&] {
+      Found().MayBeForeign = true;
+      callForeign(Caller, S.Where, Ends);
+    };
     if (Target <= Blob) {
       if (S.How == Dispatch::Foreign)
-        callForeign(Caller, S.Where, Ends);
+        CallForeign();
       if (Target == Blob)
-        callThroughBlob(S, Ends);
+        Found().Pool = callThroughBlob(S, Ends);
       return;
     }
     if (Heap.kindOf(Heap.objectOf(Target)) != ObjectKind::Function)
       return;
     uint32_t Id = Heap.objectOf(Target) - functionObject(0);
     const Function &Code = Program.Functions[Id];
-    if (S.How == Dispatch::Callback)
+    if (S.How == Dispatch::Callback) {
+      Found().Targets.push_back(Id);
       return callBack(Id, Ends);
+    }
     if (Code.IsForeign && S.How != Dispatch::Virtual &&
         S.How != Dispatch::Implied)
-      return callForeign(Caller, S.Where, Ends);
+      return CallForeign();
     // Any other mismatch is left to pass: programs do cast function pointers.
     if (Code.Parameters != S.Arguments.size() && S.How != Dispatch::Foreign)
       return;
+    Found().Targets.push_back(Id);
 
     // A gate would not know a clone from its original.
     bool CanRedirect = S.How == Dispatch::Pointer || S.How == Dispatch::Virtual;
@@ -105,7 +118,6 @@ void Analysis::dispatch(InstanceId Caller, const Statement &S, Pointers Callee,
 }
 
 void Analysis::callForeign(InstanceId Caller, Site Where, const Ports &Ends) {
-  Instances[Caller].ForeignCalls.push_back(Where);
   for (Pointers Argument : Ends.Arguments)
     Heap.merge(Argument, Cause::Foreign, {Instances[Caller].Function, Where});
   Pointers Anything = unknown();
@@ -123,30 +135,35 @@ void Analysis::callBack(uint32_t Id, const Ports &Ends) {
       Heap.flow(Argument, Parameter.Id);
 }
 
-void Analysis::callThroughBlob(const Statement &S, const Ports &Ends) {
+uint32_t Analysis::callThroughBlob(const Statement &S, const Ports &Ends) {
   // libc's callbacks have a C ABI, and merging such a function already calls it
   // with the blob.
   if (S.How == Dispatch::Callback) {
     for (Pointers Argument : Ends.Arguments)
       Heap.merge(Argument, Cause::Merged, {});
-    return;
+    return IndirectCall::NoPool;
   }
   bool IsVirtual = S.How == Dispatch::Virtual || S.How == Dispatch::Implied;
   ExchangeKey Key{S.Index, IsVirtual ? std::optional(S.Offset) : std::nullopt};
   auto [Entry, IsNew] = Exchanges.try_emplace(Key);
   if (IsNew) {
-    Entry->second = freshPorts(Ends.Arguments.size(), Ends.Results.size());
+    Entry->second = {freshPorts(Ends.Arguments.size(), Ends.Results.size()),
+                     static_cast<uint32_t>(Pools.size())};
+    Pools.emplace_back();
     auto [First, Last] = MergedBySignature.equal_range(S.Index);
     for (; First != Last; ++First)
       offer(First->second, Key, Entry->second);
   }
-  join(Ends, Entry->second);
+  join(Ends, Entry->second.Ends);
+  return Entry->second.Pool;
 }
 
-void Analysis::offer(uint32_t Id, const ExchangeKey &Key, const Ports &Ends) {
+void Analysis::offer(uint32_t Id, const ExchangeKey &Key, const Exchange &To) {
   const std::vector<int64_t> &Offsets = Program.Functions[Id].TableOffsets;
-  if (!Key.second || std::ranges::count(Offsets, *Key.second))
-    join(Ends, SharedPorts[share(Id)]);
+  if (Key.second && !std::ranges::count(Offsets, *Key.second))
+    return;
+  Pools[To.Pool].push_back(Id);
+  join(To.Ends, SharedPorts[share(Id)]);
 }
 
 void Analysis::onFunctionMerged(uint32_t Id) {

@@ -133,6 +133,7 @@ int main(int Count, char **Arguments) {
   solver::Placing Placed(Solved);
   flow::Verdict Verdict;
   Verdict.Variants = solver::findVariants(Solved, Placed);
+  Verdict.Pools = Solved.Pools;
   Verdict.Callbacks.assign(Solved.Callbacks.begin(), Solved.Callbacks.end());
   Verdict.Steps = Solved.Heap.graph().steps();
   Placed.describe(Verdict);

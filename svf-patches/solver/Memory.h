@@ -4,7 +4,7 @@
 #ifndef STOCKADE_SOLVER_MEMORY_H
 #define STOCKADE_SOLVER_MEMORY_H
 
-#include "flow/Flow.h"
+#include "flow/Verdict.h"
 #include "solver/Graph.h"
 
 #include <deque>

@@ -65,12 +65,19 @@ bool Placing::staysInRegion(Pointers Written) const {
   return HasTarget;
 }
 
-std::vector<Site> Placing::checksInRegion(InstanceId Id) const {
-  std::set<Site> Sites(Checks[Id].begin(), Checks[Id].end());
+std::vector<Access> Placing::accesses(InstanceId Id) const {
+  std::map<Site, bool> IsInRegion;
+  for (Site Where : Checks[Id])
+    IsInRegion[Where] = true;
+  IsInRegion.erase(NoSite);
   for (const Instance::Use &Write : Solved.Instances[Id].Writes)
-    if (Sites.contains(Write.Where) && !staysInRegion(Write.Through))
-      Sites.erase(Write.Where);
-  return {Sites.begin(), Sites.end()};
+    if (auto Entry = IsInRegion.find(Write.Where); Entry != IsInRegion.end())
+      Entry->second = Entry->second && staysInRegion(Write.Through);
+  std::vector<Access> Found;
+  Found.reserve(IsInRegion.size());
+  for (auto [Where, Stays] : IsInRegion)
+    Found.push_back({Where, Classes::only(Class::Unsafe), Stays});
+  return Found;
 }
 
 void Placing::judgeMerged() {
@@ -127,7 +134,7 @@ void Placing::judgeStandIns() {
 }
 
 Placement Placing::placement(ObjectId Id) const {
-  Placement Result{{}, false, Reasons[Id]};
+  Placement Result{{}, false, classOf(Id), Reasons[Id]};
   auto Entry = Allocated.find(Id);
   if (Entry == Allocated.end())
     return Result;
@@ -163,7 +170,7 @@ std::optional<Placement> Placing::findBreach(Pointers Protected) {
     auto [Next, As] = Pending.back();
     Pending.pop_back();
     if (Next == Blob && IsBlobWritten)
-      return Placement{{}, false, {Cause::Merged, {}, {}, {}}};
+      return Placement{{}, false, Class::Unsafe, {Cause::Merged, {}, {}, {}}};
     if (Next <= Blob ||
         Heap.kindOf(Heap.objectOf(Next)) != ObjectKind::Variable)
       continue;
@@ -180,9 +187,8 @@ std::optional<Placement> Placing::findBreach(Pointers Protected) {
 }
 
 void Placing::describe(Verdict &Into) {
-  Into.Globals.assign(
-      Reasons.begin(),
-      Reasons.begin() + static_cast<ptrdiff_t>(Solved.Program.Globals.size()));
+  for (ObjectId Id = 0; Id < Solved.Program.Globals.size(); ++Id)
+    Into.Globals.push_back(placement(Id));
   for (const auto &[Id, Where] : Allocated)
     if (Where.second.IsHeap || isUnsafe(Id))
       Into.Placements.push_back(placement(Id));

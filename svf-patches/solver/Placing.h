@@ -1,4 +1,4 @@
-// Reads off a finished analysis which objects are unsafe, and why.
+// Reads off a finished analysis the class of each object, and why.
 
 #ifndef STOCKADE_SOLVER_PLACING_H
 #define STOCKADE_SOLVER_PLACING_H
@@ -11,18 +11,17 @@ class Placing {
 public:
   explicit Placing(Analysis &Solved);
 
-  bool isUnsafe(ObjectId Id) const {
-    return Reasons[Id].Why != flow::Cause::None;
+  flow::Class classOf(ObjectId Id) const {
+    return isUnsafe(Id) ? flow::Class::Unsafe : flow::Class::Safe;
   }
-  /// The sites of the instance's writes that need a check.
-  const std::vector<flow::Site> &checks(InstanceId Id) const {
-    return Checks[Id];
-  }
-  /// Those of them whose every target will be in the unsafe region.
-  std::vector<flow::Site> checksInRegion(InstanceId Id) const;
+  /// The instance's writes that may not reach every class, by their sites.
+  std::vector<flow::Access> accesses(InstanceId Id) const;
   void describe(flow::Verdict &Into);
 
 private:
+  bool isUnsafe(ObjectId Id) const {
+    return Reasons[Id].Why != flow::Cause::None;
+  }
   void judgeWrites();
   void judgeMerged();
   void judgeStandIns();
@@ -34,6 +33,7 @@ private:
 
   Analysis &Solved;
   std::vector<flow::Reason> Reasons;
+  /// For each instance, the sites that write through an untrusted pointer.
   std::vector<std::vector<flow::Site>> Checks;
   std::map<ObjectId, std::pair<InstanceId, Instance::Allocation>> Allocated;
   bool IsBlobWritten;

@@ -12,16 +12,57 @@ template <typename T> static std::vector<T> sortedSet(std::vector<T> Items) {
   return Items;
 }
 
-static std::vector<Site> affectedSites(const Analysis &Solved,
-                                       const Placing &Placed, InstanceId Id) {
+/// Adds to \p Into what another context of the same call reaches.
+static void addTargets(IndirectCall &Into, const IndirectCall &Other) {
+  std::ranges::copy(Other.Targets, std::back_inserter(Into.Targets));
+  Into.Targets = sortedSet(std::move(Into.Targets));
+  Into.Pool = std::min(Into.Pool, Other.Pool);
+  Into.MayBeForeign |= Other.MayBeForeign;
+}
+
+/// Keeps \p Calls in the order of their sites, with one entry for each.
+static void addCall(std::vector<IndirectCall> &Calls, const IndirectCall &New) {
+  auto Entry =
+      std::ranges::lower_bound(Calls, New.Where, {}, &IndirectCall::Where);
+  if (Entry == Calls.end() || Entry->Where != New.Where)
+    Entry = Calls.insert(Entry, {New.Where});
+  addTargets(*Entry, New);
+}
+
+/// How the instance's own sites are to be compiled.
+static Variant describe(const Analysis &Solved, const Placing &Placed,
+                        InstanceId Id) {
   const Instance &Self = Solved.Instances[Id];
-  std::vector<Site> Sites = Placed.checks(Id);
-  std::ranges::copy(Self.ForeignCalls, std::back_inserter(Sites));
+  Variant Form{.Function = Self.Function, .Accesses = Placed.accesses(Id)};
   for (const Instance::Allocation &Each : Self.Allocations)
-    if (Placed.isUnsafe(Each.Object))
-      Sites.push_back(Each.Where);
-  std::erase(Sites, NoSite);
-  return sortedSet(std::move(Sites));
+    if (Class In = Placed.classOf(Each.Object); In != Class::Safe)
+      Form.Allocations.push_back({Each.Where, In});
+  Form.Allocations = sortedSet(std::move(Form.Allocations));
+  for (const IndirectCall &Each : Self.IndirectCalls)
+    if (Each.Where != NoSite)
+      addCall(Form.IndirectCalls, Each);
+  return Form;
+}
+
+/// What is worth a clone. Instances that differ only in the rest share a
+/// variant, which absorb() makes true of them all.
+static auto distinctionOf(const Variant &Form) {
+  std::vector<std::pair<Site, Classes>> Accesses;
+  Accesses.reserve(Form.Accesses.size());
+  for (const Access &Each : Form.Accesses)
+    Accesses.emplace_back(Each.Where, Each.Allowed);
+  std::vector<Site> Gated;
+  for (const IndirectCall &Each : Form.IndirectCalls)
+    if (Each.MayBeForeign)
+      Gated.push_back(Each.Where);
+  return std::tuple(Form.Function, Form.Allocations, Accesses, Gated);
+}
+
+static void absorb(Variant &Into, const Variant &Other) {
+  for (size_t Index = 0; Index < Into.Accesses.size(); ++Index)
+    Into.Accesses[Index].IsInRegion &= Other.Accesses[Index].IsInRegion;
+  for (const IndirectCall &Each : Other.IndirectCalls)
+    addCall(Into.IndirectCalls, Each);
 }
 
 /// Numbers the instances so that those with equal keys get equal numbers.
@@ -54,10 +95,14 @@ std::vector<Variant> findVariants(const Analysis &Solved,
     return sortedSet(std::move(Redirects));
   };
 
+  std::vector<Variant> Forms;
+  Forms.reserve(Instances.size());
+  for (InstanceId Id = 0; Id < Instances.size(); ++Id)
+    Forms.push_back(describe(Solved, Placed, Id));
+
   // Split by an instance's own sites, then by its callees until nothing splits.
-  uint32_t Count = partition(Groups, [&](InstanceId Id) {
-    return std::pair(Instances[Id].Function, affectedSites(Solved, Placed, Id));
-  });
+  uint32_t Count = partition(
+      Groups, [&](InstanceId Id) { return distinctionOf(Forms[Id]); });
   for (uint32_t Before = 0; Before != Count;)
     Before = std::exchange(Count, partition(Groups, [&](InstanceId Id) {
                              return std::pair(Groups[Id], RedirectsOf(Id));
@@ -65,15 +110,13 @@ std::vector<Variant> findVariants(const Analysis &Solved,
 
   std::vector<Variant> Variants;
   for (InstanceId Id = 0; Id < Instances.size(); ++Id) {
-    std::vector<Site> InRegion = Placed.checksInRegion(Id);
-    if (Groups[Id] == Variants.size())
-      Variants.push_back({Instances[Id].Function, IsOriginal(Id),
-                          affectedSites(Solved, Placed, Id), RedirectsOf(Id),
-                          InRegion});
-    // It is not worth a clone, so it must hold in all that share the variant.
-    std::erase_if(Variants[Groups[Id]].InRegion, [&](Site Where) {
-      return !std::ranges::binary_search(InRegion, Where);
-    });
+    if (Groups[Id] < Variants.size()) {
+      absorb(Variants[Groups[Id]], Forms[Id]);
+      continue;
+    }
+    Variant &New = Variants.emplace_back(std::move(Forms[Id]));
+    New.IsOriginal = IsOriginal(Id);
+    New.Redirects = RedirectsOf(Id);
   }
   return Variants;
 }

@@ -1,11 +1,11 @@
 ; RUN: %classify %s | FileCheck %s
-; A coroutine's variable is known by its name, whatever else shares its bytes.
+; A coroutine's variable is known by its key, whatever else shares its bytes.
 
 declare ptr @malloc(i64)
 declare ptr @stockade.untrusted.dep(ptr)
 
-declare ptr @stockade.saved.a_0_8(ptr)
-declare ptr @stockade.saved.b_0_8(ptr)
+declare ptr @stockade.saved.a(ptr)
+declare ptr @stockade.saved.b(ptr)
 
 ; CHECK: %reached = call ptr @malloc(i64 8), !stockade.class
 ; CHECK: %apart = call ptr @malloc(i64 8){{$}}
@@ -15,8 +15,8 @@ define void @main() {
   %reached = call ptr @malloc(i64 8)
   %apart = call ptr @malloc(i64 8)
   %state = alloca [8 x i8]
-  %one = call ptr @stockade.saved.a_0_8(ptr %state)
-  %another = call ptr @stockade.saved.b_0_8(ptr %state)
+  %one = call ptr @stockade.saved.a(ptr %state)
+  %another = call ptr @stockade.saved.b(ptr %state)
   store ptr %reached, ptr %one
   store ptr %apart, ptr %another
   %back = load ptr, ptr %one
@@ -25,3 +25,7 @@ define void @main() {
   store i8 2, ptr %apart
   ret void
 }
+
+!stockade.fields = !{!0, !1}
+!0 = !{!"a", i64 8}
+!1 = !{!"b", i64 8}

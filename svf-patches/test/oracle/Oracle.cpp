@@ -7,8 +7,9 @@
 //
 //   points FUNCTION:VALUE OBJECT OFFSET
 //   merged OBJECT
-//   affected FUNCTION!SITE
 //   unsafe GLOBAL
+//   unsafe|checked|gated FUNCTION!SITE
+//   calls FUNCTION!SITE FUNCTION
 
 #include "flow/Text.h"
 #include "test/oracle/Addresses.h"
@@ -79,10 +80,11 @@ private:
     return V == NoValue ? Sets.addNode() : In.Values[V];
   }
 
-  std::string affected(const Frame &In, const Statement &S) const {
+  std::string about(const char *Verb, const Frame &In, const Statement &S,
+                    const std::string &Rest = "") const {
     return S.Where == NoSite
                ? ""
-               : "affected " + Spell.point({In.Function, S.Where});
+               : Verb + (" " + Spell.point({In.Function, S.Where})) + Rest;
   }
 
   void demand(const std::string &Line) {
@@ -103,10 +105,10 @@ private:
     switch (S.Kind) {
     case Op::Slot:
     case Op::Heap:
-      return Sets.address(
-          Sets.addObject({Form::Variable, nameOf(In, S.Target), affected(In, S),
-                          static_cast<int64_t>(S.Size)}),
-          Target);
+      return Sets.address(Sets.addObject({Form::Variable, nameOf(In, S.Target),
+                                          about("unsafe", In, S),
+                                          static_cast<int64_t>(S.Size)}),
+                          Target);
     case Op::Global:
       return Sets.address(Globals[S.Index], Target);
     case Op::Function:
@@ -135,7 +137,7 @@ private:
       return Sets.address(Untrusted, Target);
     case Op::Write:
       return ifUntrusted(Source, [this, &In, &S, Source] {
-        demand(affected(In, S));
+        demand(about("checked", In, S));
         Sets.copy(Source, Unsafe);
       });
     case Op::Escape:
@@ -199,13 +201,16 @@ private:
     const Function &Code = Whole.Functions[Target.Number];
     if (S.How == Dispatch::Foreign &&
         (Callee == Outside || Callee == Untrusted || Code.IsForeign)) {
-      demand(affected(From, S));
+      demand(about("gated", From, S));
       for (Value Argument : S.Arguments)
         Sets.copy(node(From, Argument), Outside);
       Node Anything = unknown();
       for (Value Result : S.Results)
         Sets.copy(Anything, node(From, Result));
     } else if (Target.Is == Form::Function && fits(S, Code)) {
+      // The verdict leaves out the merged functions that libc may call.
+      if (S.How != Dispatch::Callback && !Code.IsForeign)
+        demand(about("calls", From, S, " " + Spell.function(Target.Number)));
       call(From, S, Target.Number);
     }
   }

@@ -52,13 +52,23 @@ class Answer:
                     self.positions[f"{function}:{holder}", name].add((int(offset), int(stride)))
 
     def _read_verdict(self, lines: list[str]) -> None:
+        rows = [re.sub("[,:()]", "", line).split() for line in lines]
+        pools = {row[1]: row[2:] for row in rows if row[:1] == ["pool"]}
         function = ""
-        for line in lines:
-            match line.replace(",", "").replace(":", "").split():
+        for row in rows:
+            match row:
                 case ["variant", _, name, *_]:
                     function = name
-                case ["affected", *sites]:
-                    self.facts.update(f"affected {function}{site}" for site in sites)
+                case ["allocate", site, "unsafe"]:
+                    self.facts.add(f"unsafe {function}{site}")
+                case ["write", site, "unsafe", *_]:
+                    self.facts.add(f"checked {function}{site}")
+                case ["dispatch", site, *targets]:
+                    if "foreign" in targets:
+                        self.facts.add(f"gated {function}{site}")
+                    if "pool" in targets:
+                        targets += pools[targets[targets.index("pool") + 1]]
+                    self.facts.update(f"calls {function}{site} {name}" for name in targets)
                 case ["global", name, "unsafe", *_]:
                     self.facts.add(f"unsafe {name}")
 

@@ -1,6 +1,5 @@
 //! Turns a mark whose type is known into the calls that `llvm-passes/marks` expands.
-//!
-//! Each call takes the address of the marked value, then pairs of an offset and a stride.
+//! abi/src/marks.rs gives their form.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -8,47 +7,76 @@ use std::sync::Mutex;
 use rustc_codegen_ssa::driver_hooks::MarkCall;
 use rustc_middle::ty::layout::TyAndLayout;
 use rustc_middle::ty::{self, Instance, Ty, TyCtxt, TypingEnv};
-use rustc_span::sym;
+use rustc_span::{Symbol, sym};
+use stockade_abi::{Enumeration, marker, marks};
 
+use super::fields::FieldId;
 use super::pointers::{self, Pointers, Position};
-use super::{Kind, Mark};
+use super::{Kind, Label, Mark};
 
 pub fn calls_for<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Vec<MarkCall>> {
     let mark = Mark::of_instance(tcx, instance)?;
-    let found = marked_pointers(tcx, mark).unwrap_or_default();
-    let name = match mark.kind {
-        Kind::Pointer | Kind::Value => "untrusted",
-        Kind::Contents | Kind::Elements | Kind::Dropped => "contents",
-        Kind::Foreign => "foreign",
-        Kind::Address => "address",
-        Kind::FromAddress => "from_address",
-        Kind::ToBytes => "to_bytes",
-        Kind::FromBytes => "from_bytes",
-        Kind::Saved => "saved",
-        Kind::Shared => "shared",
-        Kind::Recast => "recast",
+    Some(match mark.label {
+        Label::Author(author) => calls_by_author(tcx, mark, author),
+        Label::Field(field) => vec![call_for_field(tcx, mark, field)],
+    })
+}
+
+fn name_in_ir(kind: Kind) -> &'static str {
+    let in_ir = match kind {
+        Kind::Pointer | Kind::Value => marks::Mark::Untrusted,
+        Kind::Contents | Kind::Elements | Kind::Dropped => marks::Mark::Contents,
+        Kind::Foreign => marks::Mark::Foreign,
+        Kind::Address => marks::Mark::Address,
+        Kind::FromAddress => marks::Mark::FromAddress,
+        Kind::ToBytes => marks::Mark::ToBytes,
+        Kind::FromBytes => marks::Mark::FromBytes,
+        Kind::Saved => marks::Mark::Saved,
+        Kind::Shared => marks::Mark::Shared,
+        Kind::Recast => marks::Mark::Recast,
     };
-    let mut symbols = vec![(format!("{name}.{}", mark.label), found.direct)];
+    in_ir.name()
+}
+
+fn call_for_field<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, field: FieldId) -> MarkCall {
+    let size = match mark.kind {
+        Kind::Saved => pointee(tcx, mark.ty).and_then(|variable| layout_of(tcx, variable)),
+        _ => None,
+    };
+    MarkCall {
+        symbol: intern([marker!(raw_field_prefix), name_in_ir(mark.kind)].concat()),
+        constants: vec![field.0, size.map_or(0, |layout| layout.size.bytes())],
+    }
+}
+
+fn calls_by_author<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, author: Symbol) -> Vec<MarkCall> {
+    let found = marked_pointers(tcx, mark, author).unwrap_or_default();
+    let mut calls = Vec::new();
+    let mut add = |prefix, kind, leading: &[u64], at: BTreeSet<Position>| {
+        if !at.is_empty() {
+            let pairs = at.iter().flat_map(|at| [at.offset, at.stride]);
+            calls.push(MarkCall {
+                symbol: intern(format!("{prefix}{}.{author}", name_in_ir(kind))),
+                constants: leading.iter().copied().chain(pairs).collect(),
+            });
+        }
+    };
+    add(marker!(raw_mark_prefix), mark.kind, &[], found.direct);
     // A coroutine that is assigned over cannot be garbage that merely looks like one, since only
     // the compiler can make it, and its own safe code is what drops its variables.
     if mark.kind != Kind::Dropped {
-        let saved = found.saved.into_iter();
-        symbols.extend(saved.map(|(field, at)| (format!("contents.{}.{field}", mark.label), at)));
+        for (FieldId(field), variable) in found.saved {
+            let (prefix, row) = (marker!(raw_field_prefix), [field, variable.size]);
+            add(prefix, Kind::Contents, &row, variable.pointers);
+        }
     }
-    let calls = symbols
-        .into_iter()
-        .filter(|(_, at)| !at.is_empty())
-        .map(|(name, at)| MarkCall {
-            symbol: intern(format!("stockade.mark.{name}")),
-            constants: at.iter().flat_map(|at| [at.offset, at.stride]).collect(),
-        });
-    Some(calls.collect())
+    calls
 }
 
-fn marked_pointers<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>) -> Option<Pointers> {
+fn marked_pointers<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, author: Symbol) -> Option<Pointers> {
     let layout = layout_of(tcx, mark.ty)?;
     match mark.kind {
-        Kind::Value => Some(pointers::find(tcx, layout, 0, mark.label)),
+        Kind::Value => Some(pointers::find(tcx, layout, 0, author)),
         Kind::Contents | Kind::Elements | Kind::Dropped => {
             let pointee = layout_of(tcx, pointee(tcx, mark.ty)?)?;
             let stride = if mark.kind == Kind::Elements {
@@ -56,7 +84,7 @@ fn marked_pointers<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>) -> Option<Pointers
             } else {
                 0
             };
-            Some(pointers::find(tcx, pointee, stride, mark.label))
+            Some(pointers::find(tcx, pointee, stride, author))
         }
         Kind::ToBytes | Kind::FromBytes
             if !pointers::has_any(tcx, layout_of(tcx, pointee(tcx, mark.ty)?)?) =>

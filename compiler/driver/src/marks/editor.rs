@@ -9,7 +9,7 @@ use rustc_middle::mir::{
 use rustc_middle::ty::{Ty, TyCtxt};
 use rustc_span::{Spanned, Symbol};
 
-use super::{Kind, Mark};
+use super::{Kind, Label, Mark};
 
 pub struct Editor<'a, 'tcx> {
     pub tcx: TyCtxt<'tcx>,
@@ -54,7 +54,7 @@ impl<'a, 'tcx> Editor<'a, 'tcx> {
         place: Place<'tcx>,
         depth: usize,
         kind: Kind,
-        label: Symbol,
+        label: impl Into<Label>,
     ) -> Place<'tcx> {
         let (projection, within) = place.projection.split_at(depth);
         let pointee = PlaceRef {
@@ -83,7 +83,13 @@ impl<'a, 'tcx> Editor<'a, 'tcx> {
             .fold(value, |value, &kind| self.mark(value, kind, label))
     }
 
-    pub fn mark(&mut self, value: Operand<'tcx>, kind: Kind, label: Symbol) -> Operand<'tcx> {
+    pub fn mark(
+        &mut self,
+        value: Operand<'tcx>,
+        kind: Kind,
+        label: impl Into<Label>,
+    ) -> Operand<'tcx> {
+        let label = label.into();
         let ty = value.ty(self.body, self.tcx);
         let (destination, next, span) = (self.temporary(ty), self.new_block(), self.at.span);
         self.end_block(TerminatorKind::Call {

@@ -14,7 +14,7 @@ use rustc_middle::mir::{
 use rustc_middle::ty::adjustment::PointerCoercion;
 use rustc_middle::ty::layout::{LayoutCx, TyAndLayout};
 use rustc_middle::ty::{self, EarlyBinder, Instance, Ty, TyCtxt, TypeFoldable, TypingEnv};
-use rustc_span::{Symbol, sym};
+use rustc_span::sym;
 
 use super::codegen::layout_of;
 use super::editor::Editor;
@@ -60,10 +60,10 @@ pub fn mark_fields<'tcx>(
     for block in body.basic_blocks.indices() {
         let (editor, statements, mut terminator) = Editor::open(tcx, &mut marked, block);
         let mut marker = Marker { types, editor };
-        for name in survey
+        for field in survey
             .recast
             .drain(..)
-            .filter_map(|shared| shared_name(tcx, shared))
+            .filter_map(|shared| shared_id(tcx, shared))
         {
             let zero = Operand::const_from_scalar(
                 tcx,
@@ -71,7 +71,7 @@ pub fn mark_fields<'tcx>(
                 rustc_middle::mir::interpret::Scalar::from_u64(0),
                 body.span,
             );
-            marker.editor.mark(zero, Kind::Recast, name);
+            marker.editor.mark(zero, Kind::Recast, field);
         }
         statements
             .into_iter()
@@ -83,17 +83,18 @@ pub fn mark_fields<'tcx>(
     tcx.arena.alloc(marked)
 }
 
-/// Names field `index` of one state of a coroutine. A variable has the same name in every state.
-pub fn saved_name<'tcx>(tcx: TyCtxt<'tcx>, state: TyAndLayout<'tcx>, index: usize) -> String {
+/// Is the same in every crate that meets the field.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FieldId(pub u64);
+
+/// Field `index` of one state of a coroutine. A variable is the same field in every state.
+pub fn saved_id<'tcx>(tcx: TyCtxt<'tcx>, state: TyAndLayout<'tcx>, index: usize) -> FieldId {
     let field = state.field(&LayoutCx::new(tcx, TypingEnv::fully_monomorphized()), index);
-    let (offset, size) = (state.fields.offset(index).bytes(), field.size.bytes());
-    format!(
-        "{:x}_{offset}_{size}",
-        type_hash(tcx, Ty::new_tup(tcx, &[state.ty, field.ty]))
-    )
+    let before = Ty::new_array(tcx, tcx.types.u8, state.fields.offset(index).bytes());
+    id_of(tcx, Ty::new_tup(tcx, &[state.ty, before, field.ty]))
 }
 
-fn shared_name<'tcx>(tcx: TyCtxt<'tcx>, shared: Ty<'tcx>) -> Option<Symbol> {
+fn shared_id<'tcx>(tcx: TyCtxt<'tcx>, shared: Ty<'tcx>) -> Option<FieldId> {
     // `assume_init` changes the type and nothing else.
     let shared = match shared.kind() {
         ty::Adt(adt, args) if Some(adt.did()) == tcx.lang_items().maybe_uninit() => args.type_at(0),
@@ -110,11 +111,11 @@ fn shared_name<'tcx>(tcx: TyCtxt<'tcx>, shared: Ty<'tcx>) -> Option<Symbol> {
             .walk()
             .filter_map(|part| part.as_type())
             .any(is_private_to_std);
-    is_markable.then(|| Symbol::intern(&format!("{:x}", type_hash(tcx, shared))))
+    is_markable.then(|| id_of(tcx, shared))
 }
 
-fn type_hash<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> u64 {
-    tcx.type_id_hash(ty).truncate().as_u64()
+fn id_of<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> FieldId {
+    FieldId(tcx.type_id_hash(ty).truncate().as_u64())
 }
 
 /// The type of the value, if `ty` is one of std's items with these names.
@@ -144,7 +145,7 @@ impl<'tcx> Types<'tcx> {
     }
 
     /// The mark for `place`, if its last projection names one of the fields in question.
-    fn field(self, place: PlaceRef<'tcx>, body: &Body<'tcx>) -> Option<(Kind, Symbol)> {
+    fn field(self, place: PlaceRef<'tcx>, body: &Body<'tcx>) -> Option<(Kind, FieldId)> {
         let (base, ProjectionElem::Field(index, _)) = place.last_projection()? else {
             return None;
         };
@@ -152,28 +153,25 @@ impl<'tcx> Types<'tcx> {
         if !base.ty.is_coroutine() {
             let shared = value_of(self.tcx, base.ty, &["ArcInner", "RcInner"])
                 .filter(|_| index == SHARED_FIELD)?;
-            return Some((Kind::Shared, shared_name(self.tcx, self.concrete(shared))?));
+            return Some((Kind::Shared, shared_id(self.tcx, self.concrete(shared))?));
         }
         let cx = LayoutCx::new(self.tcx, TypingEnv::fully_monomorphized());
         let whole = layout_of(self.tcx, self.concrete(base.ty))?;
         let state = base
             .variant_index
             .map_or(whole, |variant| whole.for_variant(&cx, variant));
-        Some((
-            Kind::Saved,
-            Symbol::intern(&saved_name(self.tcx, state, index.as_usize())),
-        ))
+        Some((Kind::Saved, saved_id(self.tcx, state, index.as_usize())))
     }
 
     /// The first depth at which `place` has such a field, with its mark.
-    fn first_field(self, place: Place<'tcx>, body: &Body<'tcx>) -> Option<(usize, Kind, Symbol)> {
+    fn first_field(self, place: Place<'tcx>, body: &Body<'tcx>) -> Option<(usize, Kind, FieldId)> {
         (1..=place.projection.len()).find_map(|depth| {
             let prefix = PlaceRef {
                 local: place.local,
                 projection: &place.projection[..depth],
             };
             self.field(prefix, body)
-                .map(|(kind, name)| (depth, kind, name))
+                .map(|(kind, field)| (depth, kind, field))
         })
     }
 
@@ -291,9 +289,9 @@ impl<'tcx> MutVisitor<'tcx> for Marker<'_, 'tcx> {
 
     fn visit_place(&mut self, place: &mut Place<'tcx>, context: PlaceContext, _: Location) {
         while context.is_use()
-            && let Some((depth, kind, name)) = self.types.first_field(*place, self.editor.body)
+            && let Some((depth, kind, field)) = self.types.first_field(*place, self.editor.body)
         {
-            *place = self.editor.through_mark(*place, depth, kind, name);
+            *place = self.editor.through_mark(*place, depth, kind, field);
         }
     }
 }

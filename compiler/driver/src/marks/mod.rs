@@ -24,6 +24,7 @@ use rustc_span::{Span, Symbol};
 
 pub use author::is_sysroot;
 pub use codegen::calls_for;
+use fields::FieldId;
 pub use fields::mark_fields;
 pub use insert::insert;
 
@@ -76,23 +77,59 @@ impl Kind {
 }
 
 #[derive(Clone, Copy)]
+enum Label {
+    /// The crate in which the operation was written. Whether the user trusts it is only known, and
+    /// only matters, when an executable is linked.
+    Author(Symbol),
+    /// For the last three kinds.
+    Field(FieldId),
+}
+
+impl From<Symbol> for Label {
+    fn from(author: Symbol) -> Self {
+        Label::Author(author)
+    }
+}
+
+impl From<FieldId> for Label {
+    fn from(field: FieldId) -> Self {
+        Label::Field(field)
+    }
+}
+
+impl Label {
+    fn to_const(self, tcx: TyCtxt<'_>) -> ty::Const<'_> {
+        match self {
+            Label::Author(author) => ty::Const::new_value(
+                tcx,
+                ty::ValTree::from_raw_bytes(tcx, author.as_str().as_bytes()),
+                Ty::new_imm_ref(tcx, tcx.lifetimes.re_erased, tcx.types.str_),
+            ),
+            Label::Field(FieldId(number)) => ty::Const::from_target_usize(tcx, number),
+        }
+    }
+
+    fn from_const<'tcx>(tcx: TyCtxt<'tcx>, label: ty::Const<'tcx>) -> Option<Self> {
+        let value = label.to_value();
+        if let Some(number) = value.try_to_target_usize(tcx) {
+            return Some(FieldId(number).into());
+        }
+        let author = str::from_utf8(value.try_to_raw_bytes(tcx)?).ok()?;
+        Some(Symbol::intern(author).into())
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Mark<'tcx> {
     kind: Kind,
     ty: Ty<'tcx>,
-    /// The crate in which the operation was written. Whether the user trusts it is only known, and
-    /// only matters, when an executable is linked. For the last three kinds, a name for the field.
-    label: Symbol,
+    label: Label,
 }
 
 impl<'tcx> Mark<'tcx> {
     fn callee(self, tcx: TyCtxt<'tcx>, span: Span) -> Operand<'tcx> {
         let kind = ty::Const::from_target_usize(tcx, self.kind as u64);
-        let name = ty::ValTree::from_raw_bytes(tcx, self.label.as_str().as_bytes());
-        let label = ty::Const::new_value(
-            tcx,
-            name,
-            Ty::new_imm_ref(tcx, tcx.lifetimes.re_erased, tcx.types.str_),
-        );
+        let label = self.label.to_const(tcx);
         let black_box = black_box(tcx).expect("a body is marked only if core is present");
         Operand::function_handle(
             tcx,
@@ -107,11 +144,10 @@ impl<'tcx> Mark<'tcx> {
             return None;
         };
         let kind = Kind::ALL[kind.as_const()?.try_to_target_usize(tcx)? as usize];
-        let label = str::from_utf8(label.as_const()?.to_value().try_to_raw_bytes(tcx)?).ok()?;
         Some(Mark {
             kind,
             ty: ty.as_type()?,
-            label: Symbol::intern(label),
+            label: Label::from_const(tcx, label.as_const()?)?,
         })
     }
 }

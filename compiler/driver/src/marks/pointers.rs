@@ -7,6 +7,8 @@ use rustc_middle::ty::layout::{LayoutCx, TyAndLayout};
 use rustc_middle::ty::{self, Ty, TyCtxt, TypingEnv};
 use rustc_span::Symbol;
 
+use super::fields::{FieldId, saved_id};
+
 /// A longer array is described by its first element and a stride.
 const LONGEST_LISTED_ARRAY: u64 = 16;
 
@@ -20,8 +22,13 @@ pub struct Position {
 #[derive(Default)]
 pub struct Pointers {
     pub direct: BTreeSet<Position>,
-    /// Those in each variable that a coroutine keeps, by its name in `fields.rs`.
-    pub saved: BTreeMap<String, BTreeSet<Position>>,
+    /// Those in each variable that a coroutine keeps.
+    pub saved: BTreeMap<FieldId, Variable>,
+}
+
+pub struct Variable {
+    pub size: u64,
+    pub pointers: BTreeSet<Position>,
 }
 
 /// False if no instance of the generic `ty` can have a pointer that [`find`] would list.
@@ -160,12 +167,14 @@ impl<'tcx> Search<'tcx> {
     }
 
     fn saved_variable(&mut self, state: TyAndLayout<'tcx>, index: usize) {
-        let name = super::fields::saved_name(self.tcx, state, index);
-        if !self.found.saved.contains_key(&name) {
+        let id = saved_id(self.tcx, state, index);
+        if !self.found.saved.contains_key(&id) {
+            let field = state.field(&self.cx, index);
             let outer = std::mem::take(&mut self.found.direct);
-            self.value(state.field(&self.cx, index), Position::default(), false);
-            let inner = std::mem::replace(&mut self.found.direct, outer);
-            self.found.saved.insert(name, inner);
+            self.value(field, Position::default(), false);
+            let pointers = std::mem::replace(&mut self.found.direct, outer);
+            let size = field.size.bytes();
+            self.found.saved.insert(id, Variable { size, pointers });
         }
     }
 
