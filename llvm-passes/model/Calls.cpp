@@ -96,8 +96,10 @@ void FunctionBuilder::giveResult(CallBase &Call, Address Result) {
 
 /// The crate that makes \p Call, if rustc said that its callee may be foreign.
 static std::optional<StringRef> foreignCaller(const CallBase &Call) {
-  if (Call.getAttributes().hasFnAttr(CallerAttr))
-    return Call.getAttributes().getFnAttr(CallerAttr).getValueAsString();
+  if (Call.getAttributes().hasFnAttr(abi::attribute::Caller))
+    return Call.getAttributes()
+        .getFnAttr(abi::attribute::Caller)
+        .getValueAsString();
   SmallVector<const Value *> Callees;
   getUnderlyingObjects(Call.getCalledOperand(), Callees);
   for (const Value *Callee : Callees)

@@ -23,7 +23,8 @@ static constexpr uint64_t WriteStr = FirstMethod,
                           WriteChar = FirstMethod + flow::WordSize;
 
 static bool isSysrootFmt(const Function &F) {
-  return !F.hasFnAttribute(CrateAttr) && F.getName().contains("3fmt");
+  return !F.hasFnAttribute(abi::attribute::DefiningCrate) &&
+         F.getName().contains("3fmt");
 }
 
 static bool isFormatter(const Function *F) {
@@ -31,7 +32,7 @@ static bool isFormatter(const Function *F) {
       !F->getReturnType()->isIntegerTy(1))
     return false;
   // The released std was compiled without the attribute.
-  return F->hasFnAttribute(FormatterAttr) ||
+  return F->hasFnAttribute(abi::attribute::Formatter) ||
          (isSysrootFmt(*F) && F->getArg(0)->getType()->isPointerTy() &&
           F->getArg(1)->getType()->isPointerTy());
 }
@@ -214,7 +215,8 @@ void FunctionBuilder::summariseFormatting(Function &F) {
 void FunctionBuilder::summariseFormattingCall(CallBase &Call,
                                               const Function &Callee) {
   StringRef Name = Callee.getName();
-  if (Callee.hasFnAttribute(CrateAttr) || !Name.contains("4core") ||
+  if (Callee.hasFnAttribute(abi::attribute::DefiningCrate) ||
+      !Name.contains("4core") ||
       !(isSysrootFmt(Callee) || Callee.doesNotReturn()))
     return;
   if (Name.ends_with("_4core3fmt5write") && Call.arg_size() == 4)

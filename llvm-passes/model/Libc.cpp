@@ -20,7 +20,8 @@ static bool hasReceiverOutsideSysroot(const Module &M) {
     return lookupLibc(Callee) && any_of(Callee.users(), [](const User *Using) {
              const auto *Call = dyn_cast<CallBase>(Using);
              const LibcFunction *Entry = Call ? lookupLibc(*Call) : nullptr;
-             return Entry && Call->getAttributes().hasFnAttr(CallerAttr) &&
+             return Entry &&
+                    Call->getAttributes().hasFnAttr(abi::attribute::Caller) &&
                     (Entry->Choice || Entry->find(LibcEffect::Receives));
            });
   });

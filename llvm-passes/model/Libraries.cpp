@@ -43,7 +43,8 @@ Address FunctionBuilder::received() {
 /// std maps only the files that it takes symbols from.
 static bool mayMapFile(const CallBase &Map) {
   constexpr unsigned FlagsArg = 3;
-  if (!Map.getAttributes().hasFnAttr(CallerAttr) || Map.arg_size() <= FlagsArg)
+  if (!Map.getAttributes().hasFnAttr(abi::attribute::Caller) ||
+      Map.arg_size() <= FlagsArg)
     return false;
   KnownBits Flags =
       computeKnownBits(Map.getArgOperand(FlagsArg), Map.getDataLayout());

@@ -11,16 +11,6 @@
 
 namespace stockade::model {
 
-/// Function attributes that the compiler sets.
-inline constexpr llvm::StringLiteral CrateAttr = "stockade-crate";
-inline constexpr llvm::StringLiteral CAbiAttr = "stockade-c-abi";
-inline constexpr llvm::StringLiteral FormatterAttr = "stockade-formatter";
-/// Some parameter that looks like a number is an array or struct of one word.
-inline constexpr llvm::StringLiteral TakesAggregateAttr =
-    "stockade-takes-aggregate";
-/// On a direct call, takes the place of the mark on its callee.
-inline constexpr llvm::StringLiteral CallerAttr = "stockade-caller";
-
 struct Site {
   enum class Role : uint8_t {
     /// Allocates an object.

@@ -46,7 +46,8 @@ void ProgramBuilder::declare(Function &F) {
   Code.Values = Code.Parameters + Code.Results;
   Code.Signature = signatureNumber(F.getFunctionType());
   Code.IsForeign = F.isDeclaration();
-  Code.HasCAbi = F.hasFnAttribute(CAbiAttr) && F.hasFnAttribute(CrateAttr);
+  Code.HasCAbi = F.hasFnAttribute(abi::attribute::CAbi) &&
+                 F.hasFnAttribute(abi::attribute::DefiningCrate);
   Code.IsFailure = F.doesNotReturn() && F.hasFnAttribute(Attribute::Cold);
   Code.IsAddressTaken = !Code.IsForeign && F.hasAddressTaken();
   Code.IsEntry =
@@ -58,7 +59,7 @@ void ProgramBuilder::declare(Function &F) {
         return isa<Function, GlobalAlias>(Using) ||
                (Call && Call->getFunction()->hasFnAttribute(InAllocatorAttr));
       }));
-  bool IsExported = F.hasFnAttribute(CAbiAttr)
+  bool IsExported = F.hasFnAttribute(abi::attribute::CAbi)
                         ? !F.hasLocalLinkage() || Code.IsAddressTaken
                         : F.getName() == "main";
   if (IsExported && !Code.IsForeign)
@@ -167,7 +168,7 @@ void ProgramBuilder::initialiseGlobals() {
   }
   for (Function &F : M)
     if (!F.isDeclaration() && !F.hasLocalLinkage() &&
-        F.hasFnAttribute(CrateAttr))
+        F.hasFnAttribute(abi::attribute::DefiningCrate))
       Initialiser.use(flow::Op::Escape, Initialiser.trace(&F));
 }
 

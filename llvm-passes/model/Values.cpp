@@ -131,9 +131,10 @@ Address FunctionBuilder::traceUncached(Value *V, unsigned Part, Purpose For) {
   if (auto *C = dyn_cast<Constant>(V); C && !isa<ConstantExpr>(C))
     return traceConstant(*C, Part);
   if (auto *Parameter = dyn_cast<Argument>(V)) {
-    bool IsNumber = !V->getType()->isPointerTy() &&
-                    Parameter->hasAttribute(Attribute::NoUndef) &&
-                    !Parameter->getParent()->hasFnAttribute(TakesAggregateAttr);
+    bool IsNumber =
+        !V->getType()->isPointerTy() &&
+        Parameter->hasAttribute(Attribute::NoUndef) &&
+        !Parameter->getParent()->hasFnAttribute(abi::attribute::TakesAggregate);
     return IsNumber && For == Purpose::Moving
                ? Address{}
                : Address{static_cast<flow::Value>(Parameter->getArgNo())};

@@ -17,7 +17,7 @@ NIX = "advisories/nix-2021-0119"
 @dataclass(frozen=True)
 class Group:
     name: str
-    #: Patterns for the packages. One that a later group names exactly is left to that group.
+    #: Patterns for the packages. One that another group names exactly is left to that group.
     packages: tuple[str, ...]
     flags: tuple[str, ...] = ()
     #: The bug is in a binary library, which only a protection-key gate can stop.
@@ -26,6 +26,7 @@ class Group:
     also_without_keys: bool = False
     #: Has a suite of its own, which runs only when named.
     long: bool = False
+    release_only: bool = False
 
 
 GROUPS = (
@@ -36,6 +37,8 @@ GROUPS = (
     Group("collector", ("collector",), ("--ordinary", "--may-refuse=libgc|Boehm")),
     Group("boundary", ("boundary",), also_without_keys=True),
     Group("naked", ("naked",), needs_keys=True),
+    # The one program in the default suites that is large enough to strain the analysis.
+    Group("one-server", ("server",), ("--must-stop", "--bin=server_shared_state"), release_only=True),
     Group("server", ("server",), ("--must-stop",), long=True),
     Group("foreign-source", ("foreign-source",)),
     Group("foreign-binary", ("foreign-binary", NIX), needs_keys=True),
@@ -57,7 +60,8 @@ def checks(options: Options, long: bool = False) -> list[Check]:
 
 
 def packages(group: Group) -> list[Path]:
-    elsewhere = {CASES / name for other in GROUPS if other != group for name in other.packages}
+    named = {name for other in GROUPS for name in other.packages}
+    elsewhere = {CASES / name for name in named.difference(group.packages)}
     return sorted({path for pattern in group.packages for path in CASES.glob(pattern)} - elsewhere)
 
 
@@ -68,8 +72,9 @@ def _runs(group: Group, guest: bool) -> Iterator[Check]:
     variants: dict[str, list[Word]] = {
         "control": ["--control", "--toolchain", released.stock().path],
         "release": isolated,
-        "debug": [*isolated, "--debug"],
     }
+    if not group.release_only:
+        variants["debug"] = [*isolated, "--debug"]
     if guest and "--ordinary" in group.flags:
         variants["release with keys"] = [*isolated, "--guest"]
     if group.also_without_keys:

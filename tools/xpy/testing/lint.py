@@ -19,6 +19,7 @@ def checks(options: Options) -> list[Check]:
     obtain(released.stock(), rustc.product(), python_tools.product())
     everything = packages.project_files()
     found = [
+        Check("layers", [sys.executable, "-B", "-m", "xpy.testing.layers"], ROOT / "tools"),
         *_python(everything, options.bless),
         *_rust_packages(options.bless),
         *_ui_programs(options.bless),

@@ -133,7 +133,7 @@ def _ui(options: Options) -> list[Check]:
 
 SUITES = {
     "lint": Suite(
-        "rustfmt, clippy, clang-format, clang-tidy, ruff and mypy",
+        "rustfmt, clippy, clang-format, clang-tidy, ruff, mypy and the order of layers",
         lint.checks,
         needs_toolchain=False,
         system=("foreign",),
