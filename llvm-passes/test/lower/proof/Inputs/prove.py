@@ -9,14 +9,14 @@ The argument is the size of the region in bytes, or `any`. Without one, it has i
 
 import json
 import os
+import pathlib
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-with open(os.environ["ABI_JSON"]) as facts:
-    ABI = json.load(facts)
+ABI = json.loads(pathlib.Path(os.environ["ABI_JSON"]).read_text())
 GUARD = ABI["guard_size"]
 CHECK_SLOW = ABI["symbol"]["check_slow"]
 SETTINGS = {ABI["symbol"][f"region_{name}"]: name for name in ("base", "size")}
