@@ -18,10 +18,10 @@
 
 const uintptr_t region_base DEFINES(STOCKADE_REGION_BASE) = 0;
 const size_t region_size DEFINES(STOCKADE_REGION_SIZE) = (size_t)1 << 63;
-PER_THREAD const void *libc_site DEFINES(STOCKADE_LIBC_SITE) = NULL;
+PER_THREAD const void *libc_site DEFINES(STOCKADE_LIBC_SITE) = nullptr;
 PER_THREAD uintptr_t stack_start DEFINES(STOCKADE_STACK_START) = 0;
 PER_THREAD size_t stack_size DEFINES(STOCKADE_STACK_SIZE) = SIZE_MAX;
-PER_THREAD void *stack_mirror DEFINES(STOCKADE_STACK_MIRROR) = NULL;
+PER_THREAD void *stack_mirror DEFINES(STOCKADE_STACK_MIRROR) = nullptr;
 
 KEEPS_REGISTERS void check_slow(void *address, size_t length, const void *site)
     DEFINES(STOCKADE_CHECK_SLOW);
