@@ -34,8 +34,6 @@ void Options::set(StringRef Name, StringRef Value) {
     IsBad = Value.getAsInteger(10, RegionSize) || !isPowerOf2_64(RegionSize);
   else if (Name == "confinement")
     IsBad = !parse(Value, Confinement);
-  else if (Name == "audit")
-    Audit = Value == "true";
   else if (Name == "program")
     Program = Value;
   else if (Name == "solver")

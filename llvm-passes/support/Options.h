@@ -24,8 +24,6 @@ struct Options {
   /// In bytes, a power of two.
   uint64_t RegionSize = abi::DefaultRegionSize;
   abi::Confinement Confinement = abi::Confinement::Check;
-  /// A violation is logged and the program carries on.
-  bool Audit = false;
   std::string Program;
   /// The command that runs the solver.
   std::string Solver;

@@ -1,6 +1,7 @@
 """The lint that keeps dependencies one-way."""
 
 import pytest
+
 from xpy.testing import layers
 
 
@@ -44,7 +45,9 @@ def test_lower_layers_siblings_and_comments_are_allowed(tmp_path, name, text):
 
 def test_a_file_at_the_top_is_above_every_layer(tmp_path):
     sources = {"Top.h": "", "high/b.cpp": '#include "Top.h"'}
-    assert objections(tmp_path, sources) == ["high/b.cpp:1: `high` uses `Top.h`, which is not below it"]
+    assert objections(tmp_path, sources) == [
+        "high/b.cpp:1: `high` uses `Top.h`, which is not below it"
+    ]
 
 
 def test_a_new_folder_must_be_listed(tmp_path):

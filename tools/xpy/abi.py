@@ -1,9 +1,7 @@
 """What abi/src defines, generated for C++ and Python."""
 
-import json
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from . import files, released, workspace
 from .config import BUILD
@@ -32,7 +30,3 @@ def folder() -> Path:
 
 def header() -> str:
     return (folder() / HEADER).read_text()
-
-
-def facts() -> Any:
-    return json.loads((folder() / "abi.json").read_text())

@@ -39,7 +39,9 @@ def _sysroot() -> Path:
 def project() -> cmake.Project:
     # SVF's option parser fails when its headers are compiled with clang.
     paths = {"SVF_DIR": _svf(), "SYSROOT": _sysroot(), "CXX_RUNTIME": cxx_runtime().path}
-    return cmake.Project("solver", SOURCE, {"CMAKE_CXX_COMPILER": "g++", "ABI_DIR": abi.folder(), **paths})
+    return cmake.Project(
+        "solver", SOURCE, {"CMAKE_CXX_COMPILER": "g++", "ABI_DIR": abi.folder(), **paths}
+    )
 
 
 def _inputs() -> list[str | Path]:

@@ -174,7 +174,6 @@ fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, Str
         ("stamp", policy.stamp(&toolchain::build_id())),
         ("region-size", policy.region_size.to_string()),
         ("confinement", policy.confinement.name().to_string()),
-        ("audit", policy.audit.to_string()),
         ("program", tcx.crate_name(LOCAL_CRATE).to_string()),
         ("solver", toolchain::file("solver").display().to_string()),
         ("min-safe-percent", policy.min_safe_percent.to_string()),

@@ -1,4 +1,5 @@
-/* Three libraries: a plug-in, one that it needs, and one with the names of Boehm's collector. */
+/* Three libraries: a plug-in, one that it needs, and one with the names of
+ * Boehm's collector. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>

@@ -38,7 +38,9 @@ GROUPS = (
     Group("boundary", ("boundary",), also_without_keys=True),
     Group("naked", ("naked",), needs_keys=True),
     # The one program in the default suites that is large enough to strain the analysis.
-    Group("one-server", ("server",), ("--must-stop", "--bin=server_shared_state"), release_only=True),
+    Group(
+        "one-server", ("server",), ("--must-stop", "--bin=server_shared_state"), release_only=True
+    ),
     Group("server", ("server",), ("--must-stop",), long=True),
     Group("foreign-source", ("foreign-source",)),
     Group("foreign-binary", ("foreign-binary", NIX), needs_keys=True),

@@ -48,7 +48,14 @@ def _rust_packages(bless: bool) -> Iterator[Check]:
         name, env = folder.relative_to(ROOT), packages.environment(folder)
         fmt = ["fmt", *packages.selection(folder, "--all"), *([] if bless else ["--check"])]
         yield Check(f"rustfmt {name}", [released.cargo(), *fmt], folder, env)
-        clippy = ["clippy", "--locked", *packages.selection(folder, "--workspace"), "--all-targets", "--", *CLIPPY]
+        clippy = [
+            "clippy",
+            "--locked",
+            *packages.selection(folder, "--workspace"),
+            "--all-targets",
+            "--",
+            *CLIPPY,
+        ]
         yield Check(f"clippy {name}", [released.cargo(), *clippy], folder, env)
 
 

@@ -29,7 +29,7 @@ def folders() -> list[Path]:
 
 
 def selection(folder: Path, flag: str) -> list[str]:
-    """`flag` selects a whole workspace. The product's packages go singly, since their flags differ."""
+    """`flag` selects a whole workspace. The product's packages differ in flags, so go singly."""
     return [] if folder in workspace.members() else [flag]
 
 
