@@ -4,9 +4,10 @@
 //! their own rights back. One that `getcontext` saved resumes in its caller, with no gate to do so.
 
 use super::next;
-use crate::gate::{self, CONFINED_TEXT};
-use crate::keys;
+use crate::gates;
+use crate::gates::targets::CONFINED_TEXT;
 use crate::memory::space::SAFE_SPACE;
+use crate::system::keys;
 use core::ffi::c_int;
 use libc::ucontext_t;
 
@@ -18,7 +19,7 @@ unsafe fn with_rights_for(target: *const ucontext_t, switch: impl FnOnce() -> c_
     let was_closed = keys::closed();
     let _access = CONFINED_TEXT.contains(code).then(keys::open);
     if CONFINED_TEXT.contains(code) && SAFE_SPACE.contains(stack) {
-        gate::abandon_frames(stack);
+        gates::abandon_frames(stack);
     }
     let result = switch();
     if was_closed {
@@ -37,7 +38,7 @@ unsafe extern "C" fn setcontext(target: *const ucontext_t) -> c_int {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn swapcontext(current: *mut ucontext_t, target: *const ucontext_t) -> c_int {
     // libc saves `current` after the key has been opened.
-    crate::check::check(current as usize, size_of::<ucontext_t>(), None);
+    crate::checks::check(current as usize, size_of::<ucontext_t>(), None);
     // SAFETY: the caller follows the contract of `swapcontext`.
     unsafe { with_rights_for(target, || next::swapcontext()(current, target)) }
 }

@@ -1,25 +1,13 @@
 //! `fopencookie`. libc has its seek function update a position in libc's own frame, which is safe
 //! memory when confined code called libc. So that function is given a copy in unsafe memory.
 
-use super::next;
+use super::next::{self, Functions};
+use crate::checks;
 use crate::memory::heap::{Heap, UnsafeHeap};
-use crate::{check, sys};
+use crate::system::sys;
 use core::ffi::{c_char, c_int};
 use core::ptr::null_mut;
 use libc::FILE;
-
-type Transfer = unsafe extern "C" fn(usize, usize, usize) -> isize;
-type Seek = unsafe extern "C" fn(usize, *mut i64, c_int) -> c_int;
-
-/// `cookie_io_functions_t`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Functions {
-    read: Option<Transfer>,
-    write: Option<Transfer>,
-    seek: Option<Seek>,
-    close: Option<unsafe extern "C" fn(usize) -> c_int>,
-}
 
 /// The cookie that libc is given. The stream's lock guards it.
 struct Wrapper {
@@ -84,7 +72,7 @@ unsafe extern "C" fn write(wrapper: usize, buffer: usize, size: usize) -> isize 
 
 unsafe extern "C" fn seek(wrapper: usize, position: *mut i64, whence: c_int) -> c_int {
     // The address comes from the `FILE`, which a bug can overwrite.
-    check::check(wrapper, size_of::<Wrapper>(), None);
+    checks::check(wrapper, size_of::<Wrapper>(), None);
     // SAFETY: as for `read`, and untrusted code may write the wrapper.
     unsafe {
         let Wrapper {

@@ -2,8 +2,9 @@
 //! has no key and reads the arguments from the caller's stack. So they must not be in safe memory.
 
 use super::next::{self, SetIds};
+use crate::gates;
 use crate::memory::heap::{Heap, UnsafeHeap};
-use crate::{gate, keys, sys};
+use crate::system::{keys, sys};
 
 /// The kernel refuses more without reading them.
 const MAX_GROUPS: usize = 65536;
@@ -12,7 +13,7 @@ unsafe fn call(function: SetIds, a: usize, b: usize, c: usize) -> usize {
     // SAFETY: the caller follows the contract of the function.
     unsafe {
         match keys::available() {
-            true => gate::call_foreign(a, b, c, function as usize),
+            true => gates::call_foreign(a, b, c, function as usize),
             false => function(a, b, c),
         }
     }

@@ -2,15 +2,15 @@
 //! protection key cannot. These give the fault its proper name instead.
 
 use super::next;
-use crate::domain::report::{Kind, end_guest};
-use crate::keys;
-use crate::report::c_text;
+use crate::system::guest::{self, Kind};
+use crate::system::keys;
+use crate::system::print::c_text;
 use core::ffi::{c_char, c_int, c_uint};
 use core::fmt;
 
 fn abort_guest(detail: fmt::Arguments) {
     if keys::in_domain() {
-        end_guest(Kind::Abort, detail);
+        guest::end(Kind::Abort, detail);
     }
 }
 

@@ -3,8 +3,8 @@
 
 use super::next;
 use crate::memory::space::on_safe_stack;
-use crate::report::Violation;
-use crate::sys::{self, Outcome};
+use crate::system::report::Violation;
+use crate::system::sys::{self, Outcome};
 use core::ffi::{c_char, c_int};
 use libc::FILE;
 

@@ -2,8 +2,9 @@
 
 use super::next;
 use super::signals::alternate;
-use crate::gate::{self, Landing};
-use crate::keys;
+use crate::gates;
+use crate::gates::Landing;
+use crate::system::keys;
 use core::arch::{asm, naked_asm};
 use core::ffi::{c_int, c_void};
 
@@ -37,13 +38,13 @@ unsafe fn jump_across_gates(buffer: *const c_void, value: c_int) {
         buffer.registers[index] = unscramble(buffer.registers[index]);
     }
     let _access = keys::open();
-    let deny = match gate::abandon_frames(buffer.registers[RSP]) {
+    let deny = match gates::abandon_frames(buffer.registers[RSP]) {
         Landing::NoGateBetween => return,
         Landing::SafeStack => 0,
         Landing::NativeStack => *keys::DENY,
     };
     if buffer.has_mask != 0 {
-        crate::sys::swap_signal_mask(buffer.mask);
+        crate::system::sys::swap_signal_mask(buffer.mask);
     }
     // SAFETY: the target frame is live, and gets the rights that go with its stack.
     unsafe { resume(&buffer.registers, if value == 0 { 1 } else { value }, deny) }
@@ -63,18 +64,18 @@ unsafe extern "C" fn resume(registers: &[usize; 8], value: c_int, deny: u32) -> 
         "mov rsp, [rdi + 48]",
         "test edx, edx",
         "jz 2f",
-        gate::close_key!(),
+        gates::close_key!(),
         "2:",
         "mov eax, esi",
         "jmp r8",
         deny = sym keys::DENY,
-        tampered = sym gate::tampered,
+        tampered = sym gates::tampered,
     )
 }
 
 /// libc lets a jump go down the stack only from the signal stack that the kernel knows.
 fn checked_jump() -> unsafe extern "C" fn(*const c_void, c_int) -> ! {
-    match alternate::current().is_in_use(crate::sys::stack_pointer()) {
+    match alternate::current().is_in_use(crate::system::sys::stack_pointer()) {
         true => next::siglongjmp(),
         false => next::__longjmp_chk(),
     }

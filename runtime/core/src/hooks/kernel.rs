@@ -2,15 +2,14 @@
 //! key or a check.
 
 use super::mapping::{self, permit, wrappers};
-use super::{files, limits, signals};
-use crate::check::receive;
-use crate::keys;
-use crate::memory::ownership::Protected;
-use crate::memory::{locking, space};
-use crate::ranges::Span;
-use crate::report::Violation;
-use crate::startup::POLICY;
-use crate::sys::{self, Outcome, pages};
+use super::{files, limits, locking, signals};
+use crate::checks::receive;
+use crate::memory::space;
+use crate::system::keys;
+use crate::system::policy::POLICY;
+use crate::system::ranges::Span;
+use crate::system::report::{Protected, Violation};
+use crate::system::sys::{self, Outcome, pages};
 use core::ffi::{c_int, c_long};
 
 wrappers! {
@@ -109,7 +108,7 @@ unsafe fn vet(number: c_long, [a, b, c, ..]: [usize; 6]) -> Result<(), c_int> {
             let violation = Violation::Call {
                 function: "shmdt",
                 address: a,
-                length: crate::layout::PAGE,
+                length: crate::system::layout::PAGE,
                 hit: Protected::Region,
             };
             violation.report();
@@ -250,7 +249,10 @@ unsafe fn attach(arguments: [usize; 3]) -> Outcome {
             sys::call(libc::SYS_shmctl, query)?;
             permit(
                 "shmat",
-                pages(address & !(crate::layout::PAGE - 1), status.shm_segsz),
+                pages(
+                    address & !(crate::system::layout::PAGE - 1),
+                    status.shm_segsz,
+                ),
             )?;
         }
         sys::call(libc::SYS_shmat, arguments)

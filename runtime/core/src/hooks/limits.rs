@@ -1,8 +1,9 @@
 //! The calls that limit the stack, or make the kernel count the address space.
 
+use super::locking;
 use super::mapping::wrappers;
-use crate::memory::{locking, space};
-use crate::sys::{self, Outcome};
+use crate::memory::heap;
+use crate::system::sys::{self, Outcome};
 use crate::threads;
 use core::ffi::c_int;
 
@@ -20,7 +21,7 @@ pub unsafe fn exchange(arguments: [usize; 4]) -> Outcome {
     unsafe { sys::call(libc::SYS_prlimit64, arguments) }?;
     match resource as u32 {
         _ if new == 0 => {}
-        libc::RLIMIT_AS => _ = space::follow_limit(),
+        libc::RLIMIT_AS => _ = heap::follow_limit(),
         libc::RLIMIT_STACK => threads::follow_stack_limit(),
         _ => {}
     }

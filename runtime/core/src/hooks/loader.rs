@@ -4,10 +4,10 @@
 //! to. Where that matters it must be reached by a jump, and a new library is vetted at the next call
 //! of one of these functions, which is before the program can have the address of anything in it.
 
-use super::{next, symbols};
-use crate::memory::image::IMAGE;
-use crate::memory::space;
-use crate::{foreign, keys};
+use super::{libraries, next, symbols};
+use crate::memory::heap;
+use crate::system::executable::IMAGE;
+use crate::system::keys;
 use core::arch::naked_asm;
 use core::ffi::{CStr, c_char, c_int, c_long, c_void};
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -52,12 +52,12 @@ unsafe fn needs_jump(path: *const c_char, caller: usize) -> bool {
     // SAFETY: the caller passes null or a C string.
     let path = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) }.to_bytes());
     let is_literal = path.is_some_and(|path| path.contains(&b'/') && !path.contains(&b'$'));
-    space::follow_limit();
+    heap::follow_limit();
     symbols::redirect();
     if is_literal || IMAGE.contains(caller) {
         return false;
     }
-    foreign::vet_new_libraries();
+    libraries::vet_new();
     let _access = keys::open();
     HAS_JUMPED.store(true, Relaxed);
     true
@@ -94,7 +94,7 @@ unsafe extern "C" fn choose_open_in(
 
 fn vetted(handle: *mut c_void) -> *mut c_void {
     if !handle.is_null() {
-        foreign::vet_new_libraries();
+        libraries::vet_new();
     }
     handle
 }
@@ -104,7 +104,7 @@ extern "C" fn choose_lookup() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(0);
     let _access = keys::open();
     if HAS_JUMPED.load(Relaxed) && !keys::in_domain() {
-        foreign::vet_new_libraries();
+        libraries::vet_new();
     }
     if NEXT.load(Relaxed) == 0 {
         let (name, first_version) = (c"dlsym".as_ptr(), c"GLIBC_2.2.5".as_ptr());

@@ -1,15 +1,15 @@
 //! `mmap` and its family. These calls ignore protection keys, so untrusted code may aim them only
 //! at memory that it could write.
 
-use crate::foreign::allocator;
-use crate::lock::lock;
-use crate::memory::ownership::{Protected, SAFE_MAPPINGS, protected};
-use crate::memory::{reservation, space};
-use crate::ranges::Span;
-use crate::report::Violation;
-use crate::sys::{self, Outcome, pages};
+use crate::memory::ownership::{SAFE_MAPPINGS, protected};
+use crate::memory::preparation::prepare;
+use crate::memory::{foreign_allocator, heap, protection, reservation, space};
+use crate::system::keys;
+use crate::system::lock::lock;
+use crate::system::ranges::Span;
+use crate::system::report::{Protected, Violation};
+use crate::system::sys::{self, Outcome, pages};
 use crate::threads::mirror;
-use crate::{keys, startup};
 use core::ffi::c_int;
 
 /// Advice that changes neither contents nor what a child process sees.
@@ -29,7 +29,7 @@ const HARMLESS_ADVICE: [c_int; 11] = [
 
 /// Reports a violation unless untrusted code may change `span`.
 pub fn permit(function: &'static str, span: Span) -> Result<(), c_int> {
-    startup::prepare();
+    prepare();
     match protected(span) {
         None | Some(Protected::Unmapped) => Ok(()),
         Some(hit) => refuse(function, span, hit),
@@ -74,7 +74,7 @@ pub unsafe fn map(arguments: [usize; 6]) -> Outcome {
     }
     let safe = match fixed {
         true => is_safe_mapping(pages(address, length)),
-        false => allocator::is_running(),
+        false => foreign_allocator::is_running(),
     };
     // SAFETY: nothing safe is replaced, except by the allocator that owns it.
     unsafe {
@@ -105,7 +105,7 @@ fn is_reserved_hint(address: usize, length: usize) -> bool {
 /// Tries again if the failure came from a limit that was set from outside, or without libc.
 fn within_limit(call: impl Fn() -> Outcome) -> Outcome {
     match call() {
-        Err(libc::ENOMEM) if !keys::in_domain() && space::follow_limit() => call(),
+        Err(libc::ENOMEM) if !keys::in_domain() && heap::follow_limit() => call(),
         outcome => outcome,
     }
 }
@@ -116,7 +116,7 @@ unsafe fn map_safe(arguments: [usize; 6]) -> Outcome {
     unsafe {
         let span = pages(map_any(arguments)?, length);
         if keys::available() {
-            keys::protect_as_safe(span, protection as c_int).inspect_err(|_| {
+            protection::protect_as_safe(span, protection as c_int).inspect_err(|_| {
                 let _ = unmap_any(span.start, length);
             })?;
         }
@@ -134,7 +134,7 @@ pub unsafe fn unmap(address: usize, length: usize) -> Outcome {
 unsafe fn unmap_any(address: usize, length: usize) -> Outcome {
     let span = pages(address, length);
     // The entry goes first, since another thread may be given the address at once.
-    if address.is_multiple_of(crate::layout::PAGE) {
+    if address.is_multiple_of(crate::system::layout::PAGE) {
         if is_safe_mapping(span) {
             SAFE_MAPPINGS.remove(span, &lock());
         }
@@ -233,7 +233,7 @@ macro_rules! wrappers {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($parameter: usize),*) -> isize {
             // SAFETY: the caller follows the contract of the libc function.
-            $crate::sys::to_libc(unsafe { $body })
+            $crate::system::sys::to_libc(unsafe { $body })
         }
     )*};
 }

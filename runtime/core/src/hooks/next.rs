@@ -1,14 +1,26 @@
 //! The definitions that the hooks hide: libc's, or those of a preloaded library.
 
-use super::cookies::Functions;
-use crate::report::fatal;
-use crate::sealed::{Startup, sealed};
+use crate::system::print::fatal;
+use crate::system::sealed::{Startup, sealed};
 use core::ffi::{CStr, c_char, c_int, c_void};
 use libc::{FILE, pthread_attr_t, pthread_t, ucontext_t};
 
 pub type StartRoutine = unsafe extern "C" fn(usize) -> usize;
 /// The functions with fewer parameters ignore the other registers.
 pub type SetIds = unsafe extern "C" fn(usize, usize, usize) -> usize;
+
+type Transfer = unsafe extern "C" fn(usize, usize, usize) -> isize;
+type Seek = unsafe extern "C" fn(usize, *mut i64, c_int) -> c_int;
+
+/// `cookie_io_functions_t`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Functions {
+    pub read: Option<Transfer>,
+    pub write: Option<Transfer>,
+    pub seek: Option<Seek>,
+    pub close: Option<unsafe extern "C" fn(usize) -> c_int>,
+}
 
 fn find(name: &CStr) -> usize {
     // SAFETY: the name is a C string.

@@ -1,14 +1,25 @@
 //! Gives each new thread its stacks, whoever starts it.
 
 use super::next::{self, StartRoutine};
-use crate::lock::lock;
+use super::signals::actions;
+use crate::gates::targets::CONFINED_TEXT;
+use crate::memory::foreign_allocator;
+use crate::memory::preparation::prepare;
 use crate::memory::space::on_safe_stack;
-use crate::ranges::Span;
-use crate::threads::{self, Growth, name, pool};
-use crate::{check, domain, foreign, gate, keys, startup, sys, vault};
+use crate::system::lock::lock;
+use crate::system::ranges::Span;
+use crate::system::sealed::sealed;
+use crate::system::{keys, sys, thread_name};
+use crate::threads::{Growth, pool};
+use crate::{checks, gates, threads};
 use core::ffi::{c_char, c_int};
 use core::mem;
 use libc::{pthread_attr_t, pthread_t};
+
+sealed! {
+    /// Closes the keys that a new thread must not inherit from its creator.
+    pub static DROP_INHERITED_RIGHTS: Option<fn()> = None;
+}
 
 unsafe fn stack_size(attributes: *const pthread_attr_t) -> usize {
     let mut size = 0;
@@ -28,7 +39,7 @@ unsafe extern "C" fn pthread_create(
     routine: usize,
     argument: usize,
 ) -> c_int {
-    startup::prepare();
+    prepare();
     // SAFETY: the caller follows the contract of `pthread_create`.
     let size = unsafe { stack_size(attributes) };
     let thread = {
@@ -45,7 +56,7 @@ unsafe extern "C" fn pthread_create(
         if error != 0 {
             pool::release(thread, &lock());
         }
-        domain::signals::take_over_reserved();
+        actions::adopt_reserved();
         error
     }
 }
@@ -58,15 +69,17 @@ unsafe extern "C" fn begin(offset: usize) -> usize {
         let start @ [.., size] = thread.start.get();
         // The control block is at the top of the native stack.
         let top = sys::thread_pointer();
-        vault::close_all();
+        if let Some(drop_inherited) = *DROP_INHERITED_RIGHTS {
+            drop_inherited();
+        }
         threads::adopt(thread, Span::new(top.saturating_sub(size), top));
         start
     };
     // SAFETY: this is the native stack, and the creator vouched for the routine.
     unsafe {
-        foreign::drop_rights();
-        match gate::CONFINED_TEXT.contains(routine) {
-            true => gate::call_confined(argument, 0, 0, 0, routine),
+        foreign_allocator::drop_rights();
+        match CONFINED_TEXT.contains(routine) {
+            true => gates::call_confined(argument, 0, 0, 0, routine),
             false => mem::transmute::<usize, StartRoutine>(routine)(argument),
         }
     }
@@ -99,7 +112,7 @@ unsafe extern "C" fn __stockade_pthread_getattr_np(
     id: pthread_t,
     attributes: *mut pthread_attr_t,
 ) -> c_int {
-    check::check(attributes as usize, size_of::<pthread_attr_t>(), None);
+    checks::check(attributes as usize, size_of::<pthread_attr_t>(), None);
     // SAFETY: the same contract.
     unsafe { pthread_getattr_np(id, attributes) }
 }
@@ -110,7 +123,7 @@ unsafe extern "C" fn pthread_setname_np(id: pthread_t, text: *const c_char) -> c
     unsafe {
         let error = next::pthread_setname_np()(id, text);
         if error == 0 && id == libc::pthread_self() {
-            name::IS_NAMED.set(true);
+            thread_name::IS_NAMED.set(true);
         }
         error
     }

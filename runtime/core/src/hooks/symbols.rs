@@ -4,11 +4,11 @@
 //! then find a `free` that cannot take what `strdup` gave out. Changing the symbols covers every
 //! such lookup, whenever it is made, and leaves the order of the search as it is.
 
-use crate::foreign::library::{self, Library};
-use crate::keys;
-use crate::layout::PAGE;
-use crate::report::fatal;
-use crate::sys::{self, section};
+use crate::system::keys;
+use crate::system::layout::PAGE;
+use crate::system::library::{self, Library};
+use crate::system::print::fatal;
+use crate::system::sys::{self, section};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const STT_FUNC: u8 = 2;

@@ -3,16 +3,16 @@
 //! mimalloc keeps its own records at every multiple of [`ALIGNMENT`], so the address tells a block
 //! of this kind from all others.
 
-use super::heap::Block;
 use super::heap_system::{ARENA_ALIGNMENT, map_fresh};
 use super::space::Class;
-use crate::keys;
-use crate::layout::PAGE;
-use crate::lock::lock;
-use crate::ranges::{RangeSet, Span};
-use crate::report::Violation;
-use crate::sys;
+use crate::system::layout::PAGE;
+use crate::system::lock::lock;
+use crate::system::ranges::{RangeSet, Span};
+use crate::system::report::Violation;
+use crate::system::{keys, sys};
 use core::ptr::null_mut;
+
+pub type Block = *mut core::ffi::c_void;
 
 pub const ALIGNMENT: usize = ARENA_ALIGNMENT;
 

@@ -1,14 +1,16 @@
 //! The safe and the unsafe heap: two copies of mimalloc that share nothing. The build prefixes
 //! their symbols, and `heap_system` confines each to its own space.
 
-use super::aligned;
+use super::preparation::prepare;
 use super::space::{Class, in_region};
-use crate::keys;
-use crate::layout::KIB;
-use crate::report::Violation;
-use core::ffi::{c_int, c_long, c_void};
+use super::{aligned, reservation};
+use crate::system::keys;
+use crate::system::layout::KIB;
+use crate::system::lock::lock;
+use crate::system::report::Violation;
+use core::ffi::{c_int, c_long};
 
-pub type Block = *mut c_void;
+pub use aligned::Block;
 
 /// What `malloc` guarantees for a block of at least this size.
 pub const NATURAL_ALIGNMENT: usize = 16;
@@ -104,6 +106,19 @@ macro_rules! heap {
 heap!(SafeHeap, "safe_", Class::Safe, core::convert::identity);
 heap!(UnsafeHeap, "unsafe_", Class::Unsafe, vet);
 
+/// # Safety
+/// `block` must be null, or a live block of one of the heaps. Its address tells which.
+#[inline(always)]
+pub unsafe extern "C" fn free_either<Safe: Heap, Unsafe: Heap>(block: Block) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match in_region(block as usize) {
+            true => Unsafe::free(block),
+            false => Safe::free(block),
+        }
+    }
+}
+
 /// As in glibc, the new block has only the natural alignment.
 #[inline(never)]
 unsafe fn move_aligned<H: Heap>(block: Block, size: usize) -> Block {
@@ -140,7 +155,7 @@ pub fn start() {
     }
     safe__mi_auto_process_init();
     unsafe__mi_auto_process_init();
-    if super::reservation::is_given_up() {
+    if reservation::is_given_up() {
         fit_to_limit();
     }
 }
@@ -157,6 +172,16 @@ fn set_option(option: c_int, value: usize) {
     let _access = keys::open();
     safe_mi_option_set(option, value as c_long);
     unsafe_mi_option_set(option, value as c_long);
+}
+
+/// Makes the process fit a limit on its address space that is new. Returns whether there is one.
+pub fn follow_limit() -> bool {
+    prepare();
+    let is_news = reservation::follow_limit(&lock());
+    if reservation::is_given_up() {
+        fit_to_limit();
+    }
+    is_news
 }
 
 /// An arena is never unmapped, so large blocks stay out of them where mappings are counted.

@@ -2,13 +2,14 @@
 //!
 //! The unsafe heap's arguments come from metadata that a bug can rewrite, so all are checked.
 
+use super::preparation::prepare;
 use super::space::Class;
-use crate::layout::{KIB, MIB};
-use crate::lock::{Locked, lock};
-use crate::ranges::Span;
-use crate::report::Violation;
-use crate::sys::{self, Outcome, to_libc};
-use crate::{keys, startup};
+use crate::system::keys;
+use crate::system::layout::{KIB, MIB};
+use crate::system::lock::{Locked, lock};
+use crate::system::ranges::Span;
+use crate::system::report::Violation;
+use crate::system::sys::{self, Outcome, to_libc};
 use core::ffi::{c_int, c_long, c_void};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -25,7 +26,7 @@ fn own_pages(class: Class, address: usize, length: usize) -> Span {
 }
 
 unsafe fn map(class: Class, at: usize, length: usize, protection: c_int, flags: c_int) -> Outcome {
-    startup::prepare();
+    prepare();
     if flags & libc::MAP_FIXED != 0 {
         let span = own_pages(class, at, length);
         let _locked = lock();
@@ -48,7 +49,7 @@ pub fn map_fresh(
     align: usize,
     protection: c_int,
 ) -> Result<Span, c_int> {
-    startup::prepare();
+    prepare();
     let locked = lock();
     let span = class.allocate(size, align, &locked).ok_or(libc::ENOMEM)?;
     if protection != libc::PROT_NONE {

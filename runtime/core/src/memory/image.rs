@@ -1,22 +1,19 @@
 //! Which parts of the executable and of its thread-local storage untrusted code may write.
 
-use crate::foreign::dynamic::Dynamic;
-use crate::foreign::library::program_headers;
-use crate::keys;
-use crate::layout::PAGE;
-use crate::ranges::Span;
-use crate::report::fatal;
-use crate::sealed::{Startup, sealed};
-use crate::sys::{self, section};
-use libc::{Elf64_Ehdr, Elf64_Phdr};
+use super::protection;
+use crate::system::dynamic::Dynamic;
+use crate::system::executable::{self, BIAS, IMAGE};
+use crate::system::keys;
+use crate::system::layout::PAGE;
+use crate::system::print::fatal;
+use crate::system::ranges::Span;
+use crate::system::sealed::{Startup, sealed};
+use crate::system::sys::{self, section};
 
 /// How many unsafe thread-locals the assembly part of the check knows.
 const QUICK_THREAD_LOCALS: usize = 127;
 
 sealed! {
-    pub static IMAGE: Span = Span::EMPTY;
-    /// What the loader added to the addresses in the file.
-    pub static BIAS: usize = 0;
     /// Everything that stays writable once the loader is done.
     static WRITABLE: Span = Span::EMPTY;
     /// The part of the GOT that lazy binding leaves writable.
@@ -44,28 +41,15 @@ struct PlacedStatic {
 }
 
 pub fn survey(startup: &Startup) {
-    unsafe extern "C" {
-        static __ehdr_start: Elf64_Ehdr;
-    }
-    let start = &raw const __ehdr_start as usize;
-    // SAFETY: the linker maps the ELF header and the program headers that it points to.
-    let headers = unsafe { program_headers(&__ehdr_start) };
-    let of_type = |kind| headers.iter().filter(move |header| header.p_type == kind);
-    let bias = start - of_type(libc::PT_LOAD).next().map_or(0, |h| h.p_vaddr) as usize;
-    let span =
-        |header: &Elf64_Phdr| Span::sized(bias + header.p_vaddr as usize, header.p_memsz as _);
-
-    let end = of_type(libc::PT_LOAD).map(|header| span(header).end).max();
-    let end = end.unwrap_or(start).next_multiple_of(PAGE);
+    use executable::{headers_of_type as of_type, segment as span};
+    let end = IMAGE.end;
     let constant = of_type(libc::PT_LOAD).filter(|header| header.p_flags & libc::PF_W == 0);
     let loaders = of_type(libc::PT_GNU_RELRO).chain(of_type(libc::PT_DYNAMIC));
     let writable = constant.chain(loaders).map(|header| span(header).end).max();
-    BIAS.set(bias, startup);
-    IMAGE.set(Span::new(start, end), startup);
     WRITABLE.set(Span::new(writable.unwrap_or(end), end), startup);
     if let Some(dynamic) = of_type(libc::PT_DYNAMIC).next() {
         // SAFETY: the executable stays loaded.
-        let dynamic = unsafe { Dynamic::new(span(dynamic), bias) };
+        let dynamic = unsafe { Dynamic::new(span(dynamic), *BIAS) };
         LAZY_GOT.set(dynamic.lazy_got(), startup);
     }
     let statics = [section!("stockade_data"), section!("stockade_bss")];
@@ -93,7 +77,8 @@ pub fn survey(startup: &Startup) {
 fn key_whole_pages(span: Span) {
     let pages = Span::new(span.start.next_multiple_of(PAGE), span.end / PAGE * PAGE);
     // SAFETY: this thread has the key, and the pages stay writable.
-    if !pages.is_empty() && unsafe { keys::protect_as_safe(pages, sys::READ_WRITE) }.is_err() {
+    if !pages.is_empty() && unsafe { protection::protect_as_safe(pages, sys::READ_WRITE) }.is_err()
+    {
         fatal!("cannot give the safe statics their protection key");
     }
 }

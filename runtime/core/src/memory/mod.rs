@@ -1,10 +1,25 @@
 //! Where each class of memory lives, and who may write it.
+//!
+//! ```text
+//! safe space      safe heap | safe stacks | ...                 keyed, refused by checks
+//! unsafe region   guard | unsafe heap | stack mirrors | ... | guard
+//! executable      code, GOT | sealed state | safe statics (keyed) | unsafe statics | C's data
+//! native stacks   the frames of foreign code, then thread-local storage
+//! ```
+//!
+//! The runtime's own statics are safe statics, so code that may run on behalf of a foreign library
+//! calls `keys::open` before it touches them. What must be readable without that is sealed.
 
 pub mod aligned;
+pub mod collector;
+pub mod foreign_allocator;
 pub mod heap;
 mod heap_system;
 pub mod image;
-pub mod locking;
+pub mod library_tables;
 pub mod ownership;
+pub mod preparation;
+pub mod protection;
 pub mod reservation;
+mod segue;
 pub mod space;

@@ -3,50 +3,15 @@
 //! The runtime knows all safe memory, since it maps or surveys it. It cannot know all the rest:
 //! libraries come and go, and code can map memory without libc. So this lists what is protected.
 
-use super::image;
 use super::space::{self, SAFE_SPACE};
-use crate::foreign::{allocator, tables};
-use crate::keys;
-use crate::layout::{ADDRESS_LIMIT, PAGE};
-use crate::lock::Locked;
-use crate::ranges::{RangeSet, Span};
-use crate::report::fatal;
-use crate::sys;
-use core::fmt::{self, Display, Formatter};
-
-/// What a refused access would have hit.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Protected {
-    HeapOrStack,
-    Static,
-    ThreadLocal,
-    Mapping,
-    Executable,
-    Library,
-    Guard,
-    UnusedRegion,
-    Region,
-    Vault,
-    Unmapped,
-}
-
-impl Display for Protected {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::HeapOrStack => "safe heap or stack",
-            Self::Static => "safe static",
-            Self::ThreadLocal => "safe thread-local",
-            Self::Mapping => "safe mapping",
-            Self::Executable => "the executable's code, constants or tables",
-            Self::Library => "a shared library's tables",
-            Self::Guard => "guard pages of the unsafe region",
-            Self::UnusedRegion => "unused part of the unsafe region",
-            Self::Region => "the unsafe region's own mapping",
-            Self::Vault => "a closed vault",
-            Self::Unmapped => "unmapped memory",
-        })
-    }
-}
+use super::{foreign_allocator, image, library_tables};
+use crate::system::executable::IMAGE;
+use crate::system::layout::{ADDRESS_LIMIT, PAGE};
+use crate::system::lock::Locked;
+use crate::system::print::fatal;
+use crate::system::ranges::{RangeSet, Span};
+use crate::system::report::Protected;
+use crate::system::{keys, sys};
 
 /// Ranges that come and go, each with room for as many as Linux lets a process map by default.
 pub struct Table(RangeSet<{ 1 << 16 }>);
@@ -84,7 +49,7 @@ pub fn protected(span: Span) -> Option<Protected> {
         Some(Protected::HeapOrStack)
     } else if space::region_with_guards().overlaps(span) {
         Some(Protected::Guard)
-    } else if image::IMAGE.overlaps(span) {
+    } else if IMAGE.overlaps(span) {
         in_image(span)
     } else if !Span::new(PAGE, ADDRESS_LIMIT).covers(span) {
         Some(Protected::Unmapped)
@@ -101,12 +66,12 @@ fn in_image(span: Span) -> Option<Protected> {
 }
 
 fn in_tables(span: Span) -> Option<Protected> {
-    let is_allocator = allocator::may_be_running();
+    let is_allocator = foreign_allocator::may_be_running();
     let _access = keys::open();
     if SAFE_MAPPINGS.0.find(span).is_some() {
         return (!is_allocator).then_some(Protected::Mapping);
     }
-    if tables::overlap(span) {
+    if library_tables::overlap(span) {
         return Some(Protected::Library);
     }
     // A thread is not in the table while it starts and ends, or if libc started it.

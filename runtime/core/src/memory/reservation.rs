@@ -5,12 +5,12 @@
 //! parts stay empty because they lie far from where the kernel puts mappings, and because the hooks
 //! pass on no hint that leads there.
 
-use crate::keys;
-use crate::layout::{ADDRESS_LIMIT, CLEARANCE, Placement};
-use crate::lock::{Locked, lock};
-use crate::ranges::{RangeSet, Span};
-use crate::report::fatal;
-use crate::sys::{self, Outcome};
+use crate::system::keys;
+use crate::system::layout::{ADDRESS_LIMIT, CLEARANCE, Placement};
+use crate::system::lock::{Locked, lock};
+use crate::system::print::fatal;
+use crate::system::ranges::{RangeSet, Span};
+use crate::system::sys::{self, Outcome};
 use core::ffi::c_int;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

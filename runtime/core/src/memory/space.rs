@@ -1,15 +1,14 @@
 //! The two reserved ranges from which heaps and stacks take their pages. An address never changes
 //! its class, since nothing else is ever mapped in either range.
 
-use super::{heap, reservation};
-use crate::layout::{GIB, MIB, Placement};
-use crate::lock::{Locked, lock};
-use crate::ranges::{RangeSet, Span};
-use crate::report::{fatal, refuse_to_run, say};
-use crate::sealed::{Startup, sealed};
-use crate::startup::POLICY;
-use crate::sys::{self, Outcome};
-use crate::{keys, startup};
+use super::{protection, reservation};
+use crate::system::layout::{GIB, MIB, Placement};
+use crate::system::lock::{Locked, lock};
+use crate::system::policy::POLICY;
+use crate::system::print::{fatal, refuse_to_run, say};
+use crate::system::ranges::{RangeSet, Span};
+use crate::system::sealed::{Startup, sealed};
+use crate::system::sys::{self, Outcome};
 use core::ffi::c_int;
 
 sealed! {
@@ -18,7 +17,7 @@ sealed! {
     #[unsafe(export_name = "__stockade_region_size")]
     static REGION_SIZE: usize = 0;
     pub static SAFE_SPACE: Span = Span::EMPTY;
-    /// The part of the region that is set aside for vaults.
+    /// The part of the region that is set aside for vaults, in a program that has any.
     pub static VAULT_SPACE: Span = Span::EMPTY;
     /// Where each space is filled from. A base that is aligned to its size has few random bits.
     static ORIGINS: [usize; 2] = [0; 2];
@@ -77,11 +76,13 @@ pub fn reserve(startup: &Startup) {
     for class in classes {
         class.add_free(class.bounds(), &locked);
     }
-    let (free, vaults) = (
-        Class::Unsafe.free_ranges(),
-        LARGEST_VAULT_SPACE.min(size / 16),
-    );
-    let vaults = free.take(vaults, MIB, region.end - vaults - MIB);
+}
+
+/// Takes the vaults' part from the end of the region, which the heap reaches last.
+pub fn set_vaults_aside(startup: &Startup) {
+    let (size, _locked) = (LARGEST_VAULT_SPACE.min(region().len() / 16), lock());
+    let floor = region().end - size - MIB;
+    let vaults = Class::Unsafe.free_ranges().take(size, MIB, floor);
     VAULT_SPACE.set(vaults.unwrap_or(Span::EMPTY), startup);
 }
 
@@ -92,16 +93,6 @@ fn cannot_reserve(region_size: usize) -> ! {
         region_size / MIB
     );
     refuse_to_run()
-}
-
-/// Makes the process fit a limit on its address space that is new. Returns whether there is one.
-pub fn follow_limit() -> bool {
-    startup::prepare();
-    let is_news = reservation::follow_limit(&lock());
-    if reservation::is_given_up() {
-        heap::fit_to_limit();
-    }
-    is_news
 }
 
 impl Class {
@@ -156,7 +147,7 @@ impl Class {
             }
             let _ = sys::advise(span, libc::MADV_DODUMP);
             match self {
-                Self::Safe => keys::protect_as_safe(span, protection),
+                Self::Safe => protection::protect_as_safe(span, protection),
                 Self::Unsafe => sys::protect(span, protection),
             }
         }

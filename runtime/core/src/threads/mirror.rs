@@ -10,13 +10,15 @@
 //! the piece in which it starts, so a piece's mirror is twice as long as the piece. Frames that are
 //! larger than the smallest piece use pieces of the next power of two.
 
-use crate::layout::ADDRESS_LIMIT;
-use crate::lock::{Locked, lock};
+use crate::memory::preparation::prepare;
 use crate::memory::space::{self, Class};
-use crate::ranges::Span;
-use crate::registers::call_preserving;
-use crate::report::{Violation, fatal};
-use crate::{keys, startup, sys};
+use crate::system::layout::ADDRESS_LIMIT;
+use crate::system::lock::{Locked, lock};
+use crate::system::print::fatal;
+use crate::system::ranges::Span;
+use crate::system::registers::call_preserving;
+use crate::system::report::Violation;
+use crate::system::{keys, sys};
 use core::arch::{global_asm, naked_asm};
 use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
@@ -191,7 +193,7 @@ unsafe extern "C" fn __stockade_find_mirror() {
 
 /// The unsafe heap may be the caller, so this must not allocate.
 extern "C" fn make(place: usize, size: usize) -> usize {
-    startup::prepare();
+    prepare();
     // A guest can write nothing but its own memory, which is where any stack of its making lies.
     if keys::in_domain() {
         return place;

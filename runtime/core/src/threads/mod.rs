@@ -11,18 +11,17 @@
 //! signal or a `longjmp` could leave stale.
 
 pub mod mirror;
-pub mod name;
 pub mod pool;
 mod stacks;
 
-use crate::layout::{GIB, KIB, MIB};
-use crate::lock::lock;
 use crate::memory::image::thread_block;
 use crate::memory::ownership::THREAD_BLOCKS;
-use crate::ranges::Span;
-use crate::report::fatal;
-use crate::sealed::{Startup, sealed};
-use crate::{keys, sys};
+use crate::system::layout::{GIB, KIB, MIB};
+use crate::system::lock::lock;
+use crate::system::print::fatal;
+use crate::system::ranges::Span;
+use crate::system::sealed::{Startup, sealed};
+use crate::system::{keys, sys};
 use core::cell::Cell;
 use core::ffi::c_void;
 use pool::Thread;
@@ -64,6 +63,8 @@ pub fn start_main(startup: &Startup) {
         fatal!("cannot create a thread-specific key");
     }
     EXIT_KEY.set(key, startup);
+    // SAFETY: the handler takes no arguments and lives as long as the process.
+    unsafe { libc::pthread_atfork(None, None, Some(pool::forget_other_threads)) };
     let native = main_native_stack();
     let Some(thread) = pool::acquire(native.len(), Growth::WithLimit, &lock()) else {
         fatal!("no room for the main thread's stacks: raise `region-size` in stockade.toml");

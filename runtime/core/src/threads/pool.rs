@@ -1,13 +1,12 @@
 //! The threads' records, and the reuse of their stacks.
 
 use super::stacks::{Growth, Stacks};
-use crate::gate::CallbackFrame;
-use crate::lock::Locked;
 use crate::memory::image::thread_block;
 use crate::memory::ownership::THREAD_BLOCKS;
-use crate::ranges::Span;
-use crate::sealed::sealed;
-use crate::sys;
+use crate::system::lock::{Locked, lock};
+use crate::system::ranges::Span;
+use crate::system::sealed::sealed;
+use crate::system::sys;
 use core::cell::Cell;
 
 const MAX_THREADS: usize = 1 << 15;
@@ -44,6 +43,14 @@ impl Thread {
     pub fn offset(&self) -> u32 {
         (self as *const Self as usize - POOL.records.as_ptr() as usize) as u32
     }
+}
+
+/// What the reverse gate saves on the safe stack, and puts back when the callback is over.
+#[repr(C)]
+pub struct CallbackFrame {
+    pub outer: *const CallbackFrame,
+    pub safe_pointer: usize,
+    pub native_pointer: usize,
 }
 
 struct List {
@@ -91,6 +98,8 @@ static POOL: Pool = unsafe { core::mem::zeroed() };
 sealed! {
     /// For the gates, which have no register to spare for the address.
     pub static RECORDS: &Pool = &POOL;
+    /// Undoes whatever was done to a signal stack for the thread that had it.
+    pub static RESET_SIGNAL_STACK: Option<fn(Span)> = None;
 }
 
 pub fn at(offset: u32) -> &'static Thread {
@@ -128,7 +137,9 @@ pub unsafe fn release(thread: &'static Thread, locked: &Locked) {
     }
     // SAFETY: the caller's promise.
     unsafe { thread.stacks.get().trim() };
-    crate::domain::signals::release_stack(thread.signal_stack());
+    if let Some(reset) = *RESET_SIGNAL_STACK {
+        reset(thread.signal_stack());
+    }
     POOL.cached.push(thread);
 }
 
@@ -153,7 +164,8 @@ fn collect(locked: &Locked) {
 
 /// In the child of a `fork`. The other threads' stacks are never reused, since the child may still
 /// refer to objects on them, but libc does reuse their native stacks.
-pub fn forget_other_threads(locked: &Locked) {
+pub(super) extern "C" fn forget_other_threads() {
+    let locked = &lock();
     POOL.watched.first.set(None);
     POOL.watched.length.set(0);
     for thread in &POOL.records[1..=POOL.ever_used.get()] {

@@ -7,12 +7,12 @@
 //!
 //! Only the main thread has room to grow, since the program may raise its own stack limit.
 
-use crate::layout::{GIB, KIB, PAGE};
-use crate::lock::Locked;
 use crate::memory::space::Class;
-use crate::ranges::Span;
-use crate::startup::POLICY;
-use crate::sys;
+use crate::system::layout::{GIB, KIB, PAGE};
+use crate::system::lock::Locked;
+use crate::system::policy::POLICY;
+use crate::system::ranges::Span;
+use crate::system::sys;
 
 const GUARD: usize = 64 * KIB;
 const SMALLEST_STACK: usize = 64 * KIB;

@@ -3,14 +3,14 @@
 //! `sigaction` may be called in a handler and after `vfork`, so nothing here takes a lock.
 
 use super::delivery;
-use crate::sealed::{Startup, sealed};
-use crate::{domain, keys, startup, sys};
+use crate::system::sealed::{Startup, sealed};
+use crate::system::{keys, sys};
 use core::ffi::c_int;
 use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use core::{mem, ptr};
 use libc::{SA_ONSTACK, SA_RESETHAND, SA_SIGINFO, SIG_DFL, SIG_IGN, SIGSEGV};
 
-pub const LAST_SIGNAL: c_int = 64;
+const LAST_SIGNAL: c_int = 64;
 /// glibc's own, which its `sigaction` refuses.
 pub const RESERVED: [c_int; 2] = [32, 33];
 
@@ -23,7 +23,13 @@ const EVERY_SIGNAL: u64 = !(bit_of(libc::SIGKILL) | bit_of(libc::SIGSTOP));
 sealed! {
     /// libc's way back from a handler, which debuggers and unwinders recognise.
     static RESTORER: usize = 0;
+    static KNOWS_RESTORER: bool = false;
 }
+
+/// If not 0, the handler that the kernel is given in place of [`delivery::enter`].
+static DETOUR: AtomicUsize = AtomicUsize::new(0);
+/// The signals besides SIGSEGV that the runtime needs even if the program has no handler.
+static ALSO_CAUGHT: AtomicU64 = AtomicU64::new(0);
 
 /// As the system call takes it.
 #[derive(Clone, Copy, Default)]
@@ -38,7 +44,7 @@ pub struct Action {
 impl Action {
     /// As libc would complete it.
     pub fn new(handler: usize, flags: c_int, mask: u64) -> Self {
-        startup::prepare();
+        find_restorer();
         Self {
             handler,
             flags: widen(flags | SA_RESTORER),
@@ -102,11 +108,18 @@ pub fn first_word(set: &mut libc::sigset_t) -> &mut u64 {
     unsafe { &mut *ptr::from_mut(set).cast() }
 }
 
-/// Has libc install an action as it is, to see which restorer it adds.
-pub fn find_restorer(startup: &Startup) {
+/// Has libc install an action as it is, to see which restorer it adds. A library may install a handler
+/// before start-up has called this.
+pub fn find_restorer() {
     unsafe extern "C" {
         fn __sigaction(_: c_int, new: *const libc::sigaction, old: *mut libc::sigaction) -> c_int;
     }
+    if *KNOWS_RESTORER {
+        return;
+    }
+    // SAFETY: start-up calls this before it seals, and before any thread can be created.
+    let startup = &unsafe { Startup::new() };
+    KNOWS_RESTORER.set(true, startup);
     // SAFETY: all zeros is a valid action, and the signal ends up with the one that it had.
     unsafe {
         let mut action = mem::zeroed();
@@ -118,9 +131,43 @@ pub fn find_restorer(startup: &Startup) {
     }
 }
 
-/// The runtime needs these signals even if the program has no handler.
 fn is_always_caught(signal: c_int) -> bool {
-    signal == SIGSEGV || domain::signals::catches(signal)
+    signal == SIGSEGV || ALSO_CAUGHT.load(Relaxed) & bit_of(signal) != 0
+}
+
+fn detour() -> Option<usize> {
+    Some(DETOUR.load(Relaxed)).filter(|&address| address != 0)
+}
+
+/// The handler that the kernel is given.
+fn entry() -> usize {
+    detour().unwrap_or(delivery::enter as *const () as usize)
+}
+
+fn is_entry(handler: usize) -> bool {
+    [delivery::enter as *const () as usize, entry()].contains(&handler)
+}
+
+/// From now on every handled signal, and each of `also_caught`, arrives at `detour`.
+///
+/// # Safety
+/// `detour` must be code that goes on to [`delivery::enter`], with the stack and arguments it got.
+pub unsafe fn reroute(detour: usize, also_caught: u64) {
+    DETOUR.store(detour, Relaxed);
+    ALSO_CAUGHT.store(also_caught, Relaxed);
+    (1..=LAST_SIGNAL).for_each(adopt);
+}
+
+pub fn is_rerouted() -> bool {
+    let _access = keys::open();
+    detour().is_some()
+}
+
+/// glibc installs a handler of its own as it starts its first thread, which must take the detour too.
+pub fn adopt_reserved() {
+    if is_rerouted() {
+        RESERVED.into_iter().for_each(adopt);
+    }
 }
 
 unsafe fn exchange_in_kernel(signal: c_int, new: Option<Action>) -> Result<Action, c_int> {
@@ -143,7 +190,7 @@ pub unsafe fn exchange(signal: c_int, new: Option<Action>) -> Result<Action, c_i
     let believed = Believed::of(signal).get();
     let installed = new.map(|new| {
         // The action may have been read from the kernel, without libc.
-        if delivery::is_entry(new.handler) || !new.calls_handler() && !is_always_caught(signal) {
+        if is_entry(new.handler) || !new.calls_handler() && !is_always_caught(signal) {
             return new;
         }
         Believed::of(signal).set(new);
@@ -153,7 +200,7 @@ pub unsafe fn exchange(signal: c_int, new: Option<Action>) -> Result<Action, c_i
             0
         };
         Action {
-            handler: delivery::entry(),
+            handler: entry(),
             flags: new.flags & !widen(dropped) | widen(SA_SIGINFO | SA_ONSTACK | SA_RESTORER),
             restorer: *RESTORER,
             mask: EVERY_SIGNAL,
@@ -161,7 +208,7 @@ pub unsafe fn exchange(signal: c_int, new: Option<Action>) -> Result<Action, c_i
     });
     // SAFETY: the caller's promise, and the entry is a handler.
     let old = unsafe { exchange_in_kernel(signal, installed) }?;
-    let is_ours = delivery::is_entry(old.handler);
+    let is_ours = is_entry(old.handler);
     let was_reset = old.handler == SIG_DFL && old.has(SA_RESETHAND) && old.mask == EVERY_SIGNAL;
     if !is_ours && !was_reset {
         return Ok(old);

@@ -2,9 +2,10 @@
 
 use crate::hooks::mapping::permit;
 use crate::memory::space::on_safe_stack;
-use crate::ranges::Span;
-use crate::sys::{self, Outcome};
-use crate::{keys, threads};
+use crate::system::keys;
+use crate::system::ranges::Span;
+use crate::system::sys::{self, Outcome};
+use crate::threads;
 use core::cell::Cell;
 use core::ffi::c_int;
 use libc::{SS_DISABLE, SS_ONSTACK, stack_t};

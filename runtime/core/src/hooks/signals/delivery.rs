@@ -5,10 +5,11 @@
 //! for the next signal. [`run`] then starts there as if the kernel had called it.
 
 use super::actions::{self, Action, bit_of, first_word};
-use super::{alternate, placement};
-use crate::ranges::Span;
-use crate::sys;
-use crate::{domain, fault, keys, threads};
+use super::{alternate, fault, placement};
+use crate::system::ranges::Span;
+use crate::system::sealed::sealed;
+use crate::system::{keys, sys};
+use crate::threads;
 use core::arch::naked_asm;
 use core::ffi::c_int;
 use core::{mem, ptr};
@@ -17,13 +18,11 @@ use libc::{SIG_IGN, SIGSEGV, siginfo_t, ucontext_t};
 /// What the saved vector registers need.
 const FRAME_ALIGNMENT: usize = 64;
 
-/// The handler that the kernel is given.
-pub fn entry() -> usize {
-    domain::signals::trampoline().unwrap_or(enter as *const () as usize)
-}
+type Interceptor = unsafe fn(c_int, *mut siginfo_t, *mut ucontext_t);
 
-pub fn is_entry(handler: usize) -> bool {
-    [enter as *const () as usize, entry()].contains(&handler)
+sealed! {
+    /// Sees each signal first, with the kernel's arguments, and returns unless it has dealt with it.
+    pub static INTERCEPTOR: Option<Interceptor> = None;
 }
 
 /// What [`receive`] has decided, which waits in registers while the stack changes.
@@ -86,7 +85,9 @@ unsafe extern "C" fn receive(
     // SAFETY: the kernel passes the first two pointers, and `enter` the third.
     unsafe {
         // This comes before any use of a thread-local, since a guest has its own.
-        domain::signals::interrupt_guest(signal, info, context);
+        if let Some(intercept) = *INTERCEPTOR {
+            intercept(signal, info, context);
+        }
         let action = decide(signal, &*info, &mut *context);
         // Another handler may be passing the signal on, with a call.
         let is_from_kernel = start + size_of::<usize>() == context as usize;

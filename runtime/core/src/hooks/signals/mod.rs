@@ -7,13 +7,14 @@
 pub mod actions;
 pub mod alternate;
 pub mod delivery;
+pub mod fault;
 mod placement;
 
 pub use alternate::set_alternate_stack;
 
 use super::mapping::wrappers;
-use crate::keys;
-use crate::sys::{self, Outcome};
+use crate::system::keys;
+use crate::system::sys::{self, Outcome};
 use actions::{Action, RESERVED, bit_of, first_word};
 use core::ffi::c_int;
 use core::mem;

@@ -1,11 +1,11 @@
 //! Chooses the stack for a signal handler, as close to the kernel's rule as the keys allow.
 
 use super::alternate;
-use crate::layout::KIB;
 use crate::memory::ownership::protected;
 use crate::memory::space::SAFE_SPACE;
-use crate::ranges::Span;
-use crate::sys::section;
+use crate::system::layout::KIB;
+use crate::system::ranges::Span;
+use crate::system::sys::section;
 use crate::threads::pool::Thread;
 use core::ffi::c_int;
 use libc::{REG_RBX, REG_RIP, REG_RSP, ucontext_t};

@@ -1,0 +1,44 @@
+//! A global allocator written in C, such as jemalloc. It is trusted, and its mappings are safe.
+//!
+//! Its constructors, thread destructors and background threads cannot be told from those of other
+//! libraries, so in such a program all of them keep their access to safe memory.
+
+use super::space::on_safe_stack;
+use crate::system::keys;
+use core::cell::Cell;
+
+/// The gate pass sets this to [`CERTAINLY`] around the global allocator's calls into C, and to
+/// another value around `exit` and `fork`, which run its handlers among others.
+#[thread_local]
+#[unsafe(export_name = "__stockade_in_allocator")]
+pub static IN_ALLOCATOR: Cell<usize> = Cell::new(0);
+pub const CERTAINLY: usize = 1;
+
+pub fn is_foreign() -> bool {
+    unsafe extern "C" {
+        #[linkage = "extern_weak"]
+        static __stockade_foreign_allocator: Option<&'static u8>;
+    }
+    // SAFETY: the gate pass defines the symbol if it found such calls.
+    unsafe { __stockade_foreign_allocator }.is_some()
+}
+
+pub fn is_running() -> bool {
+    is_foreign() && IN_ALLOCATOR.get() == CERTAINLY && !keys::closed()
+}
+
+/// Also true for the destructors and threads that nothing marks.
+pub fn may_be_running() -> bool {
+    is_foreign() && !keys::closed() && (IN_ALLOCATOR.get() != 0 || !on_safe_stack())
+}
+
+/// Leaves a thread with the rights that constructors, destructors and foreign threads should have.
+///
+/// # Safety
+/// The thread must not be on a safe stack.
+pub unsafe fn drop_rights() {
+    if !is_foreign() {
+        // SAFETY: the caller's promise.
+        unsafe { keys::close() };
+    }
+}

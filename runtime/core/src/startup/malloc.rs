@@ -1,0 +1,182 @@
+//! `malloc` and its family, for both heaps.
+
+use crate::domains::{SafeHeap, UnsafeHeap};
+use crate::memory::heap::{self, Block, Heap, NATURAL_ALIGNMENT};
+use crate::memory::space::{SAFE_SPACE, in_region};
+use crate::system::layout::PAGE;
+use crate::system::report::Violation;
+use crate::system::sys;
+use core::ffi::c_int;
+use core::ptr::null_mut;
+
+fn or_errno(block: Block) -> Block {
+    if block.is_null() {
+        sys::set_errno(libc::ENOMEM);
+    }
+    block
+}
+
+/// glibc rounds an alignment up to a power of two, so programs rely on that.
+fn memalign<H: Heap>(align: usize, size: usize) -> Block {
+    let Some(align) = align.checked_next_power_of_two() else {
+        sys::set_errno(libc::EINVAL);
+        return null_mut();
+    };
+    or_errno(H::allocate_aligned(size, align))
+}
+
+fn posix_memalign<H: Heap>(out: &mut Block, align: usize, size: usize) -> c_int {
+    if !align.is_power_of_two() || align < size_of::<usize>() {
+        return libc::EINVAL;
+    }
+    let block = H::allocate_aligned(size, align);
+    if block.is_null() {
+        return libc::ENOMEM;
+    }
+    *out = block;
+    0
+}
+
+macro_rules! allocation_functions {
+    ($heap:ty, $prefix:literal) => {
+        const _: () = {
+            #[unsafe(export_name = concat!($prefix, "malloc"))]
+            extern "C" fn malloc(size: usize) -> Block {
+                <$heap>::allocate(size)
+            }
+
+            #[unsafe(export_name = concat!($prefix, "calloc"))]
+            extern "C" fn calloc(count: usize, size: usize) -> Block {
+                <$heap>::allocate_zeroed(count, size)
+            }
+
+            #[unsafe(export_name = concat!($prefix, "memalign"))]
+            extern "C" fn aligned(align: usize, size: usize) -> Block {
+                memalign::<$heap>(align, size)
+            }
+
+            #[unsafe(export_name = concat!($prefix, "aligned_alloc"))]
+            extern "C" fn aligned_alloc(align: usize, size: usize) -> Block {
+                memalign::<$heap>(align, size)
+            }
+
+            #[unsafe(export_name = concat!($prefix, "posix_memalign"))]
+            extern "C" fn aligned_into(out: &mut Block, align: usize, size: usize) -> c_int {
+                posix_memalign::<$heap>(out, align, size)
+            }
+        };
+    };
+}
+
+allocation_functions!(SafeHeap, "__stockade_safe_");
+allocation_functions!(UnsafeHeap, "");
+
+fn is_naturally_aligned(size: usize, align: usize) -> bool {
+    align <= NATURAL_ALIGNMENT && align <= size
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_unsafe_alloc(size: usize, align: usize) -> Block {
+    match is_naturally_aligned(size, align) {
+        true => UnsafeHeap::allocate(size),
+        false => UnsafeHeap::allocate_aligned(size, align),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __stockade_unsafe_alloc_zeroed(size: usize, align: usize) -> Block {
+    match is_naturally_aligned(size, align) {
+        true => UnsafeHeap::allocate_zeroed(1, size),
+        false => UnsafeHeap::allocate_aligned_zeroed(size, align),
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __stockade_free(block: Block) {
+    // SAFETY: a trusted caller passes null or a live block, and its address tells its heap.
+    unsafe { heap::free_either::<SafeHeap, UnsafeHeap>(block) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __stockade_realloc(block: Block, size: usize) -> Block {
+    // SAFETY: as for `__stockade_free`.
+    unsafe {
+        match in_region(block as usize) {
+            true => UnsafeHeap::reallocate(block, size),
+            false => SafeHeap::reallocate(block, size),
+        }
+    }
+}
+
+/// Whether untrusted code may release `block`.
+fn is_unsafe_block(block: Block) -> bool {
+    let address = block as usize;
+    if !in_region(address) && address != 0 {
+        refuse(address);
+        return false;
+    }
+    true
+}
+
+#[cold]
+fn refuse(address: usize) {
+    Violation::Free {
+        address,
+        site: None,
+    }
+    .report();
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn free(block: Block) {
+    if is_unsafe_block(block) {
+        // SAFETY: a wrong address in the region can only damage the region.
+        unsafe { UnsafeHeap::free(block) }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn realloc(block: Block, size: usize) -> Block {
+    if !is_unsafe_block(block) {
+        return or_errno(null_mut());
+    }
+    // SAFETY: as for `free`.
+    unsafe {
+        // glibc frees the block, where mimalloc would return an empty one.
+        if size == 0 && !block.is_null() {
+            UnsafeHeap::free(block);
+            return null_mut();
+        }
+        UnsafeHeap::reallocate(block, size)
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn reallocarray(block: Block, count: usize, size: usize) -> Block {
+    match count.checked_mul(size) {
+        // SAFETY: the same contract.
+        Some(total) => unsafe { realloc(block, total) },
+        None => or_errno(null_mut()),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn valloc(size: usize) -> Block {
+    memalign::<UnsafeHeap>(PAGE, size)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn pvalloc(size: usize) -> Block {
+    valloc(sys::pages(0, size).len())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn malloc_usable_size(block: Block) -> usize {
+    // SAFETY: this only reads, and the caller passes null or a live block.
+    unsafe {
+        match SAFE_SPACE.contains(block as usize) {
+            true => SafeHeap::usable_size(block),
+            false => UnsafeHeap::usable_size(block),
+        }
+    }
+}

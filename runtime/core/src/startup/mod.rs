@@ -1,0 +1,62 @@
+//! Sets the runtime up before any library's constructor runs, and ties the layers together.
+
+mod direct;
+mod malloc;
+
+use crate::memory::preparation::prepare;
+use crate::memory::{foreign_allocator, heap, image, space};
+use crate::system::policy::POLICY;
+use crate::system::print::{fatal, say};
+use crate::system::sealed::Startup;
+use crate::{domains, gates, hooks, threads};
+use core::ffi::{CStr, c_char, c_int};
+
+#[used]
+#[unsafe(link_section = ".preinit_array")]
+static START: unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char) = start;
+
+unsafe extern "C" fn start(_: c_int, _: *const *const c_char, environment: *const *const c_char) {
+    prepare();
+    // SAFETY: the loader calls this once, before any code that could start a thread.
+    let startup = unsafe { Startup::new() };
+    // libc has not set `environ` yet.
+    // SAFETY: the loader passes an array of C strings that ends with null.
+    let variables = (0..).map_while(|index| unsafe {
+        let variable = *environment.add(index);
+        (!variable.is_null()).then(|| CStr::from_ptr(variable).to_bytes())
+    });
+    let mut policy = *POLICY;
+    for variable in variables {
+        policy.tighten(variable);
+        let topics = variable.strip_prefix(b"STOCKADE_LOG=").unwrap_or_default();
+        if topics.split(|&byte| byte == b',').any(|t| t == b"layout") {
+            log_layout();
+        }
+    }
+    POLICY.set(policy, &startup);
+
+    gates::select(&startup);
+    domains::install(&startup);
+    hooks::next::resolve(&startup);
+    threads::start_main(&startup);
+    heap::start();
+    hooks::signals::fault::install();
+    startup.seal();
+    hooks::libraries::vet_initial();
+    // SAFETY: this is the native stack.
+    unsafe { foreign_allocator::drop_rights() };
+}
+
+fn log_layout() {
+    let [data, bss] = *image::UNSAFE_STATICS;
+    for span in [space::region(), data, bss] {
+        if !span.is_empty() {
+            say!("unsafe region {:#x}-{:#x}", span.start, span.end);
+        }
+    }
+}
+
+#[panic_handler]
+fn panic(info: &core::panic::PanicInfo) -> ! {
+    fatal!("the runtime {info}")
+}
