@@ -6,6 +6,9 @@
 #[macro_use]
 mod tables;
 
+pub mod domain;
+pub mod fault;
+pub mod heap;
 mod kinds;
 pub mod layout;
 pub mod marks;

@@ -1,36 +1,11 @@
 //! The private heaps of vaults and of domains on protection keys, and how `malloc` reaches them.
 
+pub use crate::abi::heap::{DECLINED, Mode, Request};
 use crate::{domain, runtime, vault};
 use dlmalloc::Dlmalloc;
 use std::cell::Cell;
 use std::ops::Range;
 use std::ptr::{self, null_mut};
-
-/// What `malloc` and its family do on this thread.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u8)]
-pub enum Mode {
-    Ordinary,
-    /// Ordinary blocks are zeroed when they are freed or moved.
-    Wiping,
-    /// The same, and new blocks are asked of [`handle`].
-    Diverted,
-}
-
-#[derive(Clone, Copy)]
-#[repr(usize)]
-pub enum Request {
-    Allocate,
-    Resize,
-    Free,
-    Measure,
-}
-
-pub type Handler =
-    unsafe extern "C" fn(Request, block: *mut u8, size: usize, align: usize) -> *mut u8;
-
-/// The answer to [`Request::Allocate`] that asks for an ordinary block.
-pub const DECLINED: *mut u8 = ptr::without_provenance_mut(1);
 
 thread_local! {
     static MODE: Cell<Mode> = const { Cell::new(Mode::Ordinary) };

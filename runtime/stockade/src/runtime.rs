@@ -3,21 +3,11 @@
 //! This crate is as untrusted as any other, so whatever needs trust is done on that side. Each
 //! symbol has a weak definition here, for programs that are linked without the runtime.
 
-use crate::heap::Handler;
+use crate::abi::domain::SystemCallSet;
+use crate::abi::heap::Handler;
 use std::ffi::c_int;
 
 pub type Entry = extern "C" fn(buffer: *mut u8, size: usize) -> !;
-
-/// A bit for each system call.
-pub type SystemCallSet = [u64; 8];
-
-/// The results of [`domain_key`] that are not keys.
-pub const NO_KEYS: c_int = 0;
-pub const OUT_OF_KEYS: c_int = -1;
-
-/// The bits in the result of [`domain_resume`].
-pub const FAULTED: u32 = 1;
-pub const HAD_EFFECTS: u32 = 2;
 
 macro_rules! symbols {
     ($($fallback:literal { $([$($safety:tt)*] fn $name:ident $parameters:tt $(-> $result:ty)?;)* })*) => {

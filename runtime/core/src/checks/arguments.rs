@@ -81,13 +81,13 @@ impl Arguments {
 macro_rules! variadic_stand_ins {
     ($($name:ident, $list_name:ident($($parameter:ident: $type:ty),*)
         = |$arguments:ident| $body:expr;)*) => {$(
-        #[unsafe(export_name = concat!("__stockade_checked_", stringify!($name)))]
+        #[unsafe(export_name = concat!(stockade_abi::symbol!(stand_in_prefix), stringify!($name)))]
         unsafe extern "C" fn $name($($parameter: $type,)* list: ...) -> core::ffi::c_int {
             // SAFETY: the same contract, and `VaList` is the ABI's record.
             unsafe { $list_name($($parameter,)* (&raw const list).cast()) }
         }
 
-        #[unsafe(export_name = concat!("__stockade_checked_", stringify!($list_name)))]
+        #[unsafe(export_name = concat!(stockade_abi::symbol!(stand_in_prefix), stringify!($list_name)))]
         unsafe extern "C" fn $list_name(
             $($parameter: $type,)*
             list: *const $crate::checks::arguments::Arguments,

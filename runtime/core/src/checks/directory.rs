@@ -2,6 +2,7 @@
 
 use super::check;
 use crate::system::report::Site;
+use stockade_abi::symbol;
 
 /// The start of glibc's `struct __dirstream`.
 #[repr(C)]
@@ -15,8 +16,8 @@ struct Directory {
 
 const HEADER_SIZE: usize = 48;
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_check_directory(directory: *const Directory, site: Option<&Site>) {
+#[unsafe(export_name = symbol!(check_directory))]
+unsafe extern "C" fn check_directory(directory: *const Directory, site: Option<&Site>) {
     if directory.is_null() {
         return;
     }

@@ -23,10 +23,11 @@ pub use write::{check, unmapped_write};
 
 use crate::system::report::Site;
 use core::cell::Cell;
+use stockade_abi::symbol;
 
 /// Compiled code sets this just before it calls a stand-in.
 #[thread_local]
-#[unsafe(export_name = "__stockade_libc_site")]
+#[unsafe(export_name = symbol!(libc_site))]
 static LIBC_SITE: Cell<Option<&'static Site>> = Cell::new(None);
 
 /// Taken, so that a later call through a pointer is not blamed on the same line.

@@ -8,6 +8,7 @@ use crate::system::sys;
 use core::ffi::c_char;
 use core::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use core::{ptr, slice};
+use stockade_abi::symbol;
 
 const WORD_BITS: u32 = 3;
 const LEAF_BITS: u32 = 22;
@@ -75,13 +76,13 @@ fn is_new_pair(write: u32, object: u32) -> bool {
     true
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_observed_object(address: usize) -> u32 {
+#[unsafe(export_name = symbol!(observed_object))]
+extern "C" fn observed_object(address: usize) -> u32 {
     shadow(address >> WORD_BITS).map_or(0, |entry| entry.load(Relaxed))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_observe_object(address: usize, size: usize, object: u32) {
+#[unsafe(export_name = symbol!(observe_object))]
+extern "C" fn observe_object(address: usize, size: usize, object: u32) {
     if address != 0 {
         let words = address >> WORD_BITS..address.saturating_add(size).div_ceil(1 << WORD_BITS);
         for entry in words.map_while(shadow) {
@@ -90,9 +91,9 @@ extern "C" fn __stockade_observe_object(address: usize, size: usize, object: u32
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_observe_write(address: usize, write: &Write) {
-    let number = __stockade_observed_object(address);
+#[unsafe(export_name = symbol!(observe_write))]
+extern "C" fn observe_write(address: usize, write: &Write) {
+    let number = observed_object(address);
     if number == 0 || !is_new_pair(write.number, number) {
         return;
     }
@@ -117,8 +118,8 @@ extern "C" fn __stockade_observe_write(address: usize, write: &Write) {
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_observe_exit() {
+#[unsafe(export_name = symbol!(observe_exit))]
+extern "C" fn observe_exit() {
     let (seen, unforeseen) = (SEEN.load(Relaxed), UNFORESEEN.load(Relaxed));
     say!("observed {seen} pairs of a write and an allocation site, {unforeseen} unforeseen");
 }

@@ -40,7 +40,7 @@ const UNKNOWN: usize = usize::MAX;
 
 macro_rules! stand_ins {
     ($($name:ident($($parameter:ident: $type:ty),*) -> $result:ty = $body:expr;)*) => {$(
-        #[unsafe(export_name = concat!("__stockade_checked_", stringify!($name)))]
+        #[unsafe(export_name = concat!(stockade_abi::symbol!(stand_in_prefix), stringify!($name)))]
         unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
             // SAFETY: the caller follows the contract of the libc function.
             unsafe { $body }

@@ -10,6 +10,7 @@ use crate::system::sys::{self, Outcome};
 use core::ffi::{c_int, c_uint};
 use core::slice::from_raw_parts_mut;
 use libc::{iovec, mmsghdr, msghdr, timespec};
+use stockade_abi::symbol;
 
 /// The kernel refuses a longer vector before it writes anything.
 const MAX_IOVECS: usize = libc::UIO_MAXIOV as usize;
@@ -18,12 +19,8 @@ const MAX_IOVECS: usize = libc::UIO_MAXIOV as usize;
 const HEADERS_ON_STACK: usize = 64 * size_of::<mmsghdr>();
 const IOVECS_ON_STACK: usize = 64 * size_of::<iovec>();
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_check_iovec(
-    vector: *const iovec,
-    count: usize,
-    site: Option<&Site>,
-) {
+#[unsafe(export_name = symbol!(check_iovec))]
+unsafe extern "C" fn check_iovec(vector: *const iovec, count: usize, site: Option<&Site>) {
     // The kernel takes the count as an `int`.
     for index in 0..used_length(vector, count as c_int as usize) {
         // SAFETY: the caller is about to have the kernel read the same array.
@@ -41,8 +38,8 @@ fn used_length(vector: *const iovec, count: usize) -> usize {
     }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_check_msghdr(header: *const msghdr, site: Option<&Site>) {
+#[unsafe(export_name = symbol!(check_msghdr))]
+unsafe extern "C" fn check_msghdr(header: *const msghdr, site: Option<&Site>) {
     if header.is_null() {
         return;
     }
@@ -60,7 +57,7 @@ unsafe extern "C" fn __stockade_check_msghdr(header: *const msghdr, site: Option
     }
     let count = used_length(message.msg_iov, message.msg_iovlen);
     // SAFETY: as above.
-    unsafe { __stockade_check_iovec(message.msg_iov, count, site) };
+    unsafe { check_iovec(message.msg_iov, count, site) };
 }
 
 /// Points `copies` at private vectors, checks their buffers, and calls `receive`.
@@ -80,7 +77,7 @@ unsafe fn with_private_vectors(
                 copy.msg_hdr.msg_iov = next.cast();
                 next = next.add(size);
             }
-            __stockade_check_msghdr(&copy.msg_hdr, site);
+            check_msghdr(&copy.msg_hdr, site);
         }
         receive(copies.as_mut_ptr())
     });
@@ -139,8 +136,8 @@ fn from_libc(result: isize) -> Outcome {
     usize::try_from(result).map_err(|_| unsafe { *libc::__errno_location() })
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_checked_recvmmsg(
+#[unsafe(export_name = concat!(symbol!(stand_in_prefix), "recvmmsg"))]
+unsafe extern "C" fn checked_recvmmsg(
     socket: c_int,
     headers: *mut mmsghdr,
     count: c_uint,
@@ -156,12 +153,8 @@ unsafe extern "C" fn __stockade_checked_recvmmsg(
     sys::to_libc(outcome) as c_int
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_checked_recvmsg(
-    socket: c_int,
-    header: *mut msghdr,
-    flags: c_int,
-) -> isize {
+#[unsafe(export_name = concat!(symbol!(stand_in_prefix), "recvmsg"))]
+unsafe extern "C" fn checked_recvmsg(socket: c_int, header: *mut msghdr, flags: c_int) -> isize {
     let site = take_site();
     // SAFETY: the caller follows the contract of the libc function, and the header is checked.
     unsafe {

@@ -15,6 +15,7 @@ use crate::threads;
 use core::cell::Cell;
 use core::mem::offset_of;
 use libc::FILE;
+use stockade_abi::symbol;
 
 /// Why libc must not follow a record.
 enum Flaw {
@@ -493,8 +494,8 @@ fn check_all(site: Option<&Site>) {
     }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_check_stream(file: *mut FILE, site: Option<&Site>) {
+#[unsafe(export_name = symbol!(check_stream))]
+unsafe extern "C" fn check_stream(file: *mut FILE, site: Option<&Site>) {
     if file.is_null() {
         return check_all(site);
     }

@@ -8,6 +8,7 @@ use crate::system::registers::{call_preserving, restore_scratch, save_scratch};
 use crate::system::report::{Protected, Site, Violation};
 use core::arch::naked_asm;
 use core::cell::Cell;
+use stockade_abi::symbol;
 
 /// The thread's last write to memory that the runtime knows nothing about. If that turns out to be
 /// unmapped, the fault can be given a source line.
@@ -16,8 +17,8 @@ static LAST_ADMITTED: Cell<(Span, Option<&'static Site>)> = Cell::new((Span::EMP
 
 /// `check_slow(address, length, site)`, which keeps every register but `r11`.
 #[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_check_slow() {
+#[unsafe(export_name = symbol!(check_slow))]
+unsafe extern "C" fn check_slow() {
     naked_asm!(
         ".cfi_startproc",
         // A global allocator in C is trusted, but has checks if it was built from source.
@@ -126,8 +127,8 @@ pub fn unmapped_write(address: usize) -> Option<Violation<'static>> {
     })
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_check_free(address: usize, site: Option<&Site>) {
+#[unsafe(export_name = symbol!(check_free))]
+extern "C" fn check_free(address: usize, site: Option<&Site>) {
     if !space::in_region(address) && address != 0 {
         Violation::Free { address, site }.report();
     }

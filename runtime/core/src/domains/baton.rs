@@ -3,15 +3,13 @@
 
 use crate::system::sys::{self, to_libc};
 use core::ffi::c_int;
-
-const NOTIF_RECV: usize = 0xc050_2100;
-const NOTIF_SEND: usize = 0xc018_2101;
-const NOTIF_SET_FLAGS: usize = 0x4008_2104;
+use stockade_abi::domain::{NOTIF_RECV, NOTIF_SEND, NOTIF_SET_FLAGS};
+use stockade_abi::symbol;
 
 /// `value` is the flags, or the first word of a structure that is otherwise zeros. Returns that
 /// word afterwards, or -1.
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_baton_request(listener: c_int, request: usize, value: usize) -> isize {
+#[unsafe(export_name = symbol!(baton_request))]
+extern "C" fn baton_request(listener: c_int, request: usize, value: usize) -> isize {
     let mut words = [0; size_of::<libc::seccomp_notif>() / size_of::<usize>()];
     words[0] = value;
     let argument = match request {

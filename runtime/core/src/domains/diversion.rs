@@ -11,37 +11,30 @@ use crate::system::report::Violation;
 use core::cell::Cell;
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use stockade_abi::heap::{DECLINED, Mode, Request};
+use stockade_abi::symbol;
 
-const ORDINARY: u8 = 0;
-/// In this mode and any other but the first, ordinary blocks are zeroed before they are freed.
-const DIVERTED: u8 = 2;
-
-const ALLOCATE: usize = 0;
-const RESIZE: usize = 1;
-const FREE: usize = 2;
-const MEASURE: usize = 3;
-const DECLINED: usize = 1;
-
+/// A [`Mode`], or any other number that untrusted code has chosen.
 #[thread_local]
-static MODE: Cell<u8> = Cell::new(ORDINARY);
+static MODE: Cell<u8> = Cell::new(Mode::Ordinary as u8);
 
 static HANDLER: AtomicUsize = AtomicUsize::new(0);
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_set_heap_handler(handler: usize) {
+#[unsafe(export_name = symbol!(set_heap_handler))]
+extern "C" fn set_heap_handler(handler: usize) {
     if crate::gates::targets::CONFINED_TEXT.contains(handler) {
         HANDLER.store(handler, Relaxed);
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_set_heap_mode(mode: u8) {
+#[unsafe(export_name = symbol!(set_heap_mode))]
+extern "C" fn set_heap_mode(mode: u8) {
     MODE.set(mode);
 }
 
 #[inline(always)]
 fn is_on() -> bool {
-    MODE.get() != ORDINARY
+    MODE.get() != Mode::Ordinary as u8
 }
 
 /// A block of a vault passes for one of the unsafe heap.
@@ -54,15 +47,15 @@ fn is_private(block: Block) -> bool {
     VAULT_SPACE.contains(block as usize) || keys::in_domain()
 }
 
-fn ask(request: usize, block: Block, size: usize, align: usize) -> usize {
+fn ask(request: Request, block: Block, size: usize, align: usize) -> usize {
     let handler = {
         let _access = keys::open();
         HANDLER.load(Relaxed)
     };
     match handler {
-        0 => DECLINED,
+        0 => DECLINED.addr(),
         // SAFETY: the handler is confined code.
-        _ => unsafe { call_confined(request, block as usize, size, align, handler) },
+        _ => unsafe { call_confined(request as usize, block as usize, size, align, handler) },
     }
 }
 
@@ -81,11 +74,11 @@ fn vetted(block: usize, size: usize) -> Block {
 /// `None` if the block is to be an ordinary one after all.
 #[cold]
 fn allocate(size: usize, align: usize, zeroed: bool) -> Option<Block> {
-    if MODE.get() != DIVERTED || !align.is_power_of_two() {
+    if MODE.get() != Mode::Diverted as u8 || !align.is_power_of_two() {
         return None;
     }
-    let block = Some(ask(ALLOCATE, null_mut(), size, align)).filter(|&it| it != DECLINED)?;
-    let block = vetted(block, size);
+    let answer = ask(Request::Allocate, null_mut(), size, align);
+    let block = (answer != DECLINED.addr()).then(|| vetted(answer, size))?;
     if zeroed && !block.is_null() {
         // SAFETY: untrusted code may write there.
         unsafe { block.write_bytes(0, size) };
@@ -110,7 +103,7 @@ unsafe fn free<H: Heap>(block: Block) {
         return;
     }
     if is_private(block) {
-        ask(FREE, block, 0, 0);
+        ask(Request::Free, block, 0, 0);
         return;
     }
     // SAFETY: the caller's promise.
@@ -127,7 +120,7 @@ unsafe fn reallocate<H: Heap>(block: Block, size: usize) -> Block {
         return allocate(size, 1, false).unwrap_or_else(|| H::allocate(size));
     }
     if is_private(block) {
-        return vetted(ask(RESIZE, block, size, 0), size);
+        return vetted(ask(Request::Resize, block, size, 0), size);
     }
     let moved = H::allocate(size);
     if !moved.is_null() {
@@ -210,7 +203,7 @@ impl<H: Heap> Heap for Divertible<H> {
         // SAFETY: the caller's promise.
         unsafe {
             match is_private(block) && !block.is_null() {
-                true => ask(MEASURE, block, 0, 0),
+                true => ask(Request::Measure, block, 0, 0),
                 false => H::usable_size(block),
             }
         }

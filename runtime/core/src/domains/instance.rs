@@ -6,8 +6,7 @@
 
 use super::{locals, report, signals, switch};
 use crate::memory::protection;
-use crate::memory::space::{Class, in_region};
-use crate::system::guest::Kind;
+use crate::memory::space::{Space, in_region};
 use crate::system::layout::{KIB, MIB, PAGE};
 use crate::system::lock::lock;
 use crate::system::ranges::{RangeSet, Span};
@@ -19,10 +18,10 @@ use core::cell::Cell;
 use core::fmt;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicUsize};
+use stockade_abi::domain::SystemCallSet;
+use stockade_abi::fault::FaultKind;
 
 pub type Entry = unsafe extern "C" fn(buffer: usize, size: usize);
-/// A bit for each system call.
-pub type SystemCallSet = [u64; 8];
 
 const MAX_INSTANCES: usize = 512;
 const STACK_SIZE: usize = 8 * MIB;
@@ -164,7 +163,7 @@ impl Instance {
         let with_guard =
             |total: usize, (_, size): &(_, usize)| total.checked_add(*size)?.checked_add(GUARD);
         let block =
-            Class::Unsafe.allocate(parts.iter().try_fold(GUARD, with_guard)?, PAGE, &lock())?;
+            Space::UNSAFE.allocate(parts.iter().try_fold(GUARD, with_guard)?, PAGE, &lock())?;
         self.block.set(block);
         let mut next = block.start + GUARD;
         for (part, size) in parts {
@@ -190,7 +189,7 @@ impl Instance {
         let mut next = Some(self.block.replace(Span::EMPTY)).filter(|block| !block.is_empty());
         while let Some(span) = next {
             // SAFETY: the memory is the guest's, which will not run again.
-            unsafe { Class::Unsafe.release(span, &locked) };
+            unsafe { Space::UNSAFE.release(span, &locked) };
             let _ = self.memory.remove(span);
             next = self.memory.find(EVERYWHERE);
         }
@@ -209,7 +208,7 @@ impl Instance {
         self.is_running.store(false, Release);
     }
 
-    pub fn end(&self, kind: Kind, address: usize, detail: fmt::Arguments) {
+    pub fn end(&self, kind: FaultKind, address: usize, detail: fmt::Arguments) {
         self.has_ended.set(true);
         keys::grant(self.key.get());
         // SAFETY: the buffer is at least a page, which the guest cannot unmap.

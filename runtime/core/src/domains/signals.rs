@@ -8,7 +8,6 @@ use crate::hooks::signals::delivery;
 use crate::memory::ownership::protected;
 use crate::memory::protection;
 use crate::memory::space::in_region;
-use crate::system::guest::Kind;
 use crate::system::keys::{self, SHARED_READ_ONLY};
 use crate::system::library::{self, CodeAddress};
 use crate::system::lock::lock;
@@ -21,6 +20,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::{fmt, mem, ptr};
 use libc::{REG_EFL, REG_ERR, REG_RIP, SIGBUS, SIGSEGV, SIGSYS, SIGTRAP};
 use libc::{siginfo_t, ucontext_t};
+use stockade_abi::fault::FaultKind;
 
 const FAULTS: [c_int; 6] = [SIGBUS, libc::SIGFPE, libc::SIGILL, SIGSEGV, SIGSYS, SIGTRAP];
 
@@ -193,7 +193,13 @@ impl Frame<'_> {
     }
 
     /// Makes it return to the host instead, for good.
-    pub fn end(&mut self, instance: &Instance, kind: Kind, address: usize, detail: fmt::Arguments) {
+    pub fn end(
+        &mut self,
+        instance: &Instance,
+        kind: FaultKind,
+        address: usize,
+        detail: fmt::Arguments,
+    ) {
         instance.end(kind, address, detail);
         *self.register(REG_RIP) = switch::leave as *const () as i64;
         *self.register(libc::REG_RDI) = ptr::from_ref(instance) as i64;
@@ -226,7 +232,7 @@ fn on_fault(instance: &Instance, info: &siginfo_t, context: &mut ucontext_t) {
             *frame.register(REG_EFL) &= !TRAP_FLAG;
         }
         SIGSEGV if instance.is_stack_overflow(address) => {
-            end(Kind::StackOverflow, format_args!(""))
+            end(FaultKind::StackOverflow, format_args!(""))
         }
         _ if is_denied_write && is_lazy_binding(code, address) && !instance.is_stepping.get() => {
             instance.is_stepping.set(true);
@@ -235,15 +241,18 @@ fn on_fault(instance: &Instance, info: &siginfo_t, context: &mut ucontext_t) {
         }
         _ if is_denied_write && !in_region(address) && CodeAddress(address).lookup().is_some() => {
             end(
-                Kind::SharedState,
+                FaultKind::SharedState,
                 format_args!("write to {} by {code}", CodeAddress(address)),
             );
         }
         SIGSEGV | SIGBUS => {
             let access = if is_write { "write" } else { "read" };
-            end(Kind::StrayAccess, format_args!("{access} at {address:#x}"));
+            end(
+                FaultKind::StrayAccess,
+                format_args!("{access} at {address:#x}"),
+            );
         }
-        signal => end(Kind::Crash, format_args!("signal {signal}")),
+        signal => end(FaultKind::Crash, format_args!("signal {signal}")),
     }
 }
 

@@ -8,6 +8,7 @@ use super::instance::{Instance, OFFSET_MASK, OWN_OFFSET, RECORDS};
 use crate::system::keys::SHARED_READ_ONLY;
 use core::arch::{asm, naked_asm};
 use core::mem::offset_of;
+use stockade_abi::symbol;
 
 /// The values of a thread's selector, which tell the kernel whether to trap its system calls.
 pub const ALLOW_CALLS: u8 = 0;
@@ -81,8 +82,8 @@ pub unsafe extern "C" fn enter(instance: &Instance) {
 
 /// Returns from the host's call of [`enter`], and itself returns at the next one.
 #[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_domain_yield() {
+#[unsafe(export_name = symbol!(domain_yield))]
+unsafe extern "C" fn domain_yield() {
     naked_asm!(
         save_registers!(),
         "mov edi, fs:[{own_offset}@tpoff]",

@@ -9,14 +9,14 @@ use super::instance::Instance;
 use super::signals::Frame;
 use super::switch::call_with_rights;
 use crate::memory::protection;
-use crate::memory::space::Class;
-use crate::system::guest::Kind;
+use crate::memory::space::Space;
 use crate::system::layout::PAGE;
 use crate::system::lock::lock;
 use crate::system::ranges::Span;
 use crate::system::sys::{self, Outcome, READ_WRITE, pages};
 use core::ffi::{c_int, c_long};
 use libc::*;
+use stockade_abi::fault::FaultKind;
 
 /// What the first argument is.
 #[derive(Clone, Copy, PartialEq)]
@@ -86,7 +86,7 @@ fn describe(number: c_long, arguments: &[usize; 6]) -> Option<(Subject, Effect)>
 
 enum Refusal {
     Error(c_int),
-    Fault(Kind, &'static str, usize),
+    Fault(FaultKind, &'static str, usize),
 }
 
 impl From<c_int> for Refusal {
@@ -102,7 +102,7 @@ pub fn serve(instance: &Instance, frame: &mut Frame) {
     match perform(instance, number, arguments, *frame.rights()) {
         Ok(result) => *frame.register(REG_RAX) = result as i64,
         Err(Refusal::Error(error)) => *frame.register(REG_RAX) = -i64::from(error),
-        Err(Refusal::Fault(kind @ Kind::StrayAccess, call, address)) => {
+        Err(Refusal::Fault(kind @ FaultKind::StrayAccess, call, address)) => {
             frame.end(
                 instance,
                 kind,
@@ -130,21 +130,27 @@ fn perform(
         let is_own = span.is_empty() || instance.memory.covers(span);
         is_own
             .then_some(span)
-            .ok_or(Refusal::Fault(Kind::StrayAccess, call, first))
+            .ok_or(Refusal::Fault(FaultKind::StrayAccess, call, first))
     };
-    let unsupported = Refusal::Fault(Kind::SharedState, "system call", number as usize);
+    let unsupported = Refusal::Fault(FaultKind::SharedState, "system call", number as usize);
     // SAFETY: memory is changed only where it is the guest's, and the other calls run with the
     // guest's rights.
     unsafe {
         match number {
             SYS_tgkill if [first, second].map(|id| id as c_int as usize) == own_ids() => {
                 Err(match third as c_int {
-                    SIGABRT => Refusal::Fault(Kind::Abort, "signal", third),
+                    SIGABRT => Refusal::Fault(FaultKind::Abort, "signal", third),
                     _ => unsupported,
                 })
             }
-            _ if !is_listed => Err(Refusal::Fault(Kind::SystemCall, "number", number as usize)),
-            SYS_exit | SYS_exit_group => Err(Refusal::Fault(Kind::Exit, "status", first & 0xff)),
+            _ if !is_listed => Err(Refusal::Fault(
+                FaultKind::SystemCall,
+                "number",
+                number as usize,
+            )),
+            SYS_exit | SYS_exit_group => {
+                Err(Refusal::Fault(FaultKind::Exit, "status", first & 0xff))
+            }
             SYS_mmap if arguments[3] as c_int & MAP_FIXED != 0 => {
                 Ok(map_at(instance, own("mmap")?, arguments)?)
             }
@@ -217,7 +223,7 @@ fn map(instance: &Instance, arguments: [usize; 6]) -> Outcome {
     if size == 0 {
         return Err(EINVAL);
     }
-    let span = Class::Unsafe.allocate(size, PAGE, &lock()).ok_or(ENOMEM)?;
+    let span = Space::UNSAFE.allocate(size, PAGE, &lock()).ok_or(ENOMEM)?;
     // SAFETY: the span was just allocated, and nobody has seen it.
     unsafe {
         let listed = instance.memory.insert(span).map_err(|_| ENOMEM);
@@ -226,7 +232,7 @@ fn map(instance: &Instance, arguments: [usize; 6]) -> Outcome {
             .inspect_err(|_| {
                 // A range that cannot be unlisted is released with the instance.
                 if instance.memory.remove(span).is_ok() {
-                    Class::Unsafe.release(span, &lock());
+                    Space::UNSAFE.release(span, &lock());
                 }
             })?;
     }
@@ -276,6 +282,6 @@ unsafe fn unmap(instance: &Instance, span: Span) -> Outcome {
         .map_err(|_| ENOMEM)?;
     instance.bytes_mapped.update(|bytes| bytes - span.len());
     // SAFETY: the caller's promise.
-    unsafe { Class::Unsafe.release(span, &lock()) };
+    unsafe { Space::UNSAFE.release(span, &lock()) };
     Ok(0)
 }

@@ -7,6 +7,7 @@ use crate::system::ranges::Span;
 use crate::system::sys::{self, to_libc};
 use core::ffi::c_int;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use stockade_abi::symbol;
 
 /// The PKRU bits that deny access to the keys of vaults.
 static DENY: AtomicU32 = AtomicU32::new(0);
@@ -31,31 +32,26 @@ pub fn close_all() {
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_vault_space() -> usize {
+#[unsafe(export_name = symbol!(vault_space))]
+extern "C" fn vault_space() -> usize {
     VAULT_SPACE.start
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_vault_space_size() -> usize {
+#[unsafe(export_name = symbol!(vault_space_size))]
+extern "C" fn vault_space_size() -> usize {
     VAULT_SPACE.len()
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_vault_key() -> c_int {
+#[unsafe(export_name = symbol!(vault_key))]
+extern "C" fn vault_key() -> c_int {
     keys::allocate_closed().map_or(-1, |key| {
         DENY.fetch_or(0b11 << (2 * key), Relaxed);
         key as c_int
     })
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_vault_protect(
-    start: usize,
-    size: usize,
-    access: c_int,
-    key: c_int,
-) -> c_int {
+#[unsafe(export_name = symbol!(vault_protect))]
+extern "C" fn vault_protect(start: usize, size: usize, access: c_int, key: c_int) -> c_int {
     let span = Span::sized(start, size);
     to_libc(
         match VAULT_SPACE.covers(span) && (key == 0 || bits_of(key).is_ok()) {
@@ -68,8 +64,8 @@ extern "C" fn __stockade_vault_protect(
     ) as c_int
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_vault_set_rights(key: c_int, rights: u32) -> c_int {
+#[unsafe(export_name = symbol!(vault_set_rights))]
+extern "C" fn vault_set_rights(key: c_int, rights: u32) -> c_int {
     // A guest may not open a vault.
     let bits =
         bits_of(key).and_then(|bits| (!keys::in_domain()).then_some(bits).ok_or(libc::EPERM));

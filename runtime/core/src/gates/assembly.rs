@@ -169,7 +169,7 @@ macro_rules! gate {
                 excluded = sym $crate::gates::lean::EXCLUDED,
                 safe_prefix = sym $crate::gates::lean::SAFE_PREFIX,
                 safe_space_bits = const $crate::gates::lean::SAFE_SPACE_BITS,
-                full_gate = sym $crate::gates::__stockade_gate,
+                full_gate = sym $crate::gates::forward_gate,
                 resume = sym $crate::gates::unwind::resume,
                 disguise = sym $crate::gates::unwind::disguise,
             )

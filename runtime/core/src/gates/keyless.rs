@@ -8,7 +8,7 @@ use crate::system::lock::lock;
 use crate::system::policy::POLICY;
 use crate::system::print::{self, c_text, refuse_to_run, say};
 use crate::system::report::Site;
-use crate::system::sys::section;
+use crate::system::sys::bounds;
 use core::fmt::{self, Display, Formatter};
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -121,7 +121,7 @@ fn calling_site() -> Option<&'static Site> {
 
 impl Origin<'_> {
     fn of(target: usize) -> Self {
-        if section!("stockade_runtime").contains(target) || is_stub_of_libc(target) {
+        if bounds!("stockade_runtime").contains(target) || is_stub_of_libc(target) {
             return Self::System;
         }
         if IMAGE.contains(target) {

@@ -8,6 +8,7 @@ use crate::memory::space::{LARGEST_SAFE_SPACE, SAFE_SPACE};
 use crate::system::keys;
 use crate::system::ranges::Span;
 use crate::system::sealed::{Startup, sealed};
+use stockade_abi::symbol;
 
 /// The safe space is aligned to its size, so the bits above these say whether an address is in it.
 pub const SAFE_SPACE_BITS: u32 = LARGEST_SAFE_SPACE.ilog2();
@@ -47,7 +48,7 @@ macro_rules! come_back {
 }
 
 gate! {
-    #[unsafe(export_name = "__stockade_lean_gate")]
+    #[unsafe(export_name = symbol!(lean_gate))]
     forward, keys = 1, ".Llean_landing",
     "cmp r10, [rip + {excluded} + 8]",
     "jb 3f",

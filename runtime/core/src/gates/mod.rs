@@ -22,9 +22,10 @@ use crate::system::keys;
 use crate::system::ranges::Span;
 use crate::system::report::{self, Site, Violation};
 use crate::system::sealed::{Startup, sealed};
-use crate::system::sys::{self, section};
+use crate::system::sys::{self, bounds};
 use crate::threads;
 use core::arch::naked_asm;
+use stockade_abi::{section, symbol};
 use targets::CONFINED_TEXT;
 
 type Gate = unsafe extern "C" fn();
@@ -35,7 +36,7 @@ sealed! {
 }
 
 pub fn select(startup: &Startup) {
-    CONFINED_TEXT.set(section!("stockade_text"), startup);
+    CONFINED_TEXT.set(bounds!(section!(confined_text)), startup);
     report::CALLING_SITE.set(calling_site, startup);
     if keys::available() {
         FORWARD.set(forward::with_keys, startup);
@@ -46,8 +47,8 @@ pub fn select(startup: &Startup) {
 
 /// Calls a function that may be foreign.
 #[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_gate() {
+#[unsafe(export_name = symbol!(gate))]
+unsafe extern "C" fn forward_gate() {
     naked_asm!(
         ".cfi_startproc",
         "cmp r10, [rip + {text} + 8]",
@@ -66,8 +67,8 @@ unsafe extern "C" fn __stockade_gate() {
 
 /// Calls a Rust function for a caller that may be foreign.
 #[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_callback() {
+#[unsafe(export_name = symbol!(callback))]
+unsafe extern "C" fn reverse_gate() {
     naked_asm!(
         ".cfi_startproc",
         "cmp rsp, [rip + {safe}]",
@@ -96,7 +97,7 @@ pub unsafe extern "C" fn call_confined(
         "mov r10, r8",
         "xor r11d, r11d",
         "jmp {callback}",
-        callback = sym __stockade_callback,
+        callback = sym reverse_gate,
     )
 }
 
@@ -107,14 +108,14 @@ pub unsafe extern "C" fn call_foreign(a: usize, b: usize, c: usize, function: us
         "mov r10, rcx",
         "xor r11d, r11d",
         "jmp {gate}",
-        gate = sym __stockade_gate,
+        gate = sym forward_gate,
     )
 }
 
 /// A result that points into the frame that the foreign function has just left can only mean "the
 /// stack ends here". For its caller, that is on the safe stack.
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_caller_stack_address(result: usize) -> usize {
+#[unsafe(export_name = symbol!(caller_stack_address))]
+extern "C" fn caller_stack_address(result: usize) -> usize {
     const SMALL_FRAME: usize = 256;
     let depth = || threads::current().native_pointer.get().wrapping_sub(result);
     match on_safe_stack() && depth() < SMALL_FRAME {

@@ -7,7 +7,7 @@ use crate::system::library::{self, Library, file_name};
 use crate::system::policy::POLICY;
 use crate::system::print::{self, refuse_to_run, say};
 use crate::system::ranges::{RangeSet, Span};
-use crate::system::sys::{self, section};
+use crate::system::sys::{self, bounds};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The loader's lock serialises all use of these.
@@ -42,7 +42,7 @@ pub fn new_libraries(pkey_set: usize) {
 
 /// Visits what is left of `code` without Rust, confined C and the gates.
 fn foreign_parts(code: Span, mut visit: impl FnMut(Span)) {
-    let mut ours = [*targets::CONFINED_TEXT, section!("stockade_runtime")];
+    let mut ours = [*targets::CONFINED_TEXT, bounds!("stockade_runtime")];
     ours.sort_unstable_by_key(|span| span.start);
     let mut start = code.start;
     for span in ours.into_iter().filter(|span| span.overlaps(code)) {

@@ -3,8 +3,9 @@
 use crate::system::ranges::Span;
 use crate::system::report::Site;
 use crate::system::sealed::sealed;
-use crate::system::sys::{self, section};
+use crate::system::sys::{self, bounds};
 use core::ffi::c_char;
+use stockade_abi::section;
 
 sealed! {
     /// Rust, and C whose writes are checked.
@@ -25,7 +26,7 @@ pub struct GatedTarget {
 /// The pass lists confined C too, as only the linker can tell it from other foreign code.
 pub fn gated_targets() -> impl Iterator<Item = &'static GatedTarget> {
     // SAFETY: the gate pass gives the section this format.
-    let all: &[GatedTarget] = unsafe { sys::entries(section!("stockade_gated")) };
+    let all: &[GatedTarget] = unsafe { sys::entries(bounds!(section!(gated))) };
     all.iter().filter(|it| !CONFINED_TEXT.contains(it.address))
 }
 

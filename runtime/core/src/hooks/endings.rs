@@ -2,15 +2,15 @@
 //! protection key cannot. These give the fault its proper name instead.
 
 use super::next;
-use crate::system::guest::{self, Kind};
-use crate::system::keys;
 use crate::system::print::c_text;
+use crate::system::{guest, keys};
 use core::ffi::{c_char, c_int, c_uint};
 use core::fmt;
+use stockade_abi::fault::FaultKind;
 
 fn abort_guest(detail: fmt::Arguments) {
     if keys::in_domain() {
-        guest::end(Kind::Abort, detail);
+        guest::end(FaultKind::Abort, detail);
     }
 }
 

@@ -11,6 +11,7 @@ use crate::system::ranges::Span;
 use crate::system::report::{Protected, Violation};
 use crate::system::sys::{self, Outcome, pages};
 use core::ffi::{c_int, c_long};
+use stockade_abi::symbol;
 
 wrappers! {
     fn syscall(number, a, b, c, d, e, f) = dispatch(number, [a, b, c, d, e, f]);
@@ -30,8 +31,8 @@ const UFFDIO_REGISTER: u32 = 0xc020_aa00;
 const UFFDIO_MOVE: u32 = 0xc028_aa05;
 
 /// What the passes call in place of a `syscall` instruction. An error is its negated number.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_raw_syscall(
+#[unsafe(export_name = symbol!(raw_syscall))]
+unsafe extern "C" fn raw_syscall(
     number: usize,
     a: usize,
     b: usize,

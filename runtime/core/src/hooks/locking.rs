@@ -6,10 +6,11 @@ use crate::system::keys;
 use crate::system::layout::{ADDRESS_LIMIT, KIB, MIB, PAGE};
 use crate::system::lock::lock;
 use crate::system::ranges::Span;
-use crate::system::sys::{self, Outcome, section};
+use crate::system::sys::{self, Outcome, bounds};
 use crate::threads;
 use core::ffi::c_int;
 use libc::{MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT};
+use stockade_abi::section;
 
 /// An allowance with room for what a small program has mapped ahead.
 const AMPLE: usize = 256 * MIB;
@@ -122,17 +123,17 @@ fn own_tables() -> Span {
     let start = &raw const stockade_own_tables as usize;
     Span::new(
         start.next_multiple_of(PAGE),
-        section!("stockade_safe_bss").end,
+        bounds!(section!(safe_bss)).end,
     )
 }
 
 // Assembly comes before the variables in the runtime's object.
 core::arch::global_asm!(
-    r#".pushsection stockade_safe_bss, "awR", @nobits
-    .globl stockade_own_tables
+    concat!(".pushsection ", section!(safe_bss), r#", "awR", @nobits"#),
+    ".globl stockade_own_tables
     .hidden stockade_own_tables
     stockade_own_tables:
-    .popsection"#
+    .popsection"
 );
 
 /// Visits all that is mapped, and says whether the runtime mapped it ahead of its use.

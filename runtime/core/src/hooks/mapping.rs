@@ -11,6 +11,7 @@ use crate::system::report::{Protected, Violation};
 use crate::system::sys::{self, Outcome, pages};
 use crate::threads::mirror;
 use core::ffi::c_int;
+use stockade_abi::symbol;
 
 /// Advice that changes neither contents nor what a child process sees.
 const HARMLESS_ADVICE: [c_int; 11] = [
@@ -229,8 +230,11 @@ unsafe fn map_for_trusted(arguments: [usize; 6]) -> Outcome {
 /// Defines C functions that return the outcome of a system call in libc's way. Each parameter is a
 /// whole register, of which the kernel reads only the part that its type has.
 macro_rules! wrappers {
-    ($(fn $name:ident($($parameter:ident),*) = $body:expr;)*) => {$(
-        #[unsafe(no_mangle)]
+    ($(fn $name:ident $parameters:tt = $body:expr;)*) => {
+        wrappers! { $(#[unsafe(no_mangle)] fn $name $parameters = $body;)* }
+    };
+    ($(#[$export:meta] fn $name:ident($($parameter:ident),*) = $body:expr;)*) => {$(
+        #[$export]
         unsafe extern "C" fn $name($($parameter: usize),*) -> isize {
             // SAFETY: the caller follows the contract of the libc function.
             $crate::system::sys::to_libc(unsafe { $body })
@@ -247,14 +251,21 @@ wrappers! {
     fn mremap(at, old, new, flags, to) = remap([at, old, new, flags, remap_target(flags, to)]);
     fn mprotect(at, length, access) = protect(at, length, access as c_int);
     fn madvise(at, length, advice) = advise(at, length, advice as c_int);
+}
 
-    fn __stockade_safe_mmap(at, length, access, flags, file, offset) =
+wrappers! {
+    #[unsafe(export_name = symbol!(safe_mmap))]
+    fn trusted_mmap(at, length, access, flags, file, offset) =
         map_for_trusted([at, length, access, flags, file, offset]);
-    fn __stockade_munmap(at, length) = unmap_any(at, length);
-    fn __stockade_mremap(at, old, new, flags, to) =
+    #[unsafe(export_name = symbol!(munmap))]
+    fn trusted_munmap(at, length) = unmap_any(at, length);
+    #[unsafe(export_name = symbol!(mremap))]
+    fn trusted_mremap(at, old, new, flags, to) =
         remap_any([at, old, new, flags, remap_target(flags, to)]);
-    fn __stockade_mprotect(at, length, access) = protect_any(at, length, access as c_int);
-    fn __stockade_madvise(at, length, advice) = advise_any(at, length, advice as c_int);
+    #[unsafe(export_name = symbol!(mprotect))]
+    fn trusted_mprotect(at, length, access) = protect_any(at, length, access as c_int);
+    #[unsafe(export_name = symbol!(madvise))]
+    fn trusted_madvise(at, length, advice) = advise_any(at, length, advice as c_int);
 }
 
 /// `mremap` is variadic, so without one of these flags its last register holds anything.

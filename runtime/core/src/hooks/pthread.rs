@@ -15,6 +15,7 @@ use crate::{checks, gates, threads};
 use core::ffi::{c_char, c_int};
 use core::mem;
 use libc::{pthread_attr_t, pthread_t};
+use stockade_abi::symbol;
 
 sealed! {
     /// Closes the keys that a new thread must not inherit from its creator.
@@ -107,8 +108,8 @@ unsafe extern "C" fn pthread_getattr_np(id: pthread_t, attributes: *mut pthread_
 }
 
 /// For untrusted Rust, which would be told of the native stack if it came through a gate.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_pthread_getattr_np(
+#[unsafe(export_name = symbol!(pthread_getattr_np))]
+unsafe extern "C" fn getattr_for_untrusted(
     id: pthread_t,
     attributes: *mut pthread_attr_t,
 ) -> c_int {

@@ -4,7 +4,7 @@
 //! of this kind from all others.
 
 use super::heap_system::{ARENA_ALIGNMENT, map_fresh};
-use super::space::Class;
+use super::space::Space;
 use crate::system::layout::PAGE;
 use crate::system::lock::lock;
 use crate::system::ranges::{RangeSet, Span};
@@ -27,18 +27,18 @@ pub fn is_own(block: Block) -> bool {
 
 /// The block is zeroed.
 #[cold]
-pub fn allocate(class: Class, size: usize, align: usize) -> Block {
+pub fn allocate(space: Space, size: usize, align: usize) -> Block {
     let size = sys::pages(0, size).len().max(PAGE);
     if !align.is_power_of_two() {
         return null_mut();
     }
-    let Ok(span) = map_fresh(class, size, align, sys::READ_WRITE) else {
+    let Ok(span) = map_fresh(space, size, align, sys::READ_WRITE) else {
         return null_mut();
     };
     let locked = lock();
     if BLOCKS.insert(Span::new(span.start, span.end - 1)).is_err() {
         // SAFETY: nobody has seen the block.
-        unsafe { class.release(span, &locked) };
+        unsafe { space.release(span, &locked) };
         return null_mut();
     }
     span.start as Block
@@ -77,5 +77,5 @@ unsafe fn release(block: Block) {
     // Removing a whole entry needs no further one.
     let _ = BLOCKS.remove(span);
     // SAFETY: the caller's promise.
-    unsafe { Class::of(address).release(span, &locked) };
+    unsafe { Space::of(address).release(span, &locked) };
 }

@@ -6,21 +6,23 @@
 use super::space::on_safe_stack;
 use crate::system::keys;
 use core::cell::Cell;
+use stockade_abi::symbol;
 
 /// The gate pass sets this to [`CERTAINLY`] around the global allocator's calls into C, and to
 /// another value around `exit` and `fork`, which run its handlers among others.
 #[thread_local]
-#[unsafe(export_name = "__stockade_in_allocator")]
+#[unsafe(export_name = symbol!(in_allocator))]
 pub static IN_ALLOCATOR: Cell<usize> = Cell::new(0);
 pub const CERTAINLY: usize = 1;
 
 pub fn is_foreign() -> bool {
     unsafe extern "C" {
         #[linkage = "extern_weak"]
-        static __stockade_foreign_allocator: Option<&'static u8>;
+        #[link_name = symbol!(foreign_allocator)]
+        static MARK: Option<&'static u8>;
     }
     // SAFETY: the gate pass defines the symbol if it found such calls.
-    unsafe { __stockade_foreign_allocator }.is_some()
+    unsafe { MARK }.is_some()
 }
 
 pub fn is_running() -> bool {

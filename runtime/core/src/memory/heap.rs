@@ -2,7 +2,7 @@
 //! their symbols, and `heap_system` confines each to its own space.
 
 use super::preparation::prepare;
-use super::space::{Class, in_region};
+use super::space::{Space, in_region};
 use super::{aligned, reservation};
 use crate::system::keys;
 use crate::system::layout::KIB;
@@ -31,7 +31,7 @@ pub trait Heap {
 }
 
 macro_rules! heap {
-    ($name:ident, $prefix:literal, $class:expr, $vet:expr) => {
+    ($name:ident, $prefix:literal, $space:expr, $vet:expr) => {
         pub struct $name;
 
         const _: () = {
@@ -53,7 +53,7 @@ macro_rules! heap {
             }
 
             impl Heap for $name {
-                const IS_IN_REGION: bool = matches!($class, Class::Unsafe);
+                const IS_IN_REGION: bool = matches!($space, Space::UNSAFE);
 
                 fn allocate(size: usize) -> Block {
                     $vet(malloc(size))
@@ -64,13 +64,13 @@ macro_rules! heap {
                 fn allocate_aligned(size: usize, align: usize) -> Block {
                     match align < aligned::ALIGNMENT {
                         true => $vet(malloc_aligned(size, align)),
-                        false => aligned::allocate($class, size, align),
+                        false => aligned::allocate($space, size, align),
                     }
                 }
                 fn allocate_aligned_zeroed(size: usize, align: usize) -> Block {
                     match align < aligned::ALIGNMENT {
                         true => $vet(zalloc_aligned(size, align)),
-                        false => aligned::allocate($class, size, align),
+                        false => aligned::allocate($space, size, align),
                     }
                 }
                 unsafe fn reallocate(block: Block, size: usize) -> Block {
@@ -103,8 +103,8 @@ macro_rules! heap {
     };
 }
 
-heap!(SafeHeap, "safe_", Class::Safe, core::convert::identity);
-heap!(UnsafeHeap, "unsafe_", Class::Unsafe, vet);
+heap!(SafeHeap, "safe_", Space::SAFE, core::convert::identity);
+heap!(UnsafeHeap, "unsafe_", Space::UNSAFE, vet);
 
 /// # Safety
 /// `block` must be null, or a live block of one of the heaps. Its address tells which.

@@ -3,7 +3,7 @@
 //! The unsafe heap's arguments come from metadata that a bug can rewrite, so all are checked.
 
 use super::preparation::prepare;
-use super::space::Class;
+use super::space::Space;
 use crate::system::keys;
 use crate::system::layout::{KIB, MIB};
 use crate::system::lock::{Locked, lock};
@@ -17,21 +17,21 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub const ARENA_ALIGNMENT: usize = 32 * MIB;
 const SLICE_ALIGNMENT: usize = 64 * KIB;
 
-fn own_pages(class: Class, address: usize, length: usize) -> Span {
+fn own_pages(space: Space, address: usize, length: usize) -> Span {
     let span = sys::pages(address, length);
-    if !class.bounds().covers(span) {
+    if !space.bounds().covers(span) {
         Violation::Other("corrupted metadata led a heap out of its address range").abort();
     }
     span
 }
 
-unsafe fn map(class: Class, at: usize, length: usize, protection: c_int, flags: c_int) -> Outcome {
+unsafe fn map(space: Space, at: usize, length: usize, protection: c_int, flags: c_int) -> Outcome {
     prepare();
     if flags & libc::MAP_FIXED != 0 {
-        let span = own_pages(class, at, length);
+        let span = own_pages(space, at, length);
         let _locked = lock();
         // SAFETY: the heap is replacing its own pages.
-        return unsafe { class.clear(span).and(class.commit(span, protection)) }.map(|_| at);
+        return unsafe { space.clear(span).and(space.commit(span, protection)) }.map(|_| at);
     }
     let size = sys::pages(0, length).len();
     let align = if size < ARENA_ALIGNMENT {
@@ -39,24 +39,24 @@ unsafe fn map(class: Class, at: usize, length: usize, protection: c_int, flags: 
     } else {
         ARENA_ALIGNMENT
     };
-    map_fresh(class, size, align, protection).map(|span| span.start)
+    map_fresh(space, size, align, protection).map(|span| span.start)
 }
 
 /// Pages without access are only set aside, so that no limit counts them.
 pub fn map_fresh(
-    class: Class,
+    space: Space,
     size: usize,
     align: usize,
     protection: c_int,
 ) -> Result<Span, c_int> {
     prepare();
     let locked = lock();
-    let span = class.allocate(size, align, &locked).ok_or(libc::ENOMEM)?;
+    let span = space.allocate(size, align, &locked).ok_or(libc::ENOMEM)?;
     if protection != libc::PROT_NONE {
         // SAFETY: the span was just allocated, and nobody has seen it.
         unsafe {
-            let committed = commit(class, span, protection, &locked);
-            committed.inspect_err(|_| class.release(span, &locked))?;
+            let committed = commit(space, span, protection, &locked);
+            committed.inspect_err(|_| space.release(span, &locked))?;
         }
     }
     Ok(span)
@@ -64,15 +64,15 @@ pub fn map_fresh(
 
 /// The spaces are exempt from the kernel's overcommit rule, for the sake of stacks. glibc's heap is
 /// not, and the rule refuses a mapping that is larger than all memory.
-unsafe fn commit(class: Class, span: Span, protection: c_int, _: &Locked) -> Outcome {
+unsafe fn commit(space: Space, span: Span, protection: c_int, _: &Locked) -> Outcome {
     if span.len() > ARENA_ALIGNMENT && span.len() > sys::total_memory() {
         sys::probe_mapping(span.len(), protection, 0)?;
     }
     // SAFETY: the caller has allocated the span.
-    unsafe { class.commit(span, protection) }
+    unsafe { space.commit(span, protection) }
 }
 
-unsafe fn system_call(class: Class, number: c_long, arguments: [usize; 5]) -> Outcome {
+unsafe fn system_call(space: Space, number: c_long, arguments: [usize; 5]) -> Outcome {
     match number {
         // A large block grows by moving its pages to a block that the heap has already mapped.
         libc::SYS_mremap => {
@@ -81,8 +81,8 @@ unsafe fn system_call(class: Class, number: c_long, arguments: [usize; 5]) -> Ou
             if flags & required != required {
                 return Err(libc::EINVAL);
             }
-            own_pages(class, from, old_length);
-            own_pages(class, to, new_length);
+            own_pages(space, from, old_length);
+            own_pages(space, to, new_length);
         }
         libc::SYS_getrandom => {}
         // The rest look for huge pages and NUMA nodes, which costs start-up time.
@@ -93,7 +93,7 @@ unsafe fn system_call(class: Class, number: c_long, arguments: [usize; 5]) -> Ou
 }
 
 macro_rules! system {
-    ($class:expr, $prefix:literal) => {
+    ($space:expr, $prefix:literal) => {
         const _: () = {
             #[unsafe(export_name = concat!($prefix, "mmap"))]
             unsafe extern "C" fn mmap(
@@ -103,28 +103,28 @@ macro_rules! system {
                 flags: c_int,
             ) -> isize {
                 // SAFETY: the heap follows the contract of `mmap`.
-                to_libc(unsafe { map($class, at, length, access, flags) })
+                to_libc(unsafe { map($space, at, length, access, flags) })
             }
 
             #[unsafe(export_name = concat!($prefix, "munmap"))]
             unsafe extern "C" fn munmap(at: usize, length: usize) -> c_int {
-                let span = own_pages($class, at, length);
+                let span = own_pages($space, at, length);
                 // SAFETY: the heap is done with its pages.
-                unsafe { $class.release(span, &lock()) };
+                unsafe { $space.release(span, &lock()) };
                 0
             }
 
             #[unsafe(export_name = concat!($prefix, "mprotect"))]
             unsafe extern "C" fn mprotect(at: usize, length: usize, access: c_int) -> c_int {
-                let span = own_pages($class, at, length);
+                let span = own_pages($space, at, length);
                 // SAFETY: the pages are the heap's.
-                to_libc(unsafe { commit($class, span, access, &lock()) }) as c_int
+                to_libc(unsafe { commit($space, span, access, &lock()) }) as c_int
             }
 
             #[unsafe(export_name = concat!($prefix, "madvise"))]
             unsafe extern "C" fn madvise(at: usize, length: usize, advice: c_int) -> c_int {
                 // SAFETY: the pages are the heap's.
-                to_libc(unsafe { sys::advise(own_pages($class, at, length), advice) }) as c_int
+                to_libc(unsafe { sys::advise(own_pages($space, at, length), advice) }) as c_int
             }
 
             #[unsafe(export_name = concat!($prefix, "syscall"))]
@@ -137,7 +137,7 @@ macro_rules! system {
                 e: usize,
             ) -> isize {
                 // SAFETY: the heap follows the contract of the call.
-                to_libc(unsafe { system_call($class, number, [a, b, c, d, e]) })
+                to_libc(unsafe { system_call($space, number, [a, b, c, d, e]) })
             }
 
             /// mimalloc would name its mappings and turn huge pages off for the whole process.
@@ -149,8 +149,8 @@ macro_rules! system {
     };
 }
 
-system!(Class::Safe, "safe_");
-system!(Class::Unsafe, "unsafe_");
+system!(Space::SAFE, "safe_");
+system!(Space::UNSAFE, "unsafe_");
 
 /// The safe heap's thread destructor and its three fork handlers. libc calls them without access
 /// to safe memory, so it is given [`with_access`] instead.

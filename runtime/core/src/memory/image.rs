@@ -8,7 +8,8 @@ use crate::system::layout::PAGE;
 use crate::system::print::fatal;
 use crate::system::ranges::Span;
 use crate::system::sealed::{Startup, sealed};
-use crate::system::sys::{self, section};
+use crate::system::sys::{self, bounds};
+use stockade_abi::section;
 
 /// How many unsafe thread-locals the assembly part of the check knows.
 const QUICK_THREAD_LOCALS: usize = 127;
@@ -52,7 +53,10 @@ pub fn survey(startup: &Startup) {
         let dynamic = unsafe { Dynamic::new(span(dynamic), *BIAS) };
         LAZY_GOT.set(dynamic.lazy_got(), startup);
     }
-    let statics = [section!("stockade_data"), section!("stockade_bss")];
+    let statics = [
+        bounds!(section!(unsafe_data)),
+        bounds!(section!(unsafe_bss)),
+    ];
     UNSAFE_STATICS.set(statics, startup);
 
     if let Some(tls) = of_type(libc::PT_TLS).next() {
@@ -84,22 +88,19 @@ fn key_whole_pages(span: Span) {
 }
 
 fn safe_statics() -> [Span; 2] {
-    [
-        section!("stockade_safe_data"),
-        section!("stockade_safe_bss"),
-    ]
+    [bounds!(section!(safe_data)), bounds!(section!(safe_bss))]
 }
 
 fn unsafe_thread_locals() -> impl Iterator<Item = Span> {
     // SAFETY: docs/internals.md gives the section this format.
-    let variables: &[ThreadLocal] = unsafe { sys::entries(section!("stockade_tls")) };
+    let variables: &[ThreadLocal] = unsafe { sys::entries(bounds!(section!(unsafe_tls))) };
     let span = |variable: &ThreadLocal| Span::sized((variable.address)(), variable.size);
     variables.iter().map(span)
 }
 
 pub fn overlaps_safe_static(span: Span) -> bool {
     // SAFETY: the gate pass gives the section this format.
-    let placed: &[PlacedStatic] = unsafe { sys::entries(section!("stockade_placed")) };
+    let placed: &[PlacedStatic] = unsafe { sys::entries(bounds!(section!(placed))) };
     let mut placed = placed.iter().map(|it| Span::sized(it.address, it.size));
     safe_statics().iter().any(|safe| safe.overlaps(span)) || placed.any(|it| it.overlaps(span))
 }
@@ -109,10 +110,10 @@ pub fn overlaps_safe_static(span: Span) -> bool {
 pub fn is_data(span: Span) -> bool {
     let tables = [
         *LAZY_GOT,
-        section!("stockade_sealed"),
-        section!("stockade_tls"),
-        section!("stockade_gated"),
-        section!("stockade_placed"),
+        bounds!("stockade_sealed"),
+        bounds!(section!(unsafe_tls)),
+        bounds!(section!(gated)),
+        bounds!(section!(placed)),
     ];
     WRITABLE.covers(span) && !tables.iter().any(|table| table.overlaps(span))
 }

@@ -6,6 +6,7 @@ use crate::system::print::c_text;
 use crate::system::sealed::{Startup, sealed};
 use crate::system::{executable, keys, lock};
 use core::ffi::c_char;
+use stockade_abi::symbol;
 
 sealed! {
     pub static PREPARED: bool = false;
@@ -23,13 +24,14 @@ pub fn prepare() {
 #[cold]
 fn prepare_once() {
     unsafe extern "C" {
-        static __stockade_policy: c_char;
+        #[link_name = symbol!(policy)]
+        static STAMP: c_char;
     }
     // SAFETY: start-up calls this before it seals, and before any thread can be created.
     let startup = unsafe { Startup::new() };
     PREPARED.set(true, &startup);
     // SAFETY: the passes define the policy as a constant C string.
-    let text = unsafe { c_text(&raw const __stockade_policy) };
+    let text = unsafe { c_text(&raw const STAMP) };
     POLICY.set(Policy::parse(text.unwrap_or("")), &startup);
     keys::allocate(&startup);
     space::reserve(&startup);

@@ -1,12 +1,12 @@
 //! What the branch-free forms of confinement need of the region.
 
-use super::space::{self, Class};
-use crate::system::layout::GUARD;
+use super::space::{self, Space};
 use crate::system::lock::lock;
 use crate::system::policy::POLICY;
 use crate::system::print::fatal;
 use crate::system::ranges::Span;
 use crate::system::sys;
+use stockade_abi::layout::GUARD;
 
 const ARCH_SET_GS: usize = 0x1001;
 
@@ -17,7 +17,7 @@ pub fn prepare_region() {
         // One redirected address serves the writes near it. It must not lie outside the region
         // while they lie inside, so no object may be near an edge.
         for edge in [region.start, region.end - GUARD] {
-            Class::Unsafe.withhold(Span::sized(edge, GUARD), &lock());
+            Space::UNSAFE.withhold(Span::sized(edge, GUARD), &lock());
         }
     }
     if POLICY.segue {

@@ -10,12 +10,14 @@ use crate::system::ranges::{RangeSet, Span};
 use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::{self, Outcome};
 use core::ffi::c_int;
+use stockade_abi::Class;
+use stockade_abi::symbol;
 
 sealed! {
-    #[unsafe(export_name = "__stockade_region_base")]
-    static REGION_BASE: usize = 0;
-    #[unsafe(export_name = "__stockade_region_size")]
-    static REGION_SIZE: usize = 0;
+    #[unsafe(export_name = symbol!(region_base))]
+    pub static REGION_BASE: usize = 0;
+    #[unsafe(export_name = symbol!(region_size))]
+    pub static REGION_SIZE: usize = 0;
     pub static SAFE_SPACE: Span = Span::EMPTY;
     /// The part of the region that is set aside for vaults, in a program that has any.
     pub static VAULT_SPACE: Span = Span::EMPTY;
@@ -27,11 +29,9 @@ pub const LARGEST_SAFE_SPACE: usize = 2048 * GIB;
 const SMALLEST_SAFE_SPACE: usize = 128 * MIB;
 const LARGEST_VAULT_SPACE: usize = 4 * GIB;
 
+/// The range from which a class of memory takes its pages.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Class {
-    Safe,
-    Unsafe,
-}
+pub struct Space(Class);
 
 pub fn region() -> Span {
     Span::new(*REGION_BASE, *REGION_BASE + *REGION_SIZE)
@@ -70,11 +70,11 @@ pub fn reserve(startup: &Startup) {
         .find_map(|size| reservation::reserve(size, &locked));
     SAFE_SPACE.set(safe.unwrap_or_else(|| cannot_reserve(size)), startup);
 
-    let classes = [Class::Safe, Class::Unsafe];
+    let spaces = [Space::SAFE, Space::UNSAFE];
     let origin = |bounds: Span| bounds.start + sys::random() % (bounds.len() / 8);
-    ORIGINS.set(classes.map(|class| origin(class.bounds())), startup);
-    for class in classes {
-        class.add_free(class.bounds(), &locked);
+    ORIGINS.set(spaces.map(|space| origin(space.bounds())), startup);
+    for space in spaces {
+        space.add_free(space.bounds(), &locked);
     }
 }
 
@@ -82,7 +82,7 @@ pub fn reserve(startup: &Startup) {
 pub fn set_vaults_aside(startup: &Startup) {
     let (size, _locked) = (LARGEST_VAULT_SPACE.min(region().len() / 16), lock());
     let floor = region().end - size - MIB;
-    let vaults = Class::Unsafe.free_ranges().take(size, MIB, floor);
+    let vaults = Space::UNSAFE.free_ranges().take(size, MIB, floor);
     VAULT_SPACE.set(vaults.unwrap_or(Span::EMPTY), startup);
 }
 
@@ -95,25 +95,28 @@ fn cannot_reserve(region_size: usize) -> ! {
     refuse_to_run()
 }
 
-impl Class {
+impl Space {
+    pub const SAFE: Self = Self(Class::Safe);
+    pub const UNSAFE: Self = Self(Class::Unsafe);
+
     /// For an address in one of the spaces.
     pub fn of(address: usize) -> Self {
         match in_region(address) {
-            true => Self::Unsafe,
-            false => Self::Safe,
+            true => Self::UNSAFE,
+            false => Self::SAFE,
         }
     }
 
     pub fn bounds(self) -> Span {
-        match self {
-            Self::Safe => *SAFE_SPACE,
-            Self::Unsafe => region(),
+        match self.0 {
+            Class::Safe => *SAFE_SPACE,
+            Class::Unsafe => region(),
         }
     }
 
     fn free_ranges(self) -> &'static RangeSet<{ 1 << 15 }> {
         static FREE: [RangeSet<{ 1 << 15 }>; 2] = [const { RangeSet::new() }; 2];
-        &FREE[self as usize]
+        &FREE[self.0 as usize]
     }
 
     fn add_free(self, span: Span, _: &Locked) {
@@ -133,7 +136,7 @@ impl Class {
         // The limit may have been set from outside, or without libc.
         reservation::follow_limit(locked);
         let take = |floor| self.free_ranges().take(size, align, floor);
-        take(ORIGINS[self as usize]).or_else(|| take(0))
+        take(ORIGINS[self.0 as usize]).or_else(|| take(0))
     }
 
     /// # Safety
@@ -146,9 +149,9 @@ impl Class {
                 outcome => outcome?,
             }
             let _ = sys::advise(span, libc::MADV_DODUMP);
-            match self {
-                Self::Safe => protection::protect_as_safe(span, protection),
-                Self::Unsafe => sys::protect(span, protection),
+            match self.0 {
+                Class::Safe => protection::protect_as_safe(span, protection),
+                Class::Unsafe => sys::protect(span, protection),
             }
         }
     }
@@ -166,7 +169,7 @@ impl Class {
     }
 
     /// # Safety
-    /// As for [`Class::clear`].
+    /// As for [`Space::clear`].
     pub unsafe fn release(self, span: Span, locked: &Locked) {
         // SAFETY: the caller's promise.
         if unsafe { self.clear(span) }.is_ok() {

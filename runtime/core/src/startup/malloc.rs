@@ -8,6 +8,7 @@ use crate::system::report::Violation;
 use crate::system::sys;
 use core::ffi::c_int;
 use core::ptr::null_mut;
+use stockade_abi::symbol;
 
 fn or_errno(block: Block) -> Block {
     if block.is_null() {
@@ -38,7 +39,7 @@ fn posix_memalign<H: Heap>(out: &mut Block, align: usize, size: usize) -> c_int 
 }
 
 macro_rules! allocation_functions {
-    ($heap:ty, $prefix:literal) => {
+    ($heap:ty, $prefix:expr) => {
         const _: () = {
             #[unsafe(export_name = concat!($prefix, "malloc"))]
             extern "C" fn malloc(size: usize) -> Block {
@@ -68,38 +69,38 @@ macro_rules! allocation_functions {
     };
 }
 
-allocation_functions!(SafeHeap, "__stockade_safe_");
+allocation_functions!(SafeHeap, symbol!(safe_prefix));
 allocation_functions!(UnsafeHeap, "");
 
 fn is_naturally_aligned(size: usize, align: usize) -> bool {
     align <= NATURAL_ALIGNMENT && align <= size
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_unsafe_alloc(size: usize, align: usize) -> Block {
+#[unsafe(export_name = symbol!(unsafe_alloc))]
+extern "C" fn unsafe_alloc(size: usize, align: usize) -> Block {
     match is_naturally_aligned(size, align) {
         true => UnsafeHeap::allocate(size),
         false => UnsafeHeap::allocate_aligned(size, align),
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn __stockade_unsafe_alloc_zeroed(size: usize, align: usize) -> Block {
+#[unsafe(export_name = symbol!(unsafe_alloc_zeroed))]
+extern "C" fn unsafe_alloc_zeroed(size: usize, align: usize) -> Block {
     match is_naturally_aligned(size, align) {
         true => UnsafeHeap::allocate_zeroed(1, size),
         false => UnsafeHeap::allocate_aligned_zeroed(size, align),
     }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_free(block: Block) {
+#[unsafe(export_name = symbol!(free))]
+unsafe extern "C" fn free_for_trusted(block: Block) {
     // SAFETY: a trusted caller passes null or a live block, and its address tells its heap.
     unsafe { heap::free_either::<SafeHeap, UnsafeHeap>(block) }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_realloc(block: Block, size: usize) -> Block {
-    // SAFETY: as for `__stockade_free`.
+#[unsafe(export_name = symbol!(realloc))]
+unsafe extern "C" fn realloc_for_trusted(block: Block, size: usize) -> Block {
+    // SAFETY: as for `free_for_trusted`.
     unsafe {
         match in_region(block as usize) {
             true => UnsafeHeap::reallocate(block, size),

@@ -4,7 +4,7 @@ use super::executable::{BIAS, IMAGE};
 use super::library::CodeAddress;
 use super::print::{c_text, print};
 use super::ranges::Span;
-use super::sys::{self, section};
+use super::sys::{self, bounds};
 use core::cell::Cell;
 use core::ffi::CStr;
 use libc::{Elf64_Ehdr, Elf64_Shdr, Elf64_Sym};
@@ -36,7 +36,7 @@ fn print_frames() {
     // SAFETY: the length is the array's.
     let count = unsafe { libc::backtrace(frames.as_mut_ptr().cast(), frames.len() as i32) };
     let executable = Executable::map();
-    let runtime = section!("stockade_runtime");
+    let runtime = bounds!("stockade_runtime");
     let frames = frames.iter().take(count as usize);
     print(format_args!("stack backtrace:"));
     for (index, &frame) in frames.filter(|&&at| !runtime.contains(at)).enumerate() {

@@ -1,14 +1,12 @@
 //! Chooses addresses for the reserved ranges, without mapping anything.
 
 use super::ranges::Span;
+use stockade_abi::layout::GUARD;
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
 pub const GIB: usize = 1 << 30;
 pub const PAGE: usize = 4 * KIB;
-
-/// The passes let one check cover constant offsets up to this size.
-pub const GUARD: usize = MIB;
 
 /// The end of user space with four-level paging.
 pub const ADDRESS_LIMIT: usize = 1 << 47;

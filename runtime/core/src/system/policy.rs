@@ -1,7 +1,8 @@
 //! The policy that the executable was built with, and how the environment tightens it.
 
-use super::layout::GIB;
 use super::sealed::sealed;
+use stockade_abi::layout::DEFAULT_REGION_SIZE;
+use stockade_abi::stamp::{Confinement, Ffi, Key, OnViolation, Stamp};
 
 sealed! {
     pub static POLICY: Policy = Policy::DEFAULT;
@@ -9,7 +10,7 @@ sealed! {
 
 #[derive(Clone, Copy)]
 pub struct Policy {
-    text: &'static str,
+    stamp: Stamp<'static>,
     pub region_size: usize,
     /// The size of each stack's mirror, if it is not to follow the thread's own.
     pub stack_size: Option<usize>,
@@ -25,8 +26,8 @@ pub struct Policy {
 
 impl Policy {
     pub const DEFAULT: Self = Self {
-        text: "",
-        region_size: 64 * GIB,
+        stamp: Stamp(""),
+        region_size: DEFAULT_REGION_SIZE,
         stack_size: None,
         require_keys: false,
         audit: false,
@@ -34,18 +35,16 @@ impl Policy {
         segue: false,
     };
 
-    /// The compiler has validated the text, which may hold keys that concern only the passes.
     pub fn parse(text: &'static str) -> Self {
-        let value = |key| values(text, key).last();
-        let number = |key| value(key)?.parse().ok().filter(|&bytes| bytes != 0);
+        let stamp = Stamp(text);
         Self {
-            text,
-            region_size: number("region-size").unwrap_or(Self::DEFAULT.region_size),
-            stack_size: number("stack-size"),
-            require_keys: value("ffi") == Some("require"),
-            audit: value("violation") == Some("audit"),
-            redirects: matches!(value("confinement"), Some("mask" | "segue")),
-            segue: value("confinement") == Some("segue"),
+            stamp,
+            region_size: stamp.region_size(),
+            stack_size: stamp.stack_size(),
+            require_keys: stamp.ffi() == Ffi::Require,
+            audit: stamp.on_violation() == OnViolation::Audit,
+            redirects: stamp.confinement() != Confinement::Check,
+            segue: stamp.confinement() == Confinement::Segue,
         }
     }
 
@@ -69,7 +68,7 @@ impl Policy {
 
     fn accepts_prefix(&self, name: &str, separator: &str) -> bool {
         let unify = |byte| if byte == b'-' { b'_' } else { byte };
-        values(self.text, "accept").any(|accepted| {
+        self.stamp.values(Key::Accept).any(|accepted| {
             name.split_at_checked(accepted.len())
                 .is_some_and(|(head, rest)| {
                     head.bytes().map(unify).eq(accepted.bytes().map(unify))
@@ -79,14 +78,10 @@ impl Policy {
     }
 }
 
-fn values(text: &'static str, key: &'static str) -> impl Iterator<Item = &'static str> {
-    let value = move |line: &'static str| line.strip_prefix(key)?.strip_prefix('=');
-    text.lines().filter_map(value).filter(|v| !v.is_empty())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::system::layout::GIB;
 
     #[test]
     fn keys_are_read_and_missing_ones_keep_their_default() {

@@ -1,13 +1,14 @@
 //! Violations, and how they are reported. Nothing here allocates or takes a lock.
 
-use super::guest::{self, Kind};
 use super::library::CodeAddress;
 use super::policy::POLICY;
 use super::print::{abort, c_text, hash, is_new, print, say};
 use super::sealed::sealed;
-use super::{backtrace, keys, sys, thread_name};
+use super::{backtrace, guest, keys, sys, thread_name};
 use core::ffi::c_char;
 use core::fmt::{self, Display, Formatter};
+use stockade_abi::fault::FaultKind;
+use stockade_abi::{Access, Enumeration};
 
 /// The source of a checked operation, as the passes describe it.
 #[repr(C)]
@@ -121,8 +122,8 @@ impl Violation<'_> {
     /// In a domain, a violation is a fault of that domain.
     fn end_guest(&self) {
         match self.site() {
-            Some(site) => guest::end(Kind::StrayAccess, format_args!("{self} at {site}")),
-            None => guest::end(Kind::StrayAccess, format_args!("{self}")),
+            Some(site) => guest::end(FaultKind::StrayAccess, format_args!("{self} at {site}")),
+            None => guest::end(FaultKind::StrayAccess, format_args!("{self}")),
         }
     }
 
@@ -182,12 +183,8 @@ impl Display for Violation<'_> {
                 hit,
                 site,
             } => {
-                let access = match site.map_or(0, |site| site.access) {
-                    1 => "atomic update",
-                    2 => "copy or fill",
-                    4 => "write by libc or the kernel",
-                    _ => "write",
-                };
+                let access = site.and_then(|site| Access::numbered(site.access as usize));
+                let access = access.unwrap_or(Access::Write).name();
                 write!(f, "{access} of {} at {address:#x} ({hit})", Bytes(length))
             }
             Self::Free { address, .. } => {
@@ -243,7 +240,7 @@ impl Display for Bytes {
 /// Says what std says.
 pub fn stack_overflow() -> ! {
     let _access = keys::open();
-    guest::end(Kind::StackOverflow, format_args!(""));
+    guest::end(FaultKind::StackOverflow, format_args!(""));
     let (name, id) = (thread_name::current(), sys::thread_id());
     let name = name.as_str().unwrap_or("<unknown>");
     print(format_args!(

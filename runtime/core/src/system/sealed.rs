@@ -46,7 +46,7 @@ impl Startup {
 
     pub fn seal(self) {
         // SAFETY: the section has pages of its own, and `set` can no longer be called.
-        if unsafe { sys::protect(sys::section!("stockade_sealed"), libc::PROT_READ) }.is_err() {
+        if unsafe { sys::protect(sys::bounds!("stockade_sealed"), libc::PROT_READ) }.is_err() {
             fatal!("cannot make the runtime's settings read-only");
         }
     }

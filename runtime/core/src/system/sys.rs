@@ -4,6 +4,7 @@ use super::layout::PAGE;
 use super::ranges::Span;
 use core::arch::asm;
 use core::ffi::{c_int, c_long};
+use stockade_abi::section;
 
 /// A system call's result, or its error number.
 pub type Outcome = Result<usize, c_int>;
@@ -194,8 +195,8 @@ pub fn write_stderr(mut bytes: &[u8]) {
 }
 
 /// The addresses of an output section, from the symbols that every linker defines for it.
-macro_rules! section {
-    ($name:literal) => {{
+macro_rules! bounds {
+    ($name:expr) => {{
         unsafe extern "C" {
             #[link_name = concat!("__start_", $name)]
             static START: [u8; 0];
@@ -205,7 +206,7 @@ macro_rules! section {
         $crate::system::ranges::Span::new(&raw const START as usize, &raw const STOP as usize)
     }};
 }
-pub(crate) use section;
+pub(crate) use bounds;
 
 /// The contents of a range, such as a section that the passes fill with `T`s.
 ///
@@ -216,17 +217,26 @@ pub unsafe fn entries<'a, T>(span: Span) -> &'a [T] {
     unsafe { core::slice::from_raw_parts(span.start as *const T, span.len() / size_of::<T>()) }
 }
 
+macro_rules! empty_section {
+    ($name:expr, $flags:literal) => {
+        concat!(
+            ".pushsection ",
+            $name,
+            ", ",
+            $flags,
+            "\n.balign 8\n.popsection"
+        )
+    };
+}
+
 // The linker defines a section's symbols only if something puts the section in the executable.
 core::arch::global_asm!(
-    r#".irp name, stockade_data, stockade_safe_data, stockade_tls, stockade_gated, stockade_placed
-    .pushsection \name, "awR", @progbits
-    .balign 8
-    .popsection
-    .endr
-    .irp name, stockade_bss, stockade_safe_bss
-    .pushsection \name, "awR", @nobits
-    .popsection
-    .endr
-    .pushsection stockade_text, "axR", @progbits
-    .popsection"#
+    empty_section!(section!(unsafe_data), r#""awR", @progbits"#),
+    empty_section!(section!(safe_data), r#""awR", @progbits"#),
+    empty_section!(section!(unsafe_tls), r#""awR", @progbits"#),
+    empty_section!(section!(gated), r#""awR", @progbits"#),
+    empty_section!(section!(placed), r#""awR", @progbits"#),
+    empty_section!(section!(unsafe_bss), r#""awR", @nobits"#),
+    empty_section!(section!(safe_bss), r#""awR", @nobits"#),
+    empty_section!(section!(confined_text), r#""axR", @progbits"#),
 );

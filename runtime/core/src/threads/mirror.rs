@@ -11,7 +11,7 @@
 //! larger than the smallest piece use pieces of the next power of two.
 
 use crate::memory::preparation::prepare;
-use crate::memory::space::{self, Class};
+use crate::memory::space::{self, Space};
 use crate::system::layout::ADDRESS_LIMIT;
 use crate::system::lock::{Locked, lock};
 use crate::system::print::fatal;
@@ -23,17 +23,18 @@ use core::arch::{global_asm, naked_asm};
 use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Release};
+use stockade_abi::{section, symbol};
 
 #[thread_local]
-#[unsafe(export_name = "__stockade_stack_start")]
+#[unsafe(export_name = symbol!(stack_start))]
 static STACK_START: Cell<usize> = Cell::new(0);
 
 #[thread_local]
-#[unsafe(export_name = "__stockade_stack_size")]
+#[unsafe(export_name = symbol!(stack_size))]
 static STACK_SIZE: Cell<usize> = Cell::new(0);
 
 #[thread_local]
-#[unsafe(export_name = "__stockade_stack_mirror")]
+#[unsafe(export_name = symbol!(stack_mirror))]
 static STACK_MIRROR: Cell<usize> = Cell::new(0);
 
 /// Makes `mirror` serve the part of the calling thread's stack that lies just below `stack_end`.
@@ -58,12 +59,12 @@ unsafe extern "C" {
 
 // A Rust static would make the whole section take space in the file.
 global_asm!(
-    r#".pushsection stockade_bss, "awR", @nobits
-    .balign 8
+    concat!(".pushsection ", section!(unsafe_bss), r#", "awR", @nobits"#),
+    ".balign 8
     .globl stockade_mirror_root
     .hidden stockade_mirror_root
     stockade_mirror_root: .zero {size}
-    .popsection"#,
+    .popsection",
     size = const size_of::<Table>(),
 );
 
@@ -115,10 +116,10 @@ fn block_at(entry: &AtomicU32, size: usize) -> Option<Span> {
 
 fn ensure_block(entry: &AtomicU32, size: usize, locked: &Locked) -> Span {
     block_at(entry, size).unwrap_or_else(|| {
-        let block = Class::Unsafe.allocate(size, 1 << SMALLEST_PIECE_BITS, locked);
+        let block = Space::UNSAFE.allocate(size, 1 << SMALLEST_PIECE_BITS, locked);
         // SAFETY: the block was just allocated, and nobody has seen it.
         let commit =
-            |block: &Span| unsafe { Class::Unsafe.commit(*block, sys::READ_WRITE) }.is_ok();
+            |block: &Span| unsafe { Space::UNSAFE.commit(*block, sys::READ_WRITE) }.is_ok();
         let Some(block) = block.filter(commit) else {
             fatal!("no room for unsafe locals: raise `region-size` in stockade.toml");
         };
@@ -136,8 +137,8 @@ fn as_table(block: Span) -> &'static Table {
 /// `find_mirror(place, size) -> address`, which keeps every register but `rax` and `r11`. The size
 /// is not 0. Coroutines come here for each frame, so the search is done without saving much.
 #[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __stockade_find_mirror() {
+#[unsafe(export_name = symbol!(find_mirror))]
+unsafe extern "C" fn find_mirror() {
     naked_asm!(
         ".cfi_startproc",
         "push rcx",
@@ -157,7 +158,7 @@ unsafe extern "C" fn __stockade_find_mirror() {
         "sub rax, 1",
         "jb 2f",
         "shl rax, {piece_bits}",
-        "add rax, [rip + __stockade_region_base]",
+        "add rax, [rip + {region_base}]",
         "and r11d, (1 << {table_bits}) - 1",
         "mov eax, [rax + 4 * r11]",
         "sub rax, 1",
@@ -169,9 +170,9 @@ unsafe extern "C" fn __stockade_find_mirror() {
         "sub rax, r11",
         "add rax, rdi",
         "lea r11, [rax + rsi]",
-        "cmp r11, [rip + __stockade_region_size]",
+        "cmp r11, [rip + {region_size}]",
         "ja 2f",
-        "add rax, [rip + __stockade_region_base]",
+        "add rax, [rip + {region_base}]",
         "jmp 3f",
         "2:",
         "lea r11, [rip + {make}]",
@@ -186,6 +187,8 @@ unsafe extern "C" fn __stockade_find_mirror() {
         table_bits = const TABLE_BITS,
         leading_bit = const ADDRESS_LIMIT.ilog2(),
         root = sym ROOT,
+        region_base = sym space::REGION_BASE,
+        region_size = sym space::REGION_SIZE,
         make = sym make,
         call_preserving = sym call_preserving,
     )

@@ -7,7 +7,7 @@
 //!
 //! Only the main thread has room to grow, since the program may raise its own stack limit.
 
-use crate::memory::space::Class;
+use crate::memory::space::Space;
 use crate::system::layout::{GIB, KIB, PAGE};
 use crate::system::lock::Locked;
 use crate::system::policy::POLICY;
@@ -44,17 +44,17 @@ pub struct Stacks {
 
 /// The sizes of the safe stack and of its mirror for a thread that asked for `size` bytes.
 fn sizes(size: usize) -> [usize; 2] {
-    let fitted = |class: Class, size: usize| size.clamp(SMALLEST_STACK, class.bounds().len() / 8);
+    let fitted = |space: Space, size: usize| size.clamp(SMALLEST_STACK, space.bounds().len() / 8);
     let with_locals = size.saturating_add(POLICY.stack_size.unwrap_or(0));
-    let mirror = POLICY.stack_size.unwrap_or(fitted(Class::Unsafe, size));
-    [fitted(Class::Safe, with_locals), mirror].map(|bytes| sys::pages(0, bytes).len())
+    let mirror = POLICY.stack_size.unwrap_or(fitted(Space::UNSAFE, size));
+    [fitted(Space::SAFE, with_locals), mirror].map(|bytes| sys::pages(0, bytes).len())
 }
 
 fn block_sizes(size: usize, growth: Growth) -> [usize; 2] {
     let [mut safe, mut mirror] = sizes(size);
     if growth == Growth::WithLimit {
         safe = safe.max(sizes(LARGEST_MAIN_STACK)[0]);
-        mirror = mirror.max(sizes(Class::Unsafe.bounds().len() / MIRROR_SHARE)[1]);
+        mirror = mirror.max(sizes(Space::UNSAFE.bounds().len() / MIRROR_SHARE)[1]);
     }
     [GUARD + safe, GUARD + SIGNAL_STACK + mirror + SLACK]
 }
@@ -68,10 +68,10 @@ impl Stacks {
 
     pub fn map(size: usize, growth: Growth, locked: &Locked) -> Option<Self> {
         let [safe_size, unsafe_size] = block_sizes(size, growth);
-        let safe_block = Class::Safe.allocate(safe_size, PAGE, locked)?;
-        let Some(unsafe_block) = Class::Unsafe.allocate(unsafe_size, PAGE, locked) else {
+        let safe_block = Space::SAFE.allocate(safe_size, PAGE, locked)?;
+        let Some(unsafe_block) = Space::UNSAFE.allocate(unsafe_size, PAGE, locked) else {
             // SAFETY: nobody has seen the block.
-            unsafe { Class::Safe.release(safe_block, locked) };
+            unsafe { Space::SAFE.release(safe_block, locked) };
             return None;
         };
         let mut stacks = Self {
@@ -81,7 +81,7 @@ impl Stacks {
         };
         // SAFETY: the blocks were just allocated, and nobody has seen them.
         unsafe {
-            let signal = Class::Unsafe.commit(stacks.signal(), sys::READ_WRITE);
+            let signal = Space::UNSAFE.commit(stacks.signal(), sys::READ_WRITE);
             if signal.is_ok() && stacks.deepen(size, locked).is_some() {
                 return Some(stacks);
             }
@@ -96,16 +96,16 @@ impl Stacks {
         // A frame may start in the guard of the safe stack, and be used before it touches that.
         let wanted = [safe, GUARD + mirror + SLACK];
         let rooms = [
-            (Class::Safe, self.safe_block.start + GUARD, self.safe_block),
-            (Class::Unsafe, self.signal().end, self.unsafe_block),
+            (Space::SAFE, self.safe_block.start + GUARD, self.safe_block),
+            (Space::UNSAFE, self.signal().end, self.unsafe_block),
         ];
         // The mirror comes first, so that no frame is ever without one.
-        for (index, (class, floor, block)) in rooms.into_iter().enumerate().rev() {
+        for (index, (space, floor, block)) in rooms.into_iter().enumerate().rev() {
             let depth = wanted[index].min(block.end - floor);
             if depth > self.depths[index] {
                 let added = Span::new(block.end - depth, block.end - self.depths[index]);
                 // SAFETY: the pages are part of this thread's block, and were not in use.
-                unsafe { class.commit(added, sys::READ_WRITE) }.ok()?;
+                unsafe { space.commit(added, sys::READ_WRITE) }.ok()?;
                 self.depths[index] = depth;
             }
         }
@@ -122,8 +122,8 @@ impl Stacks {
     pub unsafe fn unmap(self, locked: &Locked) {
         // SAFETY: the caller's promise.
         unsafe {
-            Class::Safe.release(self.safe_block, locked);
-            Class::Unsafe.release(self.unsafe_block, locked);
+            Space::SAFE.release(self.safe_block, locked);
+            Space::UNSAFE.release(self.unsafe_block, locked);
         }
     }
 

@@ -15,6 +15,12 @@ macro_rules! names {
     };
 }
 
+#[cfg(feature = "std")]
+pub mod domain;
+#[cfg(feature = "std")]
+pub mod fault;
+#[cfg(feature = "std")]
+pub mod heap;
 mod symbols;
 
 pub(crate) use symbols::symbol;

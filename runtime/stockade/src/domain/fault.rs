@@ -1,5 +1,7 @@
 //! Why a sandboxed call did not return.
 
+pub use crate::abi::fault::FaultKind;
+use crate::abi::fault::Report;
 use serde::{Deserialize, Serialize};
 use std::{error, fmt, io};
 
@@ -12,60 +14,7 @@ pub struct Fault {
     detail: String,
 }
 
-/// What went wrong in a [`Fault`].
-// The runtime's reports use the same numbers, which tests/domains checks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum FaultKind {
-    /// An access to memory that is not the domain's, or not there.
-    StrayAccess = 1,
-    StackOverflow,
-    /// A call of `abort`, or a smashed stack canary.
-    Abort,
-    /// Any other fatal signal, such as an illegal instruction.
-    Crash,
-    /// A system call that is not on the domain's list.
-    SystemCall,
-    /// A call of `exit`.
-    Exit,
-    /// On a protection key, an attempt to change what belongs to the whole process: a static,
-    /// libc's state, or the set of threads.
-    SharedState,
-    Panic,
-    /// The arguments or results do not fit the domain's buffer.
-    TooLarge,
-    /// A value could not be serialised, or what came back is not a value of its type.
-    InvalidValue,
-    /// Every protection key is in use. [`Domain::discard`](crate::Domain::discard) frees one.
-    OutOfKeys,
-    /// A nested call would wait for a domain that is waiting for it.
-    Deadlock,
-    /// The domain could not be started.
-    Unavailable,
-    /// No fault: the function returned an error such as a `Box<dyn Error>`, of which only the
-    /// message can cross. Its domain lives on, and its `&mut` arguments are updated.
-    Returned,
-}
-
 impl FaultKind {
-    /// The kinds that a guest may claim for its own end.
-    pub(super) fn reported(number: u32) -> Option<Self> {
-        use FaultKind::*;
-        let by_runtime = [
-            StrayAccess,
-            StackOverflow,
-            Abort,
-            Crash,
-            SystemCall,
-            Exit,
-            SharedState,
-        ];
-        let mut all = by_runtime
-            .into_iter()
-            .chain([Panic, TooLarge, InvalidValue, Unavailable]);
-        all.find(|&kind| kind as u32 == number)
-    }
-
     fn describe(self) -> &'static str {
         match self {
             Self::StrayAccess => "made a stray access",
@@ -93,6 +42,13 @@ impl Fault {
             domain: String::new(),
             detail: detail.to_string(),
         }
+    }
+
+    pub(super) fn reported(report: &Report) -> Self {
+        let text: Vec<u8> = report.text().collect();
+        // The text is likely to be logged, so it may not drive a terminal.
+        let text = String::from_utf8_lossy(&text).replace(char::is_control, " ");
+        Self::new(report.kind(), text)
     }
 
     pub(super) fn invalid(detail: impl fmt::Display) -> Self {

@@ -76,7 +76,7 @@ impl Guest {
     }
 
     pub fn end(&self, kind: FaultKind, detail: fmt::Arguments) -> ! {
-        self.mailbox.header().report.record(kind, detail);
+        self.mailbox.header().report.record(kind, 0, detail);
         loop {
             self.exchange(Message::Ended);
         }

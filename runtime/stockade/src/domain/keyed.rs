@@ -3,8 +3,9 @@
 use super::guest::{self, Link};
 use super::mailbox::{Mailbox, Message};
 use super::{Domain, Fault, FaultKind};
+use crate::abi::domain::{FAULTED, HAD_EFFECTS, NO_KEYS, OUT_OF_KEYS, SystemCallSet};
 use crate::heap::{self, Heap, Mode, Pages};
-use crate::runtime::{self, Entry, SystemCallSet};
+use crate::runtime::{self, Entry};
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,8 +19,8 @@ impl Key {
     /// `None` if this program cannot use the key back end.
     pub fn allocate() -> Result<Option<Self>, Fault> {
         match runtime::domain_key() {
-            runtime::NO_KEYS => Ok(None),
-            runtime::OUT_OF_KEYS => Err(Fault::new(
+            NO_KEYS => Ok(None),
+            OUT_OF_KEYS => Err(Fault::new(
                 FaultKind::OutOfKeys,
                 "discard another domain, or give this one `Backend::Process`",
             )),
@@ -90,10 +91,10 @@ impl Keyed {
     fn resume(&mut self) -> Result<(), Fault> {
         // SAFETY: the instance is ours alone, and can write nothing but its own memory.
         let outcome = unsafe { runtime::domain_resume(self.handle) };
-        self.had_effects |= outcome & runtime::HAD_EFFECTS != 0;
-        match outcome & runtime::FAULTED {
+        self.had_effects |= outcome & HAD_EFFECTS != 0;
+        match outcome & FAULTED {
             0 => Ok(()),
-            _ => Err(self.mailbox().header().report.fault()),
+            _ => Err(Fault::reported(&self.mailbox().header().report)),
         }
     }
 

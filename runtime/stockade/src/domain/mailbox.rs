@@ -1,7 +1,7 @@
 //! The memory that host and guest share: a page of header, and a window for values.
 
-use super::{Fault, FaultKind};
-use std::fmt::{self, Write};
+use super::Fault;
+use crate::abi::fault::Report;
 use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
@@ -47,49 +47,6 @@ pub enum Message {
     },
     /// It has filled in the report, and will never run again.
     Ended,
-}
-
-/// How a guest ended. The runtime writes the same layout.
-#[repr(C)]
-pub struct Report {
-    kind: AtomicU32,
-    length: AtomicU32,
-    address: AtomicUsize,
-    text: [AtomicU8; 496],
-}
-
-impl Report {
-    /// Keeps the first cause. It neither allocates nor locks, so a signal handler may call it.
-    pub fn record(&self, kind: FaultKind, detail: fmt::Arguments) {
-        if self.kind.load(Relaxed) == 0 {
-            self.kind.store(kind as u32, Relaxed);
-            let _ = { self }.write_fmt(detail);
-        }
-    }
-
-    pub fn address(&self) -> usize {
-        self.address.load(Relaxed)
-    }
-
-    pub fn fault(&self) -> Fault {
-        let text = self.text.iter().take(self.length.load(Relaxed) as usize);
-        let text: Vec<u8> = text.map(|byte| byte.load(Relaxed)).collect();
-        // The text is likely to be logged, so it may not drive a terminal.
-        let text = String::from_utf8_lossy(&text).replace(char::is_control, " ");
-        let kind = FaultKind::reported(self.kind.load(Relaxed));
-        Fault::new(kind.unwrap_or(FaultKind::Crash), text)
-    }
-}
-
-impl Write for &Report {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        let free = self.text.iter().skip(self.length.load(Relaxed) as usize);
-        let written = free
-            .zip(text.bytes())
-            .map(|(slot, byte)| slot.store(byte, Relaxed));
-        self.length.fetch_add(written.count() as u32, Relaxed);
-        Ok(())
-    }
 }
 
 /// Every field is valid with any bits.
@@ -190,7 +147,7 @@ impl Mailbox {
                     start,
                     end,
                 },
-                [8, ..] => return Err(self.header().report.fault()),
+                [8, ..] => return Err(Fault::reported(&self.header().report)),
                 _ => return Err(Fault::invalid("an unknown message")),
             },
         )

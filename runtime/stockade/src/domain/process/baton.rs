@@ -8,6 +8,7 @@
 //! Only the mailbox says whose turn it is, so a notification that is stale or forged does no harm.
 
 use super::check;
+use crate::abi::domain::{NOTIF_RECV, NOTIF_SEND, NOTIF_SET_FLAGS};
 use crate::runtime;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::time::Duration;
@@ -16,9 +17,6 @@ use std::{io, mem, ptr};
 /// No futex operation has this number. Any filter that the program is under lets `futex` through.
 const PARK: u32 = 0x5354_4b7f;
 
-const NOTIF_RECV: usize = 0xc050_2100;
-const NOTIF_SEND: usize = 0xc018_2101;
-const NOTIF_SET_FLAGS: usize = 0x4008_2104;
 const SYNC_WAKE_UP: u64 = 1;
 
 /// For a helper. Returns the descriptor from which the host makes its [`Baton`].

@@ -180,7 +180,7 @@ fn end(kind: FaultKind, detail: fmt::Arguments) -> ! {
     if !start.is_null() {
         // SAFETY: the mailbox is never unmapped.
         let mailbox = unsafe { Mailbox::new(start, Mailbox::size_for(0)) };
-        mailbox.header().report.record(kind, detail);
+        mailbox.header().report.record(kind, 0, detail);
         mailbox.post(Message::Ended);
         turns::leave_to_host(mailbox);
     }
