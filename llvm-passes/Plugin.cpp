@@ -6,7 +6,6 @@
 #include "classify/Passes.h"
 #include "confine/Passes.h"
 #include "gate/Passes.h"
-#include "lower/DirectHeap.h"
 #include "lower/Passes.h"
 #include "marks/Marks.h"
 #include "optimise/Passes.h"
@@ -15,7 +14,6 @@
 #include "report/Passes.h"
 #include "support/Diagnostics.h"
 #include "support/Options.h"
-#include "support/Runtime.h"
 
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Verifier.h"
@@ -25,16 +23,6 @@
 
 using namespace llvm;
 using namespace stockade;
-
-namespace {
-struct DirectHeapPass : RequiredPass<DirectHeapPass> {
-  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    if (!isSeparatelyCompiled(M))
-      callHeapsDirectly(M);
-    return PreservedAnalyses::none();
-  }
-};
-} // namespace
 
 static void addRelocation(ModulePassManager &Passes) {
   Passes.addPass(RelocateHeapPass());
@@ -83,7 +71,6 @@ static void addLowering(ModulePassManager &Passes) {
   Passes.addPass(LowerChecksPass());
   Passes.addPass(LowerRedirectsPass());
   Passes.addPass(LowerFramesPass());
-  Passes.addPass(DirectHeapPass());
   Passes.addPass(EraseMarkersPass());
 }
 
@@ -99,6 +86,7 @@ static void startCrate(ModulePassManager &Passes, OptimizationLevel Level) {
 static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
   if (!Options::get().isolates())
     return Passes.addPass(RemoveMarksPass());
+  Passes.addPass(DropFallbacksPass());
   // The default allocator's entry points come in a module that skips the
   // pipeline of a crate.
   Passes.addPass(KeepAllocatorPass());
@@ -123,6 +111,7 @@ static void finishWholeProgram(ModulePassManager &Passes,
     Passes.addPass(SaveCensusPass());
     Passes.addPass(SaveReportPass());
   }
+  Passes.addPass(ChooseRuntimePass());
 }
 
 /// The compiler wrapper asks for these passes by setting STOCKADE_CONFINE_C.
@@ -191,6 +180,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<RemoveMarksPass>(Builder, "remove-marks");
   registerName<KeepAllocatorPass>(Builder, "keep-allocator");
   registerName<NoteUnoptimisedPass>(Builder, "note-unoptimised");
+  registerName<DropFallbacksPass>(Builder, "drop-fallbacks");
   registerName<InlineSysrootPass>(Builder, "inline-sysroot");
   registerName<AllocatorPass>(Builder, "allocator");
   registerName<RemoveDeadCodePass>(Builder, "remove-dead-code");
@@ -221,6 +211,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<LowerRedirectsPass>(Builder, "lower-redirects");
   registerName<LowerFramesPass>(Builder, "lower-frames");
   registerName<EraseMarkersPass>(Builder, "erase-markers");
+  registerName<ChooseRuntimePass>(Builder, "choose-runtime");
   registerName<NoteFactsPass>(Builder, "note-facts");
   registerName<SaveCensusPass>(Builder, "save-census");
   registerName<SaveReportPass>(Builder, "save-report");

@@ -13,7 +13,7 @@ pub const OUT_OF_KEYS: c_int = -1;
 pub const FAULTED: u32 = 1;
 pub const HAD_EFFECTS: u32 = 2;
 
-/// The `ioctl`s that `baton_request` makes.
+/// The `ioctl`s that `domain_baton_request` makes.
 pub const NOTIF_RECV: usize = 0xc050_2100;
 pub const NOTIF_SEND: usize = 0xc018_2101;
 pub const NOTIF_SET_FLAGS: usize = 0x4008_2104;

@@ -19,6 +19,14 @@ names! {
     policy = "policy",
     foreign_allocator = "foreign_allocator",
 
+    // Each build of the runtime defines one of these, and the passes ask the linker for one.
+    runtime_plain = "runtime_plain",
+    runtime_with_domains = "runtime_with_domains",
+
+    // Comments around assembly that serves only programs without the runtime.
+    fallback_begin = "fallback_begin",
+    fallback_end = "fallback_end",
+
     // Checks.
     region_base = "region_base",
     region_size = "region_size",
@@ -61,7 +69,9 @@ names! {
     observe_write = "observe_write",
     observe_exit = "observe_exit",
 
-    // Domains and vaults.
+    // Domains and vaults. The start of these names tells the passes that a program has any.
+    domain_prefix = "domain_",
+    vault_prefix = "vault_",
     domain_key = "domain_key",
     domain_release_key = "domain_release_key",
     domain_create = "domain_create",
@@ -71,10 +81,10 @@ names! {
     domain_buffer = "domain_buffer",
     domain_owns = "domain_owns",
     domain_is_pristine = "domain_is_pristine",
-    baton_request = "baton_request",
-    report_to = "report_to",
-    set_heap_handler = "set_heap_handler",
-    set_heap_mode = "set_heap_mode",
+    domain_baton_request = "domain_baton_request",
+    domain_report_to = "domain_report_to",
+    domain_set_heap_handler = "domain_set_heap_handler",
+    domain_set_heap_mode = "domain_set_heap_mode",
     vault_space = "vault_space",
     vault_space_size = "vault_space_size",
     vault_key = "vault_key",

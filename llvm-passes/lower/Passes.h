@@ -42,6 +42,13 @@ struct EraseMarkersPass : RequiredPass<EraseMarkersPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-choose-runtime`: has the linker take the runtime with domains and
+/// vaults if the program calls them, and otherwise the plain one.
+struct ChooseRuntimePass : RequiredPass<ChooseRuntimePass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 } // namespace stockade
 
 #endif

@@ -23,6 +23,13 @@ struct NoteUnoptimisedPass : RequiredPass<NoteUnoptimisedPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-drop-fallbacks`: removes the assembly by which the `stockade`
+/// crate does without the runtime. What only that assembly used becomes dead.
+struct DropFallbacksPass : RequiredPass<DropFallbacksPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-inline-sysroot`: in the functions so tagged, inlines std's small
 /// functions, of which one operation on a vector calls dozens. The user's own
 /// functions keep their frames.

@@ -1,5 +1,6 @@
 """Builds the programs of this suite, once for all tests."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -17,11 +18,12 @@ def _output(toolchain: Path) -> Path:
     return BUILD / ("tests/domains" if toolchain == stock() else "tests/isolated/domains")
 
 
-def cargo(toolchain: Path, package: Path, *arguments: str) -> Result:
+def cargo(toolchain: Path, package: Path, *arguments: str, flags: Sequence[str] = ()) -> Result:
     """The packages share a target folder, and so their dependencies."""
     target = str(_output(toolchain))
     workspace = Workspace(package, toolchain)
-    return workspace.cargo(*arguments, "--release", "--locked", CARGO_TARGET_DIR=target)
+    for_rustc = ["--", *flags] if flags else []
+    return workspace.cargo(*arguments, "--release", "--locked", *for_rustc, CARGO_TARGET_DIR=target)
 
 
 @cache
@@ -44,6 +46,14 @@ def scenarios(toolchain: Path) -> str:
 
 def example(name: str) -> str:
     return _build(isolating(), ROOT / "examples" / name, name)
+
+
+def link(name: str, flags: Sequence[str], destination: Path) -> None:
+    """Build one of the scenarios' examples, isolated."""
+    output = _output(isolating())
+    with files.locked(output / "tests.lock"):
+        succeeds(cargo(isolating(), HERE / "program", "rustc", f"--example={name}", flags=flags))
+        files.copy(output / "release/examples" / name, destination)
 
 
 def without_keys() -> str:

@@ -1,16 +1,23 @@
-"""`runtime.o`: runtime/core and two copies of mimalloc, as one relocatable object."""
+"""The runtime: runtime/core and two copies of mimalloc, built with domains and without.
+
+Each build is one member of an archive, and the passes leave an undefined symbol in the program that
+only one of them defines. All that they share would also make the linker take the first member, so
+`runtime.o` comes before the archive and gives those names weak definitions.
+"""
 
 import json
 from functools import cache
 from pathlib import Path
 
-from . import files, passes, released, system, workspace
-from .config import ROOT, settings
+from . import abi, files, passes, released, system, workspace
+from .config import ROOT, settings, target
 from .libc import table
 from .shell import Word, clean_environment, output, run
 from .store import Product, work_dir
 
 SOURCE = ROOT / "runtime/core"
+#: It lies beside std, where rustc has every linker look.
+ARCHIVE = "libstockade_runtime.a"
 
 #: What runtime/core/src/memory/heap.rs calls. The rest of mimalloc is left out.
 HEAP_EXPORTS = (
@@ -116,14 +123,18 @@ def unsafe_heap() -> Product:
     return Product("unsafe-heap", "Build the unsafe heap", 15, [], make, needs)
 
 
-def combine(objects: list[Path], interposed: list[str], out: Path) -> None:
+def symbol(key: str) -> str:
+    return str(json.loads((abi.product().path / "abi.json").read_text())["symbol"][key])
+
+
+def combine(objects: list[Path], interposed: list[str], out: Path, *flags: str) -> None:
     """Link into one object, in which only the hooks and `__stockade_` names stay global."""
     linker, objcopy = system.llvm_tool("ld.lld"), system.llvm_tool("llvm-objcopy")
     script = ("--script", SOURCE / "sections.ld", "--force-group-allocation")
-    alias = "--defsym=__stockade_direct_safe_malloc=safe_mi_malloc"
-    run(linker, "-r", *script, alias, "--undefined=malloc", *objects, "-o", out)
-    keep = [f"--keep-global-symbol={name}" for name in ("__stockade_*", *interposed)]
-    hide = "--set-symbol-visibility=__stockade_*=hidden"
+    run(linker, "-r", *script, *flags, "--undefined=malloc", *objects, "-o", out)
+    own = f"{symbol('prefix')}*"
+    keep = [f"--keep-global-symbol={name}" for name in (own, *interposed)]
+    hide = f"--set-symbol-visibility={own}=hidden"
     # The combined constants inherit the flags of strings, which would invite merging.
     plain = "--set-section-flags=.rodata=alloc,load,readonly,data"
     run(objcopy, "--wildcard", *keep, hide, plain, "--strip-debug", out)
@@ -132,22 +143,54 @@ def combine(objects: list[Path], interposed: list[str], out: Path) -> None:
     run(objcopy, *(f"--redefine-sym={gate}=__morestack" for gate in gates), out)
 
 
+def build(out: Path, *, has_domains: bool) -> None:
+    features = [] if has_domains else ["--no-default-features"]
+    command = ("build", "--profile=runtime", "--locked", *features)
+    run(released.cargo(), *command, cwd=SOURCE, env=environment())
+    objects = [
+        work_dir("runtime") / "runtime/libstockade_runtime.a",
+        mimalloc().path / "safe_heap.o",
+        unsafe_heap().path / "unsafe_heap.o",
+    ]
+    alias = [] if has_domains else [f"--defsym={symbol('safe_malloc')}=safe_mi_malloc"]
+    combine(objects, table.read().hooks, out, *alias)
+
+
+def exported(built: Path) -> dict[str, str]:
+    """The type of each global symbol that an object defines."""
+    options = ("--format=sysv", "--extern-only", "--defined-only")
+    listing = output(system.llvm_tool("llvm-nm"), *options, built)
+    rows = (line.replace(" ", "").split("|") for line in listing.splitlines() if "|" in line)
+    return {row[0]: row[3] for row in rows}
+
+
+def write_placeholders(builds: list[Path], out: Path) -> None:
+    """An object with an empty, weak definition of each symbol that all `builds` define."""
+    first, *others = map(exported, builds)
+    lines = ['.section .note.GNU-stack, "", @progbits']
+    for name in sorted(set(first).intersection(*others)):
+        # Linkers refuse to replace an ordinary symbol with a thread-local one.
+        lines += [".tbss" if first[name] == "TLS" else ".text", f".weak {name}", f"{name}:"]
+    source = builds[0].with_name("placeholders.s")
+    files.write(source, "\n".join(lines) + "\n")
+    run(system.llvm_tool("clang"), "-c", source, "-o", out, env=clean_environment())
+
+
 @cache
 def product() -> Product:
     def make(out: Path) -> None:
-        built = workspace.build(SOURCE, env=environment(), profile="runtime")
-        objects = [
-            built / "libstockade_runtime.a",
-            mimalloc().path / "safe_heap.o",
-            unsafe_heap().path / "unsafe_heap.o",
-        ]
-        interposed = table.read().hooks
+        members = files.fresh(work_dir("runtime") / "members")
+        plain, with_domains = members / "plain.o", members / "with_domains.o"
+        build(plain, has_domains=False)
+        build(with_domains, has_domains=True)
+        archive = files.fresh(out / "lib/rustlib" / target() / "lib") / ARCHIVE
+        run(system.llvm_tool("llvm-ar"), "rcsD", archive, plain, with_domains)
         # Without these, a linker exports a hook only if a library on its command line names it.
-        exports = "".join(f"-Wl,--export-dynamic-symbol={name}\n" for name in interposed)
-        files.write(out / "lib/stockade/link-args", exports)
-        combine(objects, interposed, out / "lib/stockade/runtime.o")
+        exports = [f"-Wl,--export-dynamic-symbol={name}" for name in table.read().hooks]
+        files.write(out / "lib/stockade/link-args", "\n".join([f"-l:{ARCHIVE}", *exports, ""]))
+        write_placeholders([plain, with_domains], out / "lib/stockade/runtime.o")
         files.copy(mimalloc().path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
 
     inputs = [Path(__file__), *workspace.inputs(SOURCE), *table.read().hooks]
-    needs = [released.stock(), mimalloc(), unsafe_heap()]
-    return Product("runtime", "Build the runtime", 20, inputs, make, needs)
+    needs = [released.stock(), abi.product(), mimalloc(), unsafe_heap()]
+    return Product("runtime", "Build the runtime", 40, inputs, make, needs)

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! startup   runs before any constructor, and binds `malloc` to the heaps
-//! domains   domains and vaults
+//! domains   domains and vaults, only in the programs that use them
 //! hooks     the functions of libc that the executable replaces, and signals
 //! checks    what compiled code asks before it, libc or the kernel writes
 //! gates     calls between confined and foreign code
@@ -13,8 +13,11 @@
 
 #![no_std]
 #![feature(c_variadic, linkage, thread_local)]
+// The lower layers keep what they offer to `domains`.
+#![cfg_attr(not(feature = "domains"), allow(dead_code))]
 
 mod checks;
+#[cfg(feature = "domains")]
 mod domains;
 mod gates;
 mod hooks;

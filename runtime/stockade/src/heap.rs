@@ -17,13 +17,13 @@ pub fn mode() -> Mode {
 
 pub fn install_handler() {
     // SAFETY: `handle` follows the contract of the allocation functions.
-    unsafe { runtime::set_heap_handler(handle) };
+    unsafe { runtime::domain_set_heap_handler(handle) };
 }
 
 /// Returns the previous mode.
 pub fn set_mode(mode: Mode) -> Mode {
     // SAFETY: `handle` declines a request for which the thread has no heap.
-    unsafe { runtime::set_heap_mode(mode as u8) };
+    unsafe { runtime::domain_set_heap_mode(mode as u8) };
     MODE.replace(mode)
 }
 

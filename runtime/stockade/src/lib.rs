@@ -10,6 +10,8 @@
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
 
+#[macro_use]
+mod abi;
 mod protected;
 pub use protected::Protected;
 
@@ -27,7 +29,6 @@ compile_error!(
      for `Protected` alone, set `default-features = false`"
 );
 
-mod abi;
 #[cfg(feature = "std")]
 mod domain;
 #[cfg(feature = "std")]

@@ -88,7 +88,7 @@ impl<T: ?Sized> fmt::Debug for Protected<T> {
 /// The analysis knows this function by the start of its symbol. With an empty body, the optimiser
 /// would remove the calls before the analysis sees them.
 // SAFETY: the prefix is Stockade's own, and the version keeps two copies of this crate apart.
-#[unsafe(export_name = concat!(crate::abi::symbol!(protect_prefix), env!("CARGO_PKG_VERSION")))]
+#[unsafe(export_name = concat!(symbol!(protect_prefix), env!("CARGO_PKG_VERSION")))]
 #[inline(never)]
 const fn protect(value: *const ()) {
     core::hint::black_box(value);

@@ -14,18 +14,15 @@ from .timing import Side, environment
 ATTEMPTS = 50
 ALLOCATING = ("calloc", "memalign", "aligned_alloc", "posix_memalign")
 #: Each way to the safe heap's `malloc` ends in one function, which has two names.
+#: That holds for a program without domains or vaults, as the counted ones are.
 SAFE_HEAP = [
-    *("safe_mi_malloc", "__stockade_direct_safe_malloc"),
+    *("safe_mi_malloc", "__stockade_safe_malloc"),
     *(f"__stockade_safe_{name}" for name in ALLOCATING),
 ]
 UNSAFE_HEAP = [
     "malloc",
     *ALLOCATING,
-    *(
-        "__stockade_unsafe_alloc",
-        "__stockade_unsafe_alloc_zeroed",
-        "__stockade_direct_unsafe_alloc",
-    ),
+    *("__stockade_unsafe_alloc", "__stockade_unsafe_alloc_zeroed"),
 ]
 
 

@@ -8,8 +8,8 @@ use stockade_abi::symbol;
 
 /// `value` is the flags, or the first word of a structure that is otherwise zeros. Returns that
 /// word afterwards, or -1.
-#[unsafe(export_name = symbol!(baton_request))]
-extern "C" fn baton_request(listener: c_int, request: usize, value: usize) -> isize {
+#[unsafe(export_name = symbol!(domain_baton_request))]
+extern "C" fn domain_baton_request(listener: c_int, request: usize, value: usize) -> isize {
     let mut words = [0; size_of::<libc::seccomp_notif>() / size_of::<usize>()];
     words[0] = value;
     let argument = match request {

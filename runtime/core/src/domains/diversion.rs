@@ -20,15 +20,15 @@ static MODE: Cell<u8> = Cell::new(Mode::Ordinary as u8);
 
 static HANDLER: AtomicUsize = AtomicUsize::new(0);
 
-#[unsafe(export_name = symbol!(set_heap_handler))]
-extern "C" fn set_heap_handler(handler: usize) {
+#[unsafe(export_name = symbol!(domain_set_heap_handler))]
+extern "C" fn domain_set_heap_handler(handler: usize) {
     if crate::gates::targets::CONFINED_TEXT.contains(handler) {
         HANDLER.store(handler, Relaxed);
     }
 }
 
-#[unsafe(export_name = symbol!(set_heap_mode))]
-extern "C" fn set_heap_mode(mode: u8) {
+#[unsafe(export_name = symbol!(domain_set_heap_mode))]
+extern "C" fn domain_set_heap_mode(mode: u8) {
     MODE.set(mode);
 }
 

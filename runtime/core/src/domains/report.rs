@@ -14,8 +14,8 @@ use stockade_abi::symbol;
 #[thread_local]
 pub static REPORT: Cell<usize> = Cell::new(0);
 
-#[unsafe(export_name = symbol!(report_to))]
-extern "C" fn report_to(report: usize) {
+#[unsafe(export_name = symbol!(domain_report_to))]
+extern "C" fn domain_report_to(report: usize) {
     keyless::silence();
     REPORT.set(report);
 }

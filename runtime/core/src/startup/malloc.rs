@@ -1,7 +1,7 @@
-//! `malloc` and its family, for both heaps.
+//! `malloc` and its family, for both heaps. Each build defines `safe_malloc` and the trusted `free`.
 
-use crate::domains::{SafeHeap, UnsafeHeap};
-use crate::memory::heap::{self, Block, Heap, NATURAL_ALIGNMENT};
+use super::build::{SafeHeap, UnsafeHeap};
+use crate::memory::heap::{Block, Heap, NATURAL_ALIGNMENT};
 use crate::memory::space::{SAFE_SPACE, in_region};
 use crate::system::layout::PAGE;
 use crate::system::report::Violation;
@@ -41,11 +41,6 @@ fn posix_memalign<H: Heap>(out: &mut Block, align: usize, size: usize) -> c_int 
 macro_rules! allocation_functions {
     ($heap:ty, $prefix:expr) => {
         const _: () = {
-            #[unsafe(export_name = concat!($prefix, "malloc"))]
-            extern "C" fn malloc(size: usize) -> Block {
-                <$heap>::allocate(size)
-            }
-
             #[unsafe(export_name = concat!($prefix, "calloc"))]
             extern "C" fn calloc(count: usize, size: usize) -> Block {
                 <$heap>::allocate_zeroed(count, size)
@@ -72,7 +67,17 @@ macro_rules! allocation_functions {
 allocation_functions!(SafeHeap, symbol!(safe_prefix));
 allocation_functions!(UnsafeHeap, "");
 
+#[unsafe(no_mangle)]
+extern "C" fn malloc(size: usize) -> Block {
+    UnsafeHeap::allocate(size)
+}
+
+/// Any block is aligned for a word, so most calls need only the first test.
 fn is_naturally_aligned(size: usize, align: usize) -> bool {
+    if align <= align_of::<usize>() {
+        return true;
+    }
+    core::hint::cold_path();
     align <= NATURAL_ALIGNMENT && align <= size
 }
 
@@ -92,15 +97,9 @@ extern "C" fn unsafe_alloc_zeroed(size: usize, align: usize) -> Block {
     }
 }
 
-#[unsafe(export_name = symbol!(free))]
-unsafe extern "C" fn free_for_trusted(block: Block) {
-    // SAFETY: a trusted caller passes null or a live block, and its address tells its heap.
-    unsafe { heap::free_either::<SafeHeap, UnsafeHeap>(block) }
-}
-
 #[unsafe(export_name = symbol!(realloc))]
 unsafe extern "C" fn realloc_for_trusted(block: Block, size: usize) -> Block {
-    // SAFETY: as for `free_for_trusted`.
+    // SAFETY: a trusted caller passes null or a live block, and its address tells its heap.
     unsafe {
         match in_region(block as usize) {
             true => UnsafeHeap::reallocate(block, size),

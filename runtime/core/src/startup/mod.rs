@@ -1,14 +1,22 @@
 //! Sets the runtime up before any library's constructor runs, and ties the layers together.
 
-mod direct;
 mod malloc;
+#[cfg(not(feature = "domains"))]
+mod plain;
+#[cfg(feature = "domains")]
+mod with_domains;
+
+#[cfg(not(feature = "domains"))]
+use plain as build;
+#[cfg(feature = "domains")]
+use with_domains as build;
 
 use crate::memory::preparation::prepare;
 use crate::memory::{foreign_allocator, heap, image, space};
 use crate::system::policy::POLICY;
 use crate::system::print::{fatal, say};
 use crate::system::sealed::Startup;
-use crate::{domains, gates, hooks, threads};
+use crate::{gates, hooks, threads};
 use core::ffi::{CStr, c_char, c_int};
 
 #[used]
@@ -36,7 +44,7 @@ unsafe extern "C" fn start(_: c_int, _: *const *const c_char, environment: *cons
     POLICY.set(policy, &startup);
 
     gates::select(&startup);
-    domains::install(&startup);
+    build::install(&startup);
     hooks::next::resolve(&startup);
     threads::start_main(&startup);
     heap::start();

@@ -62,8 +62,9 @@ pub fn domain_rights(key: usize, signal_key: Option<usize>) -> u32 {
 }
 
 pub fn in_domain() -> bool {
+    let is_possible = cfg!(feature = "domains") && available();
     // SAFETY: a key was allocated.
-    available() && unsafe { read_rights() } & SHARED_READ_ONLY != 0
+    is_possible && unsafe { read_rights() } & SHARED_READ_ONLY != 0
 }
 
 pub fn available() -> bool {

@@ -10,8 +10,6 @@ macro_rules! names {
         macro_rules! $macro {
             $(($key) => { concat!($prefix, $text) };)*
         }
-
-        pub(crate) use $macro;
     };
 }
 
@@ -21,6 +19,5 @@ pub mod domain;
 pub mod fault;
 #[cfg(feature = "std")]
 pub mod heap;
+#[macro_use]
 mod symbols;
-
-pub(crate) use symbols::symbol;

@@ -1,7 +1,7 @@
 //! The hooks in libc that a vault needs, for programs without Stockade's runtime.
 //!
-//! The definitions are weak, so the runtime's own replace them. They pass everything that does not
-//! concern a vault to the next definition, which is libc's or that of a preloaded allocator.
+//! They pass everything that does not concern a vault to the next definition, which is libc's or
+//! that of a preloaded allocator.
 
 use super::keys;
 use super::slot::{contains, serve};
@@ -14,8 +14,7 @@ type Block = *mut u8;
 
 const NATURAL_ALIGNMENT: usize = 16;
 
-/// Jumps to the next definition, which it looks up the first time. As Rust, this would be a
-/// foreign call that Stockade's compiler has to reckon with, although its programs never make it.
+/// Jumps to the next definition, which it looks up the first time.
 ///
 /// Before glibc 2.34 the lookup calls `calloc`, and copes if that fails. `calloc` is first called
 /// before there is a second thread, so it can fail during its own lookup.
@@ -57,17 +56,16 @@ macro_rules! forward {
 
 macro_rules! interposed {
     ($(fn $name:ident $parameters:tt $(-> $result:ty)?;)*) => {
-        $(std::arch::global_asm!(
-            weak!(stringify!($name), "jmp {}"),
-            weak!(concat!("__stockade_next_", stringify!($name)), forward!($name)),
-            sym $name,
-        );)*
+        $(
+            weak!(stringify!($name), "jmp {}", sym $name);
+            weak!(concat!(symbol!(prefix), "next_", stringify!($name)), forward!($name));
+        )*
 
         mod next {
             use super::*;
 
             unsafe extern "C" {$(
-                #[link_name = concat!("__stockade_next_", stringify!($name))]
+                #[link_name = concat!(symbol!(prefix), "next_", stringify!($name))]
                 pub fn $name $parameters $(-> $result)?;
             )*}
         }

@@ -81,7 +81,8 @@ impl Baton {
     /// `value` is the flags, or the number of a notification. So is the result.
     fn request(&self, request: usize, value: u64) -> Option<u64> {
         // SAFETY: this module's three requests write nothing but the callee's own buffer.
-        let result = unsafe { runtime::baton_request(self.listener.as_raw_fd(), request, value) };
+        let result =
+            unsafe { runtime::domain_baton_request(self.listener.as_raw_fd(), request, value) };
         (result != -1).then_some(result as u64)
     }
 

@@ -99,7 +99,7 @@ pub fn run(function: usize, line: UnixStream, spawner: u32) -> ! {
     DOMAIN.get_or_init(|| domain);
     MAILBOX.store(shared.0.start(), Relaxed);
     // SAFETY: a mailbox starts with its report, and this one is never unmapped.
-    unsafe { runtime::report_to(shared.0.start()) };
+    unsafe { runtime::domain_report_to(shared.0.start()) };
     let listener = (wants_baton != 0).then(baton::install).and_then(Result::ok);
     let _ = socket::send(&line, [0; 2], listener.as_ref().map(AsFd::as_fd));
     drop((line, listener));

@@ -167,7 +167,7 @@ pub unsafe extern "C" fn intercept(
         if !can_run_again() {
             libc::_exit(1);
         }
-        crate::runtime::report_to(ptr::null_mut());
+        crate::runtime::domain_report_to(ptr::null_mut());
         libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
         let first = std::hint::black_box(&raw const __init_array_start).cast::<Constructor>();
         let size = (&raw const __init_array_end).addr() - first.addr();

@@ -1,0 +1,23 @@
+#include "abi/Abi.h"
+#include "lower/Passes.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+static bool reachesDomains(const Function &F) {
+  StringRef Name = F.getName();
+  return !F.use_empty() && (Name.starts_with(abi::symbol::DomainPrefix) ||
+                            Name.starts_with(abi::symbol::VaultPrefix));
+}
+
+PreservedAnalyses ChooseRuntimePass::run(Module &M, ModuleAnalysisManager &) {
+  const char *Wanted = any_of(M, reachesDomains)
+                           ? abi::symbol::RuntimeWithDomains
+                           : abi::symbol::RuntimePlain;
+  // An undefined symbol selects the member of an archive that defines it.
+  M.appendModuleInlineAsm(std::string(".globl ") + Wanted);
+  return PreservedAnalyses::none();
+}
+
+} // namespace stockade

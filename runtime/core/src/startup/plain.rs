@@ -1,0 +1,39 @@
+//! What is particular to the build without domains and vaults. Its heaps are mimalloc's with
+//! nothing in between, and tools/xpy/runtime.py makes `safe_malloc` a second name of mimalloc's.
+
+use crate::memory::aligned;
+use crate::memory::heap::Block;
+use crate::memory::space::{REGION_BASE, REGION_SIZE};
+use crate::system::sealed::Startup;
+use core::arch::naked_asm;
+use stockade_abi::symbol;
+
+pub use crate::memory::heap::{SafeHeap, UnsafeHeap};
+
+#[unsafe(export_name = symbol!(runtime_plain))]
+static SELECTOR: () = ();
+
+pub fn install(_: &Startup) {}
+
+/// `heap::free_either`. Compiled from Rust, it takes two more instructions and a second jump, which
+/// a linked list notices.
+// SAFETY: it keeps the argument and the stack as they are, for a function of the same type.
+#[unsafe(naked)]
+#[unsafe(export_name = symbol!(free))]
+unsafe extern "C" fn free(block: Block) {
+    naked_asm!(
+        ".cfi_startproc",
+        "test edi, {alignment} - 1",
+        "jz {free_aligned}",
+        "mov rax, rdi",
+        "sub rax, [rip + {region_base}]",
+        "cmp rax, [rip + {region_size}]",
+        "jae safe_mi_free",
+        "jmp unsafe_mi_free",
+        ".cfi_endproc",
+        alignment = const aligned::ALIGNMENT,
+        free_aligned = sym aligned::free,
+        region_base = sym REGION_BASE,
+        region_size = sym REGION_SIZE,
+    )
+}
