@@ -59,7 +59,14 @@ extern "C" fn domain_create(
     buffer_size: usize,
     allowed: Option<&SystemCallSet>,
 ) -> usize {
-    Instance::create(taken(key), entry, buffer_size, allowed).map_or(0, Instance::handle)
+    Instance::create(
+        taken(key),
+        signals::stack_key(),
+        entry,
+        buffer_size,
+        allowed,
+    )
+    .map_or(0, Instance::handle)
 }
 
 fn idle(handle: usize) -> &'static Instance {

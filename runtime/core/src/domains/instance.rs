@@ -4,7 +4,7 @@
 //! | guard | stack | guard | its mirror | guard | thread-locals | guard | buffer | guard |
 //! ```
 
-use super::{locals, report, signals, switch};
+use super::{locals, report, switch};
 use crate::memory::protection;
 use crate::memory::space::{Space, in_region};
 use crate::system::layout::{KIB, MIB, PAGE};
@@ -113,6 +113,7 @@ impl Instance {
 
     pub fn create(
         key: usize,
+        signal_key: Option<usize>,
         entry: Entry,
         buffer_size: usize,
         allowed: Option<&SystemCallSet>,
@@ -124,9 +125,7 @@ impl Instance {
         EVER_USED.fetch_max(index + 1, Release);
         let instance = &TABLE.0[index];
         instance.key.set(key);
-        instance
-            .rights
-            .set(keys::domain_rights(key, signals::stack_key()));
+        instance.rights.set(keys::domain_rights(key, signal_key));
         instance.entry.set(Some(entry));
         instance.allowed.set(allowed.copied().unwrap_or([!0; _]));
         instance.has_ended.set(false);

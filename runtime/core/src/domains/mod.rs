@@ -8,6 +8,7 @@
 mod baton;
 mod calls;
 mod diversion;
+mod frame;
 mod host;
 mod instance;
 mod locals;

@@ -1,6 +1,7 @@
 //! Signals, once a program has domains. [`interrupt_guest`] ends a guest that faults, and gives any
 //! other handler the host's thread-locals.
 
+use super::frame::{self, Frame, TRAP_FLAG};
 use super::instance::Instance;
 use super::{switch, system_calls};
 use crate::hooks::signals::actions::{self, bit_of, first_word};
@@ -17,7 +18,7 @@ use crate::system::sys::{self, Outcome};
 use core::arch::naked_asm;
 use core::ffi::c_int;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use core::{fmt, mem, ptr};
+use core::{fmt, mem};
 use libc::{REG_EFL, REG_ERR, REG_RIP, SIGBUS, SIGSEGV, SIGSYS, SIGTRAP};
 use libc::{siginfo_t, ucontext_t};
 use stockade_abi::fault::FaultKind;
@@ -26,12 +27,8 @@ const FAULTS: [c_int; 6] = [SIGBUS, libc::SIGFPE, libc::SIGILL, SIGSEGV, SIGSYS,
 
 const SEGV_PKUERR: c_int = 4;
 const WRITE_FAULT: i64 = 0b10;
-const TRAP_FLAG: i64 = 1 << 8;
-const ALIGNMENT_CHECK_FLAG: i64 = 1 << 18;
 
 static STACK_KEY: AtomicUsize = AtomicUsize::new(0);
-/// Where the kernel saves PKRU among a thread's other state.
-static RIGHTS_OFFSET: AtomicUsize = AtomicUsize::new(0);
 static LOADER_CODE: RangeSet<4> = RangeSet::new();
 
 /// Before Linux 6.12 the kernel writes a signal's frame with the rights of the interrupted code.
@@ -70,10 +67,7 @@ pub fn take_over() -> bool {
         };
         STACK_KEY.store(key, Relaxed);
     }
-    const STATE_LEAF: u32 = 0xd;
-    const RIGHTS_COMPONENT: u32 = 9;
-    let offset = core::arch::x86_64::__cpuid_count(STATE_LEAF, RIGHTS_COMPONENT).ebx;
-    RIGHTS_OFFSET.store(offset as usize, Relaxed);
+    frame::locate_rights();
     let first = trampolines as *const () as usize;
     let trampoline = first + TRAMPOLINE_SIZE * STACK_KEY.load(Relaxed);
     // SAFETY: a trampoline only opens the signal stack, and then jumps to the usual entry.
@@ -169,49 +163,6 @@ pub unsafe fn interrupt_guest(signal: c_int, info: *mut siginfo_t, context: *mut
         switch::write_thread_pointer(guest);
         selector.write_volatile(calls);
         switch::return_from_signal(context)
-    }
-}
-
-/// The state in which the guest will carry on.
-pub struct Frame<'a>(&'a mut ucontext_t);
-
-impl Frame<'_> {
-    pub fn register(&mut self, index: c_int) -> &mut i64 {
-        &mut self.0.uc_mcontext.gregs[index as usize]
-    }
-
-    pub fn rights(&mut self) -> &mut u32 {
-        // SAFETY: on a CPU with keys the kernel saves PKRU there.
-        unsafe {
-            &mut *self
-                .0
-                .uc_mcontext
-                .fpregs
-                .byte_add(RIGHTS_OFFSET.load(Relaxed))
-                .cast()
-        }
-    }
-
-    /// Makes it return to the host instead, for good.
-    pub fn end(
-        &mut self,
-        instance: &Instance,
-        kind: FaultKind,
-        address: usize,
-        detail: fmt::Arguments,
-    ) {
-        instance.end(kind, address, detail);
-        *self.register(REG_RIP) = switch::leave as *const () as i64;
-        *self.register(libc::REG_RDI) = ptr::from_ref(instance) as i64;
-        *self.register(libc::REG_RAX) = instance.host_rights.get().into();
-        *self.register(libc::REG_RCX) = 0;
-        *self.register(libc::REG_RDX) = 0;
-        *self.register(REG_EFL) &= !(TRAP_FLAG | ALIGNMENT_CHECK_FLAG);
-        // SAFETY: the kernel saved the x87 state there. This empties its stack and its exceptions.
-        unsafe {
-            let state = &mut *self.0.uc_mcontext.fpregs;
-            (state.swd, state.ftw) = (0, 0);
-        }
     }
 }
 

@@ -5,8 +5,8 @@
 
 #![allow(non_upper_case_globals)]
 
+use super::frame::Frame;
 use super::instance::Instance;
-use super::signals::Frame;
 use super::switch::call_with_rights;
 use crate::memory::protection;
 use crate::memory::space::Space;
