@@ -191,6 +191,6 @@ def product() -> Product:
         write_placeholders([plain, with_domains], out / "lib/stockade/runtime.o")
         files.copy(mimalloc().path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
 
-    inputs = [Path(__file__), *workspace.inputs(SOURCE), *table.read().hooks]
+    inputs: list[str | Path] = [Path(__file__), *workspace.inputs(SOURCE), *table.read().hooks]
     needs = [released.stock(), abi.product(), mimalloc(), unsafe_heap()]
     return Product("runtime", "Build the runtime", 40, inputs, make, needs)
