@@ -22,7 +22,7 @@ ARCHIVE = "libstockade_runtime.a"
 #: What runtime/core/src/memory/heap.rs calls. The rest of mimalloc is left out.
 HEAP_EXPORTS = (
     *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc"),
-    *("mi_free", "mi_usable_size", "mi_option_set", "_mi_auto_process_init"),
+    *("mi_free", "mi_usable_size", "mi_collect", "mi_option_set", "_mi_auto_process_init"),
 )
 #: The functions of the unsafe heap that are compiled for speed rather than size.
 HEAP_HOT_PATHS = (

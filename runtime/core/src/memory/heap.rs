@@ -56,20 +56,20 @@ macro_rules! heap {
                 const IS_IN_REGION: bool = matches!($space, Space::UNSAFE);
 
                 fn allocate(size: usize) -> Block {
-                    $vet(malloc(size))
+                    $vet(move || malloc(size))
                 }
                 fn allocate_zeroed(count: usize, size: usize) -> Block {
-                    $vet(calloc(count, size))
+                    $vet(move || calloc(count, size))
                 }
                 fn allocate_aligned(size: usize, align: usize) -> Block {
                     match align < aligned::ALIGNMENT {
-                        true => $vet(malloc_aligned(size, align)),
+                        true => $vet(move || malloc_aligned(size, align)),
                         false => aligned::allocate($space, size, align),
                     }
                 }
                 fn allocate_aligned_zeroed(size: usize, align: usize) -> Block {
                     match align < aligned::ALIGNMENT {
-                        true => $vet(zalloc_aligned(size, align)),
+                        true => $vet(move || zalloc_aligned(size, align)),
                         false => aligned::allocate($space, size, align),
                     }
                 }
@@ -78,7 +78,7 @@ macro_rules! heap {
                     unsafe {
                         match aligned::is_own(block) {
                             true => move_aligned::<Self>(block, size),
-                            false => $vet(realloc(block, size)),
+                            false => $vet(move || realloc(block, size)),
                         }
                     }
                 }
@@ -103,7 +103,7 @@ macro_rules! heap {
     };
 }
 
-heap!(SafeHeap, "safe_", Space::SAFE, core::convert::identity);
+heap!(SafeHeap, "safe_", Space::SAFE, trust);
 heap!(UnsafeHeap, "unsafe_", Space::UNSAFE, vet);
 
 /// # Safety
@@ -133,9 +133,34 @@ unsafe fn move_aligned<H: Heap>(block: Block, size: usize) -> Block {
     moved
 }
 
+#[inline(always)]
+fn trust(allocate: impl Fn() -> Block) -> Block {
+    allocate()
+}
+
 /// The unsafe heap's free lists lie where a bug can rewrite them.
 #[inline(always)]
-fn vet(block: Block) -> Block {
+fn vet(allocate: impl Fn() -> Block) -> Block {
+    let block = allocate();
+    match in_region(block as usize) {
+        true => block,
+        false => recover(block, allocate),
+    }
+}
+
+/// Both heaps count against one limit, and a heap that meets it frees only its own spare pages.
+#[cold]
+#[inline(never)]
+fn recover(mut block: Block, allocate: impl Fn() -> Block) -> Block {
+    unsafe extern "C" {
+        safe fn safe_mi_collect(force: bool);
+    }
+    if block.is_null() && !keys::in_domain() && reservation::is_given_up() {
+        let access = keys::open();
+        safe_mi_collect(true);
+        drop(access);
+        block = allocate();
+    }
     if !in_region(block as usize) && !block.is_null() {
         corrupted();
     }
