@@ -42,3 +42,10 @@ def test_plain_program_allocates_straight_from_mimalloc(tmp_path: Path) -> None:
     symbols = succeeds(run(system.llvm_tool("llvm-nm"), tmp_path / "plain")).stdout
     addresses = {line.split()[-1]: line.split()[0] for line in symbols.splitlines()}
     assert addresses["__stockade_safe_malloc"] == addresses["safe_mi_malloc"]
+
+
+def test_program_whose_hooks_are_hidden_does_not_start(tmp_path: Path) -> None:
+    programs.link("plain", ["-Clink-arg=-Wl,--exclude-libs=ALL"], tmp_path / "plain")
+    result = run(tmp_path / "plain")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "--exclude-libs=ALL" in result.stderr
