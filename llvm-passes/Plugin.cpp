@@ -39,6 +39,7 @@ static void addGates(ModulePassManager &Passes) {
 static ModulePassManager enforcement() {
   ModulePassManager Passes;
   addRelocation(Passes);
+  Passes.addPass(ConfineCallsPass());
   Passes.addPass(ConfinePass());
   addGates(Passes);
   return Passes;
@@ -69,6 +70,7 @@ static void addClassification(ModulePassManager &Passes) {
 static void addLowering(ModulePassManager &Passes) {
   Passes.addPass(PruneByRangesPass());
   Passes.addPass(LowerChecksPass());
+  Passes.addPass(LowerCallChecksPass());
   Passes.addPass(LowerRedirectsPass());
   Passes.addPass(LowerFramesPass());
   Passes.addPass(EraseMarkersPass());
@@ -107,6 +109,7 @@ static void finishWholeProgram(ModulePassManager &Passes,
   if (Level != OptimizationLevel::O0)
     Passes.addPass(createModuleToFunctionPassAdaptor(ShareTestsPass()));
   addLowering(Passes);
+  Passes.addPass(TagFunctionsPass());
   if (Options::get().reports()) {
     Passes.addPass(SaveCensusPass());
     Passes.addPass(SaveReportPass());
@@ -121,15 +124,18 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
       sys::Process::GetEnv("STOCKADE_CONFINE_C");
   if (!Wanted)
     return;
-  // The calls of the runtime's own allocator are all trusted.
-  bool IsLibrary = *Wanted != "runtime";
+  // The calls of the runtime's own allocators are all trusted.
+  bool IsHeld = *Wanted == "held-heap";
+  bool IsLibrary = !IsHeld && *Wanted != "unsafe-heap";
   ModulePassManager Passes;
   if (IsLibrary)
     Passes.addPass(LibcPointersPass());
-  Passes.addPass(AnnotateMemoryPass());
+  Passes.addPass(
+      AnnotateMemoryPass(IsHeld ? MemoryClass::Held : MemoryClass::Unsafe));
   if (IsLibrary)
     Passes.addPass(AnnotateCallsPass());
   Passes.addPass(RelocateGlobalsPass());
+  Passes.addPass(ConfineCallsPass());
   Passes.addPass(ConfinePass());
   Passes.addPass(createModuleToFunctionPassAdaptor(HoistChecksPass()));
   // The allocator is in every program, where its size matters more.
@@ -141,6 +147,7 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
     Passes.addPass(LinkConfinedCallsPass());
     Passes.addPass(GateOtherCallsPass());
     Passes.addPass(PlaceInSectionsPass());
+    Passes.addPass(TagFunctionsPass());
     Passes.addPass(AddFallbackPass());
   }
   if (sys::Process::GetEnv("STOCKADE_STRIP_LINES"))
@@ -198,6 +205,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<RelocateHeapPass>(Builder, "relocate-heap");
   registerName<TagSlotsPass>(Builder, "tag-slots");
   registerName<RelocateGlobalsPass>(Builder, "relocate-globals");
+  registerName<ConfineCallsPass>(Builder, "confine-calls");
   registerName<ConfinePass>(Builder, "confine");
   registerName<GateCallsPass>(Builder, "gate-calls");
   registerName<GatherSectionsPass>(Builder, "gather-sections");
@@ -208,6 +216,8 @@ static void registerNames(PassBuilder &Builder) {
   registerName<ShareTestsPass, FunctionPassManager>(Builder, "share-tests");
   registerName<PruneByRangesPass>(Builder, "prune-by-ranges");
   registerName<LowerChecksPass>(Builder, "lower-checks");
+  registerName<LowerCallChecksPass>(Builder, "lower-call-checks");
+  registerName<TagFunctionsPass>(Builder, "tag-functions");
   registerName<LowerRedirectsPass>(Builder, "lower-redirects");
   registerName<LowerFramesPass>(Builder, "lower-frames");
   registerName<EraseMarkersPass>(Builder, "erase-markers");

@@ -5,6 +5,9 @@ enumeration! {
     pub enum Class {
         /// Only trusted pointers write it.
         Safe = "safe",
+        /// Suspect pointers may write it too: those that were loaded from memory which is not safe,
+        /// or through a pointer which is not trusted.
+        Held = "held",
         /// Untrusted pointers and foreign code may write it.
         Unsafe = "unsafe",
     }
@@ -18,5 +21,10 @@ enumeration! {
         Copy = "copy or fill",
         Free = "free",
         Libc = "write by libc or the kernel",
+        /// A call through a pointer.
+        Call = "call",
     }
 }
+
+/// Added to the number of a site's [`Access`] if its pointer is suspect rather than untrusted.
+pub const SUSPECT_ACCESS: u32 = 1 << 8;

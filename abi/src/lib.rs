@@ -6,6 +6,7 @@
 #[macro_use]
 mod tables;
 
+pub mod calls;
 pub mod domain;
 pub mod fault;
 pub mod heap;
@@ -16,5 +17,5 @@ pub mod sections;
 pub mod stamp;
 pub mod symbols;
 
-pub use kinds::{Access, Class};
+pub use kinds::{Access, Class, SUSPECT_ACCESS};
 pub use tables::{Enumeration, Name};

@@ -6,6 +6,8 @@ enumeration! {
     pub enum Mark {
         /// `ptr (ptr)`: the result is an untrusted pointer.
         Untrusted = "untrusted",
+        /// `ptr (ptr)`: the result is a suspect pointer.
+        Suspect = "suspect",
         /// `void (ptr, offset, stride, ...)`: the pointers stored there are untrusted.
         Contents = "contents",
         /// `ptr (ptr)`: the result is a callee that may be foreign code.
@@ -43,6 +45,10 @@ names! {
     gate_prefix = "gate.",
     /// `void (address, length, site)`: returns only if untrusted code may write the range.
     check = "check",
+    /// The same for a suspect pointer, which may also write held memory.
+    check_suspect = "check_suspect",
+    /// `void (target, tags, is_c, site)`: returns only if the call may go to the target.
+    check_call = "check_call",
     /// `ptr (address, length)`: takes the place of a check under the branch-free forms.
     redirect = "redirect",
     /// Named metadata: the source position of each function.

@@ -11,7 +11,11 @@ names! {
     unsafe_bss = "stockade_bss",
     /// For each unsafe thread-local: a function that returns its address, and its size.
     unsafe_tls = "stockade_tls",
-    /// The runtime pads these two to a page, so it must follow the program on the link line.
+    /// The same for each held thread-local.
+    held_tls = "stockade_held_tls",
+    /// The runtime pads these four to a page, so it must follow the program on the link line.
+    held_data = "stockade_held_data",
+    held_bss = "stockade_held_bss",
     safe_data = "stockade_safe_data",
     safe_bss = "stockade_safe_bss",
     /// For each safe static that has a section of its own: its address and its size.

@@ -8,6 +8,8 @@ names! {
     prefix = "",
     /// Followed by the name of a function of libc: the version that allocates safe memory.
     safe_prefix = "safe_",
+    /// The same for held memory.
+    held_prefix = "held_",
     /// Followed by the name of a function of libc: its stand-in.
     stand_in_prefix = "checked_",
     /// How each check starts.
@@ -18,6 +20,8 @@ names! {
     // Defined by the passes.
     policy = "policy",
     foreign_allocator = "foreign_allocator",
+    has_held_heap = "has_held_heap",
+    has_held_slots = "has_held_slots",
 
     // Each build of the runtime defines one of these, and the passes ask the linker for one.
     runtime_plain = "runtime_plain",
@@ -30,8 +34,12 @@ names! {
     // Checks.
     region_base = "region_base",
     region_size = "region_size",
+    suspect_range_size = "suspect_range_size",
     check_slow = "check_slow",
     check_free = "check_free",
+    check_suspect = "check_suspect",
+    check_suspect_free = "check_suspect_free",
+    check_call = "check_call",
     check_iovec = "check_iovec",
     check_msghdr = "check_msghdr",
     check_stream = "check_stream",
@@ -49,9 +57,13 @@ names! {
     madvise = "madvise",
     unsafe_alloc = "unsafe_alloc",
     unsafe_alloc_zeroed = "unsafe_alloc_zeroed",
+    held_alloc = "held_alloc",
+    held_alloc_zeroed = "held_alloc_zeroed",
+    held_realloc = "held_realloc",
     stack_start = "stack_start",
     stack_size = "stack_size",
     stack_mirror = "stack_mirror",
+    stack_held_mirror = "stack_held_mirror",
     find_mirror = "find_mirror",
 
     // Foreign code.

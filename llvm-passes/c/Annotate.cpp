@@ -36,12 +36,12 @@ static void nameUnconfinedAssembly(Module &M) {
       nameUnconfined(M, "inline assembly in " + demangle(F.getName()));
 }
 
-static void annotateWrites(Function &F) {
+static void annotateWrites(Function &F, Trust Pointer) {
   for (Instruction &I : instructions(F)) {
     if (!all_of(writesOf(I), [](const Write &Written) {
           return provenObject(Written, Proof::Ranges) != nullptr;
         }))
-      setChecked(I);
+      setChecked(I, {}, Pointer);
   }
 }
 
@@ -75,23 +75,25 @@ static void annotateLocals(Function &F) {
       setClass(*Slot, MemoryClass::Unsafe);
 }
 
-static void annotateGlobals(Module &M) {
+static void annotateGlobals(Module &M, MemoryClass Class) {
   nameUnconfinedAssembly(M);
   for (GlobalVariable &Variable : M.globals())
     if (!Variable.getName().starts_with("llvm.") &&
         !Variable.getSection().starts_with(".init_array") &&
         !Variable.getSection().starts_with(".fini_array"))
-      setClass(Variable, MemoryClass::Unsafe);
+      setClass(Variable, Class);
 }
 
-PreservedAnalyses AnnotateMemoryPass::run(Module &M, ModuleAnalysisManager &) {
-  annotateGlobals(M);
+PreservedAnalyses AnnotateMemoryPass::run(Module &M,
+                                          ModuleAnalysisManager &) const {
+  annotateGlobals(M, Class);
   for (Function &F : M) {
     if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked))
       continue;
     annotateLocals(F);
     tagUnsafeSlots(F);
-    annotateWrites(F);
+    annotateWrites(F, Class == MemoryClass::Held ? Trust::Suspect
+                                                 : Trust::Untrusted);
   }
   return PreservedAnalyses::none();
 }

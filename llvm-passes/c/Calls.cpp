@@ -4,6 +4,7 @@
 #include "libc/Effects.h"
 #include "support/Annotations.h"
 #include "support/Markers.h"
+#include "support/Tags.h"
 
 #include "llvm/IR/Module.h"
 
@@ -16,8 +17,11 @@ static void annotateCall(CallBase &Call) {
   auto *Callee =
       dyn_cast_or_null<Function>(Target ? Target->getAliaseeObject() : nullptr);
   if (!Callee) {
-    if (!Call.isInlineAsm())
+    if (!Call.isInlineAsm()) {
       setGated(Call);
+      setAcceptedTags(Call, {static_cast<uint32_t>(abi::CTag),
+                             signatureTag(*Call.getFunctionType())});
+    }
     return;
   }
   if (Callee->isIntrinsic() || !Callee->isDeclarationForLinker())

@@ -6,6 +6,7 @@
 #ifndef STOCKADE_C_PASSES_H
 #define STOCKADE_C_PASSES_H
 
+#include "support/Annotations.h"
 #include "support/Pass.h"
 
 namespace stockade {
@@ -32,9 +33,16 @@ struct LibcPointersPass : RequiredPass<LibcPointersPass> {
 
 /// Makes unsafe every variable that a checked write could be meant for, and
 /// annotates every write that is not proven to stay inside one.
-struct AnnotateMemoryPass : RequiredPass<AnnotateMemoryPass> {
-  static llvm::PreservedAnalyses run(llvm::Module &M,
-                                     llvm::ModuleAnalysisManager &Analyses);
+class AnnotateMemoryPass : public RequiredPass<AnnotateMemoryPass> {
+public:
+  /// \p Class is that of the file's statics, and the best that it may write.
+  /// Only the runtime's held heap has any but Unsafe.
+  explicit AnnotateMemoryPass(MemoryClass Class) : Class(Class) {}
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &Analyses) const;
+
+private:
+  MemoryClass Class;
 };
 
 /// Annotates the calls that leave the file: range checks for the libc functions

@@ -1,7 +1,10 @@
 #include "classify/Apply.h"
 
+#include "model/Builder.h"
 #include "support/Annotations.h"
+#include "support/Tags.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -34,8 +37,9 @@ public:
       for (flow::Access Write : Each.Accesses)
         restrict(*Made.Sites[Write.Where], Sites[Write.Where], Write);
       for (const flow::IndirectCall &Call : Each.IndirectCalls)
-        if (Call.MayBeForeign && Sites[Call.Where].Does == Site::Role::Call)
-          setGated(*cast<CallBase>(Made.Sites[Call.Where]));
+        if (Sites[Call.Where].Does == Site::Role::Call)
+          guard(*cast<CallBase>(Made.Sites[Call.Where]), Sites[Call.Where],
+                Call);
       for (flow::Redirect Call : Each.Redirects)
         redirect(*Made.Sites[Call.Where], Sites[Call.Where], Call.Callee);
     }
@@ -62,12 +66,33 @@ private:
   }
 
   static void restrict(Instruction &I, const Site &As, flow::Access Write) {
+    Trust Pointer = Write.Allowed.has(MemoryClass::Held) ? Trust::Suspect
+                                                         : Trust::Untrusted;
     if (As.Does == Site::Role::Write)
-      setChecked(I);
+      setChecked(I, {}, Pointer);
     if (As.Does == Site::Role::ArgumentWrite)
-      setChecked(I, As.Operand);
+      setChecked(I, As.Operand, Pointer);
     if (Write.IsInRegion)
       setAimedAtRegion(I);
+  }
+
+  void guard(CallBase &Call, const Site &As,
+             const flow::IndirectCall &Found) const {
+    if (Found.MayBeForeign)
+      setGated(Call);
+    if (!Found.IsSuspect)
+      return;
+    SmallSetVector<uint32_t, 4> Tags;
+    if (As.MayHaveCAbi)
+      Tags.insert(abi::CTag);
+    Tags.insert(signatureTag(*Call.getFunctionType()));
+    // A program may cast a function pointer, but rustc makes the vtables. All
+    // of a pool have the call's own signature.
+    if (!model::vtableOffset(Call))
+      for (uint32_t Target : Found.Targets)
+        Tags.insert(
+            signatureTag(*Modelled.Functions[Target]->getFunctionType()));
+    setAcceptedTags(Call, Tags.getArrayRef());
   }
 
   void redirect(Instruction &I, const Site &As, uint32_t Variant) {

@@ -30,7 +30,7 @@ PreservedAnalyses EnforceDemandsPass::run(Module &M,
   uint64_t Sites = 0, Safe = 0;
   for (const flow::Placement &Each : Verdict.Placements) {
     Sites += Each.IsHeap;
-    Safe += Each.IsHeap && Each.In == flow::Class::Safe;
+    Safe += Each.IsHeap && Each.In != flow::Class::Unsafe;
   }
   if (Safe * 100 < Given.MinSafePercent * Sites)
     failBuild(formatv("{0}% of the heap allocation sites of `{1}` are safe, "

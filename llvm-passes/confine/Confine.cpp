@@ -130,13 +130,16 @@ static bool isSegmentRelative(const Write &Written) {
 static void checkFree(CallBase &Call, Value *Site) {
   IRBuilder<> B(&Call);
   Value *Block = B.CreateBitOrPointerCast(Call.getArgOperand(0), B.getPtrTy());
-  callRuntime(B, abi::symbol::CheckFree, B.getVoidTy(), {Block, Site})
+  callRuntime(B,
+              trustOf(Call) == Trust::Suspect ? abi::symbol::CheckSuspectFree
+                                              : abi::symbol::CheckFree,
+              B.getVoidTy(), {Block, Site})
       ->setOnlyAccessesInaccessibleMemory();
 }
 
 static void checkCall(CallBase &Call, SiteTable &Sites) {
   if (releasesBlock(allocationKind(Call)))
-    checkFree(Call, Sites.siteOf(Call, abi::Access::Free));
+    checkFree(Call, Sites.siteOf(Call, abi::Access::Free, trustOf(Call)));
   confineLibcCall(Call, Sites);
 }
 
@@ -158,7 +161,7 @@ static void confine(Function &F, SiteTable &Sites) {
             << "a segment-relative write is not confined, in "
             << demangle(F.getName()) << '\n';
       else
-        checkWrite(*I, Written, Sites.siteOf(*I, Written.Kind));
+        checkWrite(*I, Written, Sites.siteOf(*I, Written.Kind, trustOf(*I)));
     }
     if (auto *Call = dyn_cast<CallBase>(I))
       checkCall(*Call, Sites);

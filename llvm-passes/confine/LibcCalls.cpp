@@ -84,7 +84,9 @@ void confineLibcCall(CallBase &Call, SiteTable &Sites) {
   const LibcFunction *Entry = lookupLibc(Call);
   if (!Entry)
     return;
-  auto Site = [&] { return Sites.siteOf(Call, abi::Access::Libc); };
+  auto Site = [&] {
+    return Sites.siteOf(Call, abi::Access::Libc, trustOf(Call));
+  };
   if (Entry->has(LibcFunction::StandIn))
     return callStandIn(Call, Site());
 
@@ -106,8 +108,9 @@ void confineLibcCall(CallBase &Call, SiteTable &Sites) {
                     Stream, Site());
   }
   for (const LibcEffect &Effect : Entry->Effects)
-    if (isArgumentChecked(Call, Effect.Arg))
-      checkLibcEffect(Call, Effect, Args, Site());
+    if (Trust Pointer = trustOf(Call, Effect.Arg); Pointer != Trust::Trusted)
+      checkLibcEffect(Call, Effect, Args,
+                      Sites.siteOf(Call, abi::Access::Libc, Pointer));
   if (const LibcEffect *Callback = Entry->find(LibcEffect::Calls);
       Callback && isGated(Call)) {
     B.SetInsertPoint(&Call);

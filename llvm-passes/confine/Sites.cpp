@@ -31,7 +31,8 @@ Constant *SiteTable::intern(Constant *Contents, StringRef Name) {
   return Known;
 }
 
-Constant *SiteTable::siteOf(const Instruction &I, abi::Access Kind) {
+Constant *SiteTable::siteOf(const Instruction &I, abi::Access Kind,
+                            Trust Pointer) {
   std::string File;
   unsigned Line = 0;
   unsigned Column = 0;
@@ -53,10 +54,12 @@ Constant *SiteTable::siteOf(const Instruction &I, abi::Access Kind) {
   auto Number = [&](unsigned Value) {
     return ConstantInt::get(Type::getInt32Ty(Ctx), Value);
   };
+  unsigned Access = static_cast<unsigned>(Kind) |
+                    (Pointer == Trust::Suspect ? abi::SuspectAccess : 0);
   Constant *Name =
       intern(ConstantDataArray::getString(Ctx, File), "stockade.file");
-  return intern(ConstantStruct::getAnon({Name, Number(Line), Number(Column),
-                                         Number(static_cast<unsigned>(Kind))}),
+  return intern(ConstantStruct::getAnon(
+                    {Name, Number(Line), Number(Column), Number(Access)}),
                 "stockade.site");
 }
 

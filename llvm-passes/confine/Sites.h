@@ -4,6 +4,7 @@
 #define STOCKADE_CONFINE_SITES_H
 
 #include "abi/Abi.h"
+#include "support/Annotations.h"
 #include "support/Writes.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -23,11 +24,12 @@ public:
 
   /// The innermost frame of \p I that is outside the sysroot, or else its
   /// innermost frame. Code without line tables is named by its function.
-  llvm::Constant *siteOf(const llvm::Instruction &I, abi::Access Kind);
-
-private:
+  llvm::Constant *siteOf(const llvm::Instruction &I, abi::Access Kind,
+                         Trust Pointer = Trust::Untrusted);
+  /// A private constant with these contents.
   llvm::Constant *intern(llvm::Constant *Contents, llvm::StringRef Name);
 
+private:
   llvm::Module &M;
   llvm::DenseMap<llvm::Constant *, llvm::Constant *> Globals;
 };

@@ -100,11 +100,7 @@ bool markForeignAllocator(Module &M) {
   for (CallBase *Call : Calls)
     mark(*Call, InAllocator::Yes);
   startAllocatorEarly(M);
-  Constant *Present = ConstantInt::get(Type::getInt8Ty(M.getContext()), 1);
-  auto *Marker = new GlobalVariable(M, Present->getType(), /*isConstant=*/true,
-                                    GlobalValue::ExternalLinkage, Present,
-                                    abi::symbol::ForeignAllocator);
-  Marker->setVisibility(GlobalValue::HiddenVisibility);
+  defineFlag(M, abi::symbol::ForeignAllocator);
   return true;
 }
 

@@ -259,6 +259,7 @@ void gateCallback(Function &F) {
   Stub->setAttributes(Signature.addFnAttributes(
       F.getContext(),
       AttrBuilder(F.getContext(), Stub->getAttributes().getFnAttrs())));
+  Stub->addFnAttr(abi::attribute::CAbi);
   F.replaceUsesWithIf(Stub, [&](const Use &U) {
     const auto *Call = dyn_cast<CallBase>(U.getUser());
     return !Call || (!Call->isCallee(&U) && Call->getFunction() != Stub);

@@ -26,6 +26,7 @@ const LibcFunction *lookupLibc(const Function &Callee) {
   if (const LibcFunction *Entry = lookupLibc(Name))
     return Entry;
   if (!Name.consume_front(abi::symbol::SafePrefix) &&
+      !Name.consume_front(abi::symbol::HeldPrefix) &&
       !Name.consume_front(abi::symbol::Prefix))
     return nullptr;
   return lookupLibc(Name);

@@ -43,15 +43,20 @@ static bool isShort(const CheckCall &Check) {
   return Length && Length->getValue().ule(Reach);
 }
 
-/// The unsafe static or thread-local that \p Address seems to point into.
-static Value *unsafeVariable(const Linear &Address) {
+/// The static or thread-local that \p Address seems to point into, if such a
+/// pointer may write it.
+static Value *writableVariable(const Linear &Address, Trust Pointer) {
   Value *Root = Address.root();
   Value *Variable = Root;
   if (auto *Call = dyn_cast_or_null<IntrinsicInst>(Root);
       Call && Call->getIntrinsicID() == Intrinsic::threadlocal_address)
     Variable = Call->getArgOperand(0);
   auto *Global = dyn_cast_or_null<GlobalVariable>(Variable);
-  return Global && Global->hasAttribute(UnsafeGlobalAttr) ? Root : nullptr;
+  bool IsWritable =
+      Global &&
+      (Global->hasAttribute(UnsafeGlobalAttr) ||
+       (Pointer == Trust::Suspect && Global->hasAttribute(HeldGlobalAttr)));
+  return IsWritable ? Root : nullptr;
 }
 
 /// Whether a write after \p I might not happen, or might meet other mappings.
@@ -71,12 +76,14 @@ static void groupChecks(BasicBlock &Block, SmallVectorImpl<Group> &Groups) {
       continue;
     }
     Linear Address = Linear::of(Check->address(), I.getDataLayout());
-    bool MayShare = isShort(*Check) && !unsafeVariable(Address);
+    bool MayShare =
+        isShort(*Check) && !writableVariable(Address, Check->trust());
     // The site is needed at the first member, so it must not be computed later.
     auto Joins = [&](size_t Index) {
       std::optional<int64_t> Distance =
           Address.distanceFrom(Groups[Index].Address);
-      if (!Distance || !isNear(*Distance) || !isa<Constant>(Check->site()))
+      if (!Distance || !isNear(*Distance) || !isa<Constant>(Check->site()) ||
+          Check->trust() != Groups[Index].Members.front().Check->trust())
         return false;
       Groups[Index].Members.push_back({Check, *Distance});
       return true;
@@ -102,26 +109,26 @@ static Value *objectContains(IRBuilderBase &B, Value *Object, uint64_t Size,
   return B.CreateAnd(B.CreateICmpULE(Offset, Room), Fits);
 }
 
-static Value *fastTest(IRBuilderBase &B, const Group &Checks,
-                       const Region &Unsafe) {
+static Value *fastTest(IRBuilderBase &B, const Group &Checks) {
   const CheckCall &First = *Checks.Members.front().Check;
+  const Region Allowed(*First.getModule(), First.trust());
   const Linear &Address = Checks.Address;
-  if (Value *Variable = unsafeVariable(Address))
+  if (Value *Variable = writableVariable(Address, First.trust()))
     if (auto Size = writableSize(Variable, First.getDataLayout()))
       return objectContains(B, Variable, *Size, First);
   if (!isShort(First))
-    return Unsafe.contains(B, First.address(), First.length());
+    return Allowed.contains(B, First.address(), First.length());
   // Testing the object rather than its field lets the back end share the test
   // between blocks and lift it out of loops.
   bool IsField = Address.Terms.size() == 1 && Address.root() &&
                  isNear(static_cast<int64_t>(Address.Offset));
-  return Unsafe.contains(B, IsField ? Address.root() : First.address());
+  return Allowed.contains(B, IsField ? Address.root() : First.address());
 }
 
-static void lowerGroup(const Group &Checks, const Region &Unsafe) {
+static void lowerGroup(const Group &Checks) {
   CheckCall &First = *Checks.Members.front().Check;
   IRBuilder<> B(&First);
-  enterColdPath(B, fastTest(B, Checks, Unsafe));
+  enterColdPath(B, fastTest(B, Checks));
   // Copying nothing to an empty vector's dangling pointer is common enough to
   // spare it the call.
   if (!isa<Constant>(First.length()))
@@ -134,8 +141,10 @@ static void lowerGroup(const Group &Checks, const Region &Unsafe) {
     Value *Address = First.address();
     if (Distance != 0)
       Address = B.CreatePtrAdd(Address, B.getInt64(Distance));
-    callRuntime(B, abi::symbol::CheckSlow, B.getVoidTy(),
-                {Address, Check->length(), Check->site()},
+    callRuntime(B,
+                Check->trust() == Trust::Suspect ? abi::symbol::CheckSuspect
+                                                 : abi::symbol::CheckSlow,
+                B.getVoidTy(), {Address, Check->length(), Check->site()},
                 CallingConv::PreserveAll)
         ->addFnAttr(Attribute::Cold);
   }
@@ -143,7 +152,7 @@ static void lowerGroup(const Group &Checks, const Region &Unsafe) {
     Lowered.Check->eraseFromParent();
 }
 
-static unsigned lowerChecks(Function &F, const Region &Unsafe) {
+static unsigned lowerChecks(Function &F) {
   SmallVector<Group> Groups;
   for (BasicBlock &Block : F)
     groupChecks(Block, Groups);
@@ -151,21 +160,23 @@ static unsigned lowerChecks(Function &F, const Region &Unsafe) {
     gatherAllocas(F);
   // Splitting a block moves what follows, so work from the end.
   for (const Group &Checks : reverse(Groups))
-    lowerGroup(Checks, Unsafe);
+    lowerGroup(Checks);
   return Groups.size();
 }
 
 /// The runtime accepts any block in the region, so it is asked about the rest.
-static unsigned lowerFreeChecks(Function &F, const Region &Unsafe) {
+static unsigned lowerFreeChecks(Function &F, StringRef Checker, Trust Pointer) {
   SmallVector<CallInst *> Checks = collect<CallInst>(F);
-  erase_if(Checks, [](CallInst *Call) {
-    return Call->getCalledOperand()->getName() != abi::symbol::CheckFree;
+  erase_if(Checks, [&](CallInst *Call) {
+    return Call->getCalledOperand()->getName() != Checker;
   });
   if (!Checks.empty())
     gatherAllocas(F);
   for (CallInst *Check : Checks) {
     IRBuilder<> B(Check);
-    enterColdPath(B, Unsafe.contains(B, Check->getArgOperand(0)));
+    enterColdPath(
+        B,
+        Region(*F.getParent(), Pointer).contains(B, Check->getArgOperand(0)));
     Check->moveBefore(B.GetInsertPoint());
   }
   return Checks.size();
@@ -173,11 +184,13 @@ static unsigned lowerFreeChecks(Function &F, const Region &Unsafe) {
 
 PreservedAnalyses LowerChecksPass::run(Module &M,
                                        ModuleAnalysisManager &Analyses) {
-  const Region Unsafe(M);
   Census &Counted = carried<Census>(M, Analyses);
   for (Function &F : M) {
-    Counted.Tests += lowerChecks(F, Unsafe);
-    Counted.Tests += lowerFreeChecks(F, Unsafe);
+    Counted.Tests += lowerChecks(F);
+    Counted.Tests +=
+        lowerFreeChecks(F, abi::symbol::CheckFree, Trust::Untrusted);
+    Counted.Tests +=
+        lowerFreeChecks(F, abi::symbol::CheckSuspectFree, Trust::Suspect);
   }
   return PreservedAnalyses::none();
 }

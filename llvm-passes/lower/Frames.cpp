@@ -1,6 +1,7 @@
 // A function reserves room for its unsafe slots on the machine stack, and keeps
 // them at the same place in that stack's mirror. It changes no state, so there
-// is nothing to undo however it ends, and whatever stack it runs on.
+// is nothing to undo however it ends, and whatever stack it runs on. Held slots
+// have a second mirror.
 
 #include "abi/Abi.h"
 #include "lower/Census.h"
@@ -41,7 +42,8 @@ struct FrameLayout {
 
 class FrameLowering {
 public:
-  explicit FrameLowering(Function &F) : F(F), B(F.getContext()) {}
+  FrameLowering(Function &F, MemoryClass Class)
+      : F(F), Class(Class), B(F.getContext()) {}
   void run();
   unsigned slotsMoved() const { return Static.size() + Dynamic.size(); }
 
@@ -52,6 +54,7 @@ private:
   void moveDynamicSlot(AllocaInst &Slot);
 
   Function &F;
+  MemoryClass Class;
   IRBuilder<> B;
   SmallVector<AllocaInst *> Static;
   SmallVector<AllocaInst *> Dynamic;
@@ -100,6 +103,8 @@ static FrameLayout layOut(Function &F, SmallVector<AllocaInst *> Slots) {
 void FrameLowering::takeTaggedSlots() {
   SmallPtrSet<const Value *, 8> Tagged;
   for (SlotTag *Tag : collect<SlotTag>(F)) {
+    if (Tag->memoryClass() != Class)
+      continue;
     SmallVector<const Value *> Objects;
     getUnderlyingObjects(Tag->slot(), Objects, nullptr, /*MaxLookup=*/0);
     Tagged.insert_range(Objects);
@@ -130,7 +135,10 @@ Value *FrameLowering::reserve(AllocaInst *Place, Value *Bytes,
   Value *Offset =
       B.CreateSub(Address, Load(B.getInt64Ty(), abi::symbol::StackStart));
   Value *Usual =
-      B.CreatePtrAdd(Load(B.getPtrTy(), abi::symbol::StackMirror), Offset);
+      B.CreatePtrAdd(Load(B.getPtrTy(), Class == MemoryClass::Held
+                                            ? abi::symbol::StackHeldMirror
+                                            : abi::symbol::StackMirror),
+                     Offset);
   enterColdPath(
       B, B.CreateICmpULT(Offset, Load(B.getInt64Ty(), abi::symbol::StackSize)));
   CallInst *Found = callRuntime(B, abi::symbol::FindMirror, B.getPtrTy(),
@@ -216,15 +224,21 @@ void FrameLowering::run() {
 PreservedAnalyses LowerFramesPass::run(Module &M,
                                        ModuleAnalysisManager &Analyses) {
   Census &Counted = carried<Census>(M, Analyses);
+  bool HasHeldSlots = false;
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
     unsigned Slots = collect<AllocaInst>(F).size();
-    FrameLowering Lowering(F);
-    Lowering.run();
-    unsigned Moved = Lowering.slotsMoved();
+    // A slot with both tags is unsafe, where both kinds of pointer may write.
+    FrameLowering Unsafe(F, MemoryClass::Unsafe), Held(F, MemoryClass::Held);
+    Unsafe.run();
+    Held.run();
+    HasHeldSlots |= Held.slotsMoved() > 0;
+    unsigned Moved = Unsafe.slotsMoved();
     Counted.Frames.push_back({F.getName().str(), Slots - Moved, Moved});
   }
+  if (HasHeldSlots)
+    defineFlag(M, abi::symbol::HasHeldSlots);
   return PreservedAnalyses::none();
 }
 

@@ -15,7 +15,7 @@ PreservedAnalyses PruneByRangesPass::run(Module &M, ModuleAnalysisManager &) {
 }
 
 PreservedAnalyses EraseMarkersPass::run(Module &M, ModuleAnalysisManager &) {
-  for (StringRef Marker : {CheckCall::Name, RedirectCall::Name, SlotTag::Name})
+  for (StringRef Marker : MarkerNames)
     if (Function *Declaration = M.getFunction(Marker))
       Declaration->eraseFromParent();
   return PreservedAnalyses::none();

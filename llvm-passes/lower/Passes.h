@@ -22,6 +22,20 @@ struct LowerChecksPass : RequiredPass<LowerChecksPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-lower-call-checks`: expands each check of a call into a comparison
+/// of tags and a cold call of the runtime.
+struct LowerCallChecksPass : RequiredPass<LowerCallChecksPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-tag-functions`: puts its tags before each function that a call
+/// through a pointer may reach.
+struct TagFunctionsPass : RequiredPass<TagFunctionsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-lower-redirects`: expands the branch-free forms.
 struct LowerRedirectsPass : RequiredPass<LowerRedirectsPass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,

@@ -78,6 +78,24 @@ static bool isHarmless(Value &Pointer, std::optional<int64_t> Offset,
   });
 }
 
+/// Whether anything that could be a pointer is read through \p Pointer, here or
+/// wherever it goes.
+static bool mayYieldPointer(const Value &Pointer) {
+  return any_of(Pointer.uses(), [&](const Use &U) {
+    const User *Using = U.getUser();
+    if (const auto *Load = dyn_cast<LoadInst>(Using)) {
+      // rustc says `noundef` of a number, never of bytes in transit.
+      Type *Loaded = Load->getType();
+      return Loaded->isPtrOrPtrVectorTy() || Loaded->isAggregateType() ||
+             (Loaded->getPrimitiveSizeInBits() >= 64 &&
+              !Load->hasMetadata(LLVMContext::MD_noundef));
+    }
+    if (isa<GetElementPtrInst>(Using))
+      return Using != &Pointer && mayYieldPointer(*Using);
+    return !isa<ICmpInst, AssumeInst>(Using);
+  });
+}
+
 /// An unchecked write after the end of a local's life must not land on another
 /// local that has taken over its bytes.
 static void keepAliveThroughout(Value &Variable,
@@ -118,9 +136,17 @@ PreservedAnalyses DropSafeMarksPass::run(Function &F,
                  (What->Kind == MarkKind::FromAddress && isa<Constant>(Marked));
     if (What->Kind == MarkKind::Contents) {
       Drops |= dropContents(Call, What->Label, boundsOf(Marked, Layout));
+    } else if (What->Kind == MarkKind::Suspect) {
+      Drops |= isa<Constant>(Marked) || !mayYieldPointer(Call);
     } else if (What->Kind == MarkKind::Untrusted && !Drops) {
       std::optional<Bounds> Within = boundsOf(Marked, Layout);
       Drops = isHarmless(Call, 0, std::nullopt, Call.getCalledFunction());
+      // Nothing is written through it, but what is read through it is suspect.
+      if (Drops && !Within && !isa<Constant>(Marked) && mayYieldPointer(Call)) {
+        IRBuilder<> Builder(&Call);
+        Call.setArgOperand(
+            0, createMark(Builder, {MarkKind::Suspect, What->Label}, Marked));
+      }
       if (!Drops && Within &&
           isHarmless(Call, 0, Within, Call.getCalledFunction())) {
         Drops = true;

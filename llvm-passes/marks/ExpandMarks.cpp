@@ -40,7 +40,7 @@ static void expandValue(CallBase &Call, Mark What) {
   if (isAboutPointee(What.Kind)) {
     Operands[0] = Builder.CreateLoad(Builder.getPtrTy(), Operands[0]);
     createMark(Builder, What, Operands);
-  } else if (!fitsInPlace(Positions)) {
+  } else if (What.Kind != MarkKind::Suspect && !fitsInPlace(Positions)) {
     createMark(Builder, {MarkKind::Contents, What.Label}, Operands);
   } else {
     markInPlace(Builder, What, Operands[0], Positions);

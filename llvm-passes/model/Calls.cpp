@@ -6,6 +6,7 @@
 #include "support/Writes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
 using stockade::flow::Op;
@@ -39,6 +40,10 @@ Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
     if (hasMarkedContents(Call))
       Same = unite({Same, define({.Kind = Op::Slot})});
     return untrust(Same, note(Call));
+  }
+  if (What->Kind == MarkKind::Suspect) {
+    Same.Base = define({.Kind = Op::Suspect, .Source = Same.Base}).Base;
+    return Same;
   }
   if (What->Kind == MarkKind::Saved || What->Kind == MarkKind::Shared)
     return traceField(Same, *What);
@@ -153,6 +158,13 @@ void FunctionBuilder::translateCall(CallBase &Call) {
     translateOrdinaryCall(Call, Callee, Foreign.has_value());
 }
 
+/// The released std has no marks to show which of its calls have a C ABI. It
+/// makes them all in the part that talks to the system.
+static bool isInStdSys(const CallBase &Call) {
+  const DILocation *Frame = Call.getDebugLoc();
+  return Frame && Frame->getFilename().contains("library/std/src/sys/");
+}
+
 void FunctionBuilder::translateOrdinaryCall(CallBase &Call,
                                             const Function *Callee,
                                             bool MayBeForeign) {
@@ -172,6 +184,8 @@ void FunctionBuilder::translateOrdinaryCall(CallBase &Call,
   } else {
     S.Source = trace(Call.getCalledOperand()).Base;
     S.Index = Whole.signatureNumber(Call.getFunctionType());
+    Sites[S.Where].MayHaveCAbi =
+        MayBeForeign || (isInStdSys(Call) && !vtableOffset(Call));
     if (MayBeForeign) {
       S.How = flow::Dispatch::Foreign;
       // With no function in sight, the pointer came from somewhere unseen.

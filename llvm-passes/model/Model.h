@@ -32,6 +32,8 @@ struct Site {
   Role Does;
   unsigned Operand = 0;
   std::optional<uint64_t> TableOffset = std::nullopt;
+  /// For a call through a pointer.
+  bool MayHaveCAbi = false;
 };
 
 /// Globals of the model that the program does not have.

@@ -38,8 +38,8 @@ static constexpr const char *CheckedCopy = "stockade.loop.checked";
 namespace {
 struct LoopPlan {
   Loop *L;
-  /// The addresses that must be in the region in the first iteration.
-  SmallVector<Linear, 2> Anchors = {};
+  /// The addresses that such a pointer must be allowed in the first iteration.
+  SmallVector<std::pair<Linear, Trust>, 2> Anchors = {};
   SmallVector<CheckCall *> Covered = {};
 };
 } // namespace
@@ -121,8 +121,10 @@ static void planCheck(LoopPlan &Plan, CheckCall &Check,
       return;
     Address = *Store;
   }
-  if (none_of(Plan.Anchors, IsNeighbour))
-    Plan.Anchors.push_back(Address);
+  if (none_of(Plan.Anchors, [&](const auto &Anchor) {
+        return Anchor.second == Check.trust() && IsNeighbour(Anchor.first);
+      }))
+    Plan.Anchors.emplace_back(Address, Check.trust());
   Plan.Covered.push_back(&Check);
 }
 
@@ -193,13 +195,13 @@ static BasicBlock *copyLoop(const Loop &L) {
   return cast<BasicBlock>(Copies[L.getHeader()]);
 }
 
-static void versionLoop(const LoopPlan &Plan, const Region &Unsafe) {
+static void versionLoop(const LoopPlan &Plan, const Module &M) {
   Loop &L = *Plan.L;
   Instruction *Entry = L.getLoopPreheader()->getTerminator();
   IRBuilder<> B(Entry);
   SmallVector<Value *> Tests;
-  for (const Linear &Anchor : Plan.Anchors)
-    Tests.push_back(Unsafe.contains(B, firstAddress(B, Anchor, L)));
+  for (const auto &[Anchor, Pointer] : Plan.Anchors)
+    Tests.push_back(Region(M, Pointer).contains(B, firstAddress(B, Anchor, L)));
 
   MDNode *Properties = L.getLoopID();
   addStringMetadataToLoop(&L, CheckedCopy, 1);
@@ -226,7 +228,7 @@ static void moveInvariants(Function &F, FunctionAnalysisManager &Analyses) {
 PreservedAnalyses HoistChecksPass::run(Function &F,
                                        FunctionAnalysisManager &Analyses) {
   const Module &M = *F.getParent();
-  if (!M.getFunction(CheckCall::Name) || F.hasOptSize() || F.hasOptNone() ||
+  if (!mayHaveMarkers(M) || F.hasOptSize() || F.hasOptNone() ||
       collect<CheckCall>(F).empty())
     return PreservedAnalyses::all();
 
@@ -249,7 +251,7 @@ PreservedAnalyses HoistChecksPass::run(Function &F,
       if (LoopPlan Plan = planLoop(*L, DT); !Plan.Covered.empty())
         Plans.push_back(std::move(Plan));
   for (const LoopPlan &Plan : Plans)
-    versionLoop(Plan, Region(M));
+    versionLoop(Plan, M);
   if (!Plans.empty() && !isSeparatelyCompiled(M))
     moveInvariants(F, Analyses);
   return PreservedAnalyses::none();

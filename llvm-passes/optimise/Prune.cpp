@@ -27,8 +27,9 @@ static void pruneTag(SlotTag &Tag, Proof Allowed) {
   } else if (Tag.getParent() != Slot->getParent()) {
     // Inlining left the tag behind, perhaps in a loop that it would keep from
     // vectorising.
+    MemoryClass Class = Tag.memoryClass();
     Tag.eraseFromParent();
-    SlotTag::create(*Slot);
+    SlotTag::create(*Slot, Class);
   }
 }
 
@@ -58,9 +59,7 @@ static void pruneRedirect(RedirectCall &Marker, Proof Allowed) {
 }
 
 bool pruneChecks(Function &F, Proof Allowed) {
-  const Module &M = *F.getParent();
-  if (!M.getFunction(CheckCall::Name) && !M.getFunction(RedirectCall::Name) &&
-      !M.getFunction(SlotTag::Name))
+  if (!mayHaveMarkers(*F.getParent()))
     return false;
   SmallVector<CheckCall *> Checks = collect<CheckCall>(F);
   SmallVector<RedirectCall *> Redirects = collect<RedirectCall>(F);
@@ -75,7 +74,12 @@ bool pruneChecks(Function &F, Proof Allowed) {
     pruneRedirect(*Marker, Allowed);
   for (SlotTag *Tag : Tags)
     pruneTag(*Tag, Allowed);
-  return Confines || !Tags.empty();
+  // The optimiser may have found out where a call goes.
+  SmallVector<TargetCheck *> Calls = collect<TargetCheck>(F);
+  for (TargetCheck *Check : Calls)
+    if (isa<Function>(Check->target()))
+      Check->eraseFromParent();
+  return Confines || !Tags.empty() || !Calls.empty();
 }
 
 PreservedAnalyses PruneChecksPass::run(Function &F, FunctionAnalysisManager &) {

@@ -89,17 +89,21 @@ SharedTest Planner::place(Anchor Near, SmallVector<CheckCall *> Checks) const {
 }
 
 SmallVector<SharedTest> Planner::plan(Function &F) const {
-  MapVector<std::tuple<Value *, Value *, uint64_t>, SmallVector<CheckCall *>>
+  MapVector<std::tuple<Value *, Value *, uint64_t, unsigned>,
+            SmallVector<CheckCall *>>
       ByAnchor;
   for (CheckCall *Check : collect<CheckCall>(F))
     if (std::optional<Anchor> Near = Anchor::of(*Check, DT))
-      ByAnchor[{Near->Object, Near->Mask, Near->Scale}].push_back(Check);
+      ByAnchor[{Near->Object, Near->Mask, Near->Scale,
+                static_cast<unsigned>(Check->trust())}]
+          .push_back(Check);
   SmallVector<SharedTest> Tests;
-  for (auto &[Near, Checks] : ByAnchor)
-    if (SharedTest Test =
-            place(std::make_from_tuple<Anchor>(Near), std::move(Checks));
+  for (auto &[Key, Checks] : ByAnchor) {
+    auto [Object, Mask, Scale, Pointer] = Key;
+    if (SharedTest Test = place({Object, Mask, Scale}, std::move(Checks));
         Test.Saving > 0)
       Tests.push_back(std::move(Test));
+  }
   return Tests;
 }
 
@@ -187,7 +191,7 @@ static void mergeDefinitions(Instruction &Original, Instruction &Copy) {
     Updater.RewriteUse(*Operand);
 }
 
-static void shareTests(ArrayRef<SharedTest> Tests, const Region &Unsafe) {
+static void shareTests(ArrayRef<SharedTest> Tests, const Module &M) {
   // Each test gets an empty block to branch to, as two may have one place.
   SmallVector<SharedTest> Placed(Tests);
   for (SharedTest &Test : Placed) {
@@ -209,8 +213,8 @@ static void shareTests(ArrayRef<SharedTest> Tests, const Region &Unsafe) {
     BasicBlock *Passed = Test.Place->getParent();
     Instruction *Jump = Passed->getSinglePredecessor()->getTerminator();
     IRBuilder<> B(Jump);
-    B.CreateCondBr(Test.Near.test(B, Unsafe), Passed,
-                   cast<BasicBlock>(Copies[Passed]),
+    B.CreateCondBr(Test.Near.test(B, Region(M, Test.Covered.front()->trust())),
+                   Passed, cast<BasicBlock>(Copies[Passed]),
                    MDBuilder(B.getContext()).createLikelyBranchWeights());
     Jump->eraseFromParent();
   }
@@ -236,7 +240,7 @@ PreservedAnalyses ShareTestsPass::run(Function &F,
               Analyses.getResult<BlockFrequencyAnalysis>(F))
           .plan(F);
   if (isWorthCopying(Tests))
-    shareTests(Tests, Region(*F.getParent()));
+    shareTests(Tests, *F.getParent());
   return PreservedAnalyses::none();
 }
 

@@ -8,8 +8,9 @@ namespace stockade {
 
 PreservedAnalyses TrustCratesPass::run(Module &M, ModuleAnalysisManager &) {
   removeMarks(M, [](const CallBase &, Mark What) {
-    bool IsAboutTrust =
-        What.Kind == MarkKind::Untrusted || What.Kind == MarkKind::Contents;
+    bool IsAboutTrust = What.Kind == MarkKind::Untrusted ||
+                        What.Kind == MarkKind::Suspect ||
+                        What.Kind == MarkKind::Contents;
     return IsAboutTrust && is_contained(Options::get().Trusted, What.Label);
   });
   return PreservedAnalyses::none();

@@ -1,5 +1,6 @@
-// Tells the runtime where the unsafe statics and thread-locals are. A static
-// that cannot change section stays put: the runtime does not count it as safe.
+// Tells the runtime where the unsafe and held statics and thread-locals are. A
+// static that cannot change section stays put: the runtime does not count it as
+// safe.
 //
 // They need no protection from the optimiser. While a check names a variable,
 // its address counts as taken and LLVM leaves it whole; once none does, its
@@ -41,29 +42,34 @@ static GlobalValue *listThreadLocal(GlobalVariable &Variable) {
   auto *Entry = new GlobalVariable(M, Pair->getType(), /*isConstant=*/true,
                                    GlobalValue::PrivateLinkage, Pair,
                                    "stockade.listed." + Variable.getName());
-  Entry->setSection(abi::section::UnsafeTls);
+  Entry->setSection(classOf(Variable) == MemoryClass::Held
+                        ? abi::section::HeldTls
+                        : abi::section::UnsafeTls);
   Entry->setAlignment(Align(8));
   Entry->setComdat(Variable.getComdat());
   return Entry;
 }
 
 PreservedAnalyses RelocateGlobalsPass::run(Module &M, ModuleAnalysisManager &) {
-  SmallVector<GlobalVariable *> Unsafe;
+  SmallVector<GlobalVariable *> Moved;
   for (GlobalVariable &Variable : M.globals())
-    if (classOf(Variable) == MemoryClass::Unsafe && !Variable.isConstant() &&
+    if (classOf(Variable) != MemoryClass::Safe && !Variable.isConstant() &&
         !Variable.isDeclarationForLinker())
-      Unsafe.push_back(&Variable);
+      Moved.push_back(&Variable);
 
   SmallVector<GlobalValue *> Entries;
-  for (GlobalVariable *Variable : Unsafe) {
-    Variable->addAttribute(UnsafeGlobalAttr);
+  for (GlobalVariable *Variable : Moved) {
+    bool IsHeld = classOf(*Variable) == MemoryClass::Held;
+    Variable->addAttribute(IsHeld ? HeldGlobalAttr : UnsafeGlobalAttr);
     if (Variable->isThreadLocal()) {
       Entries.push_back(listThreadLocal(*Variable));
     } else if (!Variable->hasSection() && !Variable->hasCommonLinkage()) {
       // Unlike a section of its own, these let a zeroed variable take no space
       // in the file, and one that turns out constant become read-only.
-      Variable->addAttribute("data-section", abi::section::UnsafeData);
-      Variable->addAttribute("bss-section", abi::section::UnsafeBss);
+      Variable->addAttribute("data-section", IsHeld ? abi::section::HeldData
+                                                    : abi::section::UnsafeData);
+      Variable->addAttribute("bss-section", IsHeld ? abi::section::HeldBss
+                                                   : abi::section::UnsafeBss);
     }
   }
   if (!Entries.empty())

@@ -44,12 +44,17 @@ static bool isDefault(Function *Entry) {
          });
 }
 
-static Function *unsafeAlloc(Module &M, AllocationKind Kind) {
+static Function *runtimeAlloc(Module &M, MemoryClass Class,
+                              AllocationKind Kind) {
   LLVMContext &Ctx = M.getContext();
   Type *Size = Type::getInt64Ty(Ctx);
   bool Zeroed = Kind == RustAllocZeroed;
+  StringRef Name =
+      Zeroed ? abi::symbol::UnsafeAllocZeroed : abi::symbol::UnsafeAlloc;
+  if (Class == MemoryClass::Held)
+    Name = Zeroed ? abi::symbol::HeldAllocZeroed : abi::symbol::HeldAlloc;
   Function *F = runtimeFunction(
-      M, Zeroed ? abi::symbol::UnsafeAllocZeroed : abi::symbol::UnsafeAlloc,
+      M, Name,
       FunctionType::get(PointerType::getUnqual(Ctx), {Size, Size}, false));
   F->addFnAttrs(AttrBuilder(Ctx)
                     .addAttribute(Attribute::NoUnwind)
@@ -66,9 +71,9 @@ static Function *unsafeAlloc(Module &M, AllocationKind Kind) {
   return F;
 }
 
-/// Makes \p Entry return at once for a block in the unsafe region, and leaves
-/// \p B on that path.
-static void divertUnsafeBlocks(IRBuilderBase &B, Function &Entry) {
+/// Makes \p Entry return at once for a block that \p Pointer may write, and
+/// leaves \p B on that path.
+static void divertBlocks(IRBuilderBase &B, Function &Entry, Trust Pointer) {
   // What LLVM inferred from the old body may no longer hold.
   Entry.removeFnAttr(Attribute::Memory);
   for (Attribute::AttrKind Inferred :
@@ -80,14 +85,16 @@ static void divertUnsafeBlocks(IRBuilderBase &B, Function &Entry) {
 
   B.SetInsertPoint(gatherAllocas(Entry));
   B.SetCurrentDebugLocation(artificialLocation(Entry));
-  Value *IsUnsafe = Region(*Entry.getParent()).contains(B, Entry.getArg(0));
+  Value *IsDiverted =
+      Region(*Entry.getParent(), Pointer).contains(B, Entry.getArg(0));
   Instruction *End =
-      SplitBlockAndInsertIfThen(IsUnsafe, B.GetInsertPoint(), true);
+      SplitBlockAndInsertIfThen(IsDiverted, B.GetInsertPoint(), true);
   B.SetInsertPoint(End->getParent());
   End->eraseFromParent();
 }
 
-static void reallocateInRuntime(IRBuilderBase &B, Function &Realloc) {
+static void reallocateInRuntime(IRBuilderBase &B, Function &Realloc,
+                                MemoryClass Class) {
   Value *Block = Realloc.getArg(0);
   Value *Size = Realloc.getArg(1);
   Value *Alignment = Realloc.getArg(2);
@@ -108,8 +115,9 @@ static void reallocateInRuntime(IRBuilderBase &B, Function &Realloc) {
       callRuntime(B, abi::symbol::Realloc, B.getPtrTy(), {Block, NewSize}));
 
   B.SetInsertPoint(Aligned);
-  Value *Moved = B.CreateCall(unsafeAlloc(*Realloc.getParent(), RustAlloc),
-                              {NewSize, Alignment});
+  Value *Moved =
+      B.CreateCall(runtimeAlloc(*Realloc.getParent(), Class, RustAlloc),
+                   {NewSize, Alignment});
   B.CreateCondBr(B.CreateIsNull(Moved), Done, Move);
 
   B.SetInsertPoint(Move);
@@ -128,6 +136,43 @@ static void redirect(CallBase &Call, Function *Callee) {
   Call.removeFnAttr("alloc-variant-zeroed");
 }
 
+static SmallVector<CallBase *> rustAllocationsIn(Module &M, MemoryClass Class) {
+  SmallVector<CallBase *> Found;
+  for (Function &F : M)
+    for (CallBase *Call : collect<CallBase>(F))
+      if (AllocationKind Kind = allocationKind(*Call);
+          (Kind == RustAlloc || Kind == RustAllocZeroed) &&
+          classOf(*Call) == Class)
+        Found.push_back(Call);
+  return Found;
+}
+
+namespace {
+/// How the blocks of one class get past the global allocator.
+struct Diversion {
+  MemoryClass Class;
+  /// The least trusted pointer that may write the class.
+  Trust Writer;
+  SmallVector<CallBase *> Calls = {};
+  /// If the allocator wraps `System`: its copy for this class.
+  DenseMap<Function *, Function *> Twins{0};
+};
+} // namespace
+
+/// Even libc's own realloc falls back on a fresh, safe block for large
+/// alignments, so every allocator needs this in front.
+static void divertReallocation(Function &Realloc, const Diversion &To) {
+  IRBuilder<> B(Realloc.getContext());
+  divertBlocks(B, Realloc, To.Writer);
+  Function *Twin = To.Twins.lookup(&Realloc);
+  if (!Twin)
+    return reallocateInRuntime(B, Realloc, To.Class);
+  SmallVector<Value *> Args(make_pointer_range(Realloc.args()));
+  CallInst *Call = B.CreateCall(Twin, Args);
+  Call->setCallingConv(Twin->getCallingConv());
+  B.CreateRet(Call);
+}
+
 static void relocateRustHeap(Module &M) {
   RustAllocator Entries = findRustAllocator(M);
   bool Custom = !all_of(make_second_range(Entries), isDefault);
@@ -135,45 +180,40 @@ static void relocateRustHeap(Module &M) {
   for (auto [Kind, Entry] : Entries)
     if (Kind != RustDealloc)
       Producers.push_back(Entry);
-  DenseMap<Function *, Function *> Twins;
-  if (Custom)
-    Twins = cloneIfWrapper(Producers);
 
-  bool HasUnsafeBlocks = false;
-  for (Function &F : M)
-    for (CallBase *Call : collect<CallBase>(F)) {
+  // Each test goes in front of the earlier ones, so the widest comes first.
+  SmallVector<Diversion, 2> Diversions;
+  if (auto Calls = rustAllocationsIn(M, MemoryClass::Held); !Calls.empty()) {
+    Diversions.push_back({MemoryClass::Held, Trust::Suspect, std::move(Calls)});
+    defineFlag(M, abi::symbol::HasHeldHeap);
+  }
+  Diversions.push_back({MemoryClass::Unsafe, Trust::Untrusted,
+                        rustAllocationsIn(M, MemoryClass::Unsafe)});
+  for (Diversion &To : Diversions) {
+    if (Custom)
+      To.Twins = cloneIfWrapper(Producers, To.Class);
+    for (CallBase *Call : To.Calls) {
       AllocationKind Kind = allocationKind(*Call);
-      if ((Kind == RustAlloc || Kind == RustAllocZeroed) &&
-          classOf(*Call) == MemoryClass::Unsafe) {
-        redirect(*Call, Twins.empty() ? unsafeAlloc(M, Kind)
-                                      : Twins.at(Entries.at(Kind)));
-        HasUnsafeBlocks = true;
-      }
+      redirect(*Call, To.Twins.empty() ? runtimeAlloc(M, To.Class, Kind)
+                                       : To.Twins.at(Entries.at(Kind)));
     }
-  if (Custom && Twins.empty() && HasUnsafeBlocks && allocatorCallsLibc(M))
+  }
+  const Diversion &Widest = Diversions.front();
+  bool IsBypassed = Custom && Widest.Twins.empty();
+  if (IsBypassed && !Widest.Calls.empty() && allocatorCallsLibc(M))
     warn(M.getContext(),
          "the global allocator is shown only the allocations of safe objects. "
          "To be shown all, it must return each block straight from `System`");
 
-  // Even libc's own realloc falls back on a fresh, safe block for large
-  // alignments, so every allocator needs this in front.
-  IRBuilder<> B(M.getContext());
   if (Function *Realloc = Entries[RustRealloc];
-      Realloc && !Realloc->isDeclaration()) {
-    divertUnsafeBlocks(B, *Realloc);
-    if (Function *Twin = Twins.lookup(Realloc)) {
-      SmallVector<Value *> Args(make_pointer_range(Realloc->args()));
-      CallInst *Call = B.CreateCall(Twin, Args);
-      Call->setCallingConv(Twin->getCallingConv());
-      B.CreateRet(Call);
-    } else {
-      reallocateInRuntime(B, *Realloc);
-    }
-  }
-  // A wrapper ends in `free`, which takes either class.
+      Realloc && !Realloc->isDeclaration())
+    for (const Diversion &To : Diversions)
+      divertReallocation(*Realloc, To);
+  // A wrapper ends in `free`, which takes any class.
   if (Function *Dealloc = Entries[RustDealloc];
-      Dealloc && !Dealloc->isDeclaration() && Custom && Twins.empty()) {
-    divertUnsafeBlocks(B, *Dealloc);
+      Dealloc && !Dealloc->isDeclaration() && IsBypassed) {
+    IRBuilder<> B(M.getContext());
+    divertBlocks(B, *Dealloc, Widest.Writer);
     callRuntime(B, abi::symbol::Free, B.getVoidTy(), {Dealloc->getArg(0)});
     B.CreateRetVoid();
   }
@@ -203,11 +243,16 @@ static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
   if (isGated(Call) || Libc.getName().starts_with(abi::symbol::Prefix))
     return;
   // The check on posix_memalign is about its out-pointer, not about the block.
-  bool Untrusted = isChecked(Call) && Kind != Allocate && Kind != AllocateInto;
+  bool Untrusted = trustOf(Call) == Trust::Untrusted && Kind != Allocate &&
+                   Kind != AllocateInto;
   bool Unsafe = classOf(Call) == MemoryClass::Unsafe;
   if (Untrusted || (Unsafe && createsObject(Kind)))
     return;
 
+  if (classOf(Call) == MemoryClass::Held) {
+    defineFlag(*Call.getModule(), abi::symbol::HasHeldHeap);
+    return Call.setCalledOperand(replacement(Libc, abi::symbol::HeldPrefix));
+  }
   Value *Callee =
       replacement(Libc, createsObject(Kind) ? abi::symbol::SafePrefix
                                             : abi::symbol::Prefix);

@@ -10,8 +10,8 @@ namespace stockade {
 
 void tagUnsafeSlots(Function &F) {
   for (AllocaInst *Slot : collect<AllocaInst>(F))
-    if (classOf(*Slot) == MemoryClass::Unsafe)
-      SlotTag::create(*Slot);
+    if (classOf(*Slot) != MemoryClass::Safe)
+      SlotTag::create(*Slot, classOf(*Slot));
 }
 
 PreservedAnalyses TagSlotsPass::run(Module &M, ModuleAnalysisManager &) {

@@ -151,7 +151,8 @@ bool allocatorCallsLibc(Module &M) {
   });
 }
 
-DenseMap<Function *, Function *> cloneIfWrapper(ArrayRef<Function *> Entries) {
+DenseMap<Function *, Function *> cloneIfWrapper(ArrayRef<Function *> Entries,
+                                                MemoryClass Class) {
   OriginTracer Tracer;
   DenseMap<Function *, Function *> Clones;
   if (!all_of(Entries, [&](Function *F) { return Tracer.traceResult(*F); }))
@@ -161,7 +162,7 @@ DenseMap<Function *, Function *> cloneIfWrapper(ArrayRef<Function *> Entries) {
   for (auto &[F, Origins] : Tracer.Functions) {
     ValueToValueMapTy Copies;
     Function *Clone = CloneFunction(F, Copies);
-    Clone->setName(F->getName() + ".unsafe");
+    Clone->setName(F->getName() + "." + abi::nameOf(Class));
     Clone->setLinkage(GlobalValue::InternalLinkage);
     // It names the safe function, which LLVM would call to get zeroed memory.
     Clone->removeFnAttr("alloc-variant-zeroed");
@@ -173,7 +174,7 @@ DenseMap<Function *, Function *> cloneIfWrapper(ArrayRef<Function *> Entries) {
     if (Function *Clone = Clones.lookup(Call->getCalledFunction()))
       Call->setCalledFunction(Clone);
     else
-      setClass(*Call, MemoryClass::Unsafe);
+      setClass(*Call, Class);
   }
   return Clones;
 }

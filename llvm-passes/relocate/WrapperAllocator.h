@@ -3,6 +3,8 @@
 #ifndef STOCKADE_RELOCATE_WRAPPERALLOCATOR_H
 #define STOCKADE_RELOCATE_WRAPPERALLOCATOR_H
 
+#include "support/Annotations.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -20,7 +22,7 @@ namespace stockade {
 /// Returns nothing for an allocator that may return memory it has kept, since
 /// that could be of either class.
 llvm::DenseMap<llvm::Function *, llvm::Function *>
-cloneIfWrapper(llvm::ArrayRef<llvm::Function *> Entries);
+cloneIfWrapper(llvm::ArrayRef<llvm::Function *> Entries, MemoryClass Class);
 
 /// Whether the global allocator gets any memory from `malloc` and its kin.
 bool allocatorCallsLibc(llvm::Module &M);

@@ -50,6 +50,7 @@ private:
 static json::Value nameOf(flow::Cause Why) {
   switch (Why) {
   case flow::Cause::None:
+  case flow::Cause::Suspect:
     return nullptr;
   case flow::Cause::Written:
     return "written";
@@ -93,6 +94,7 @@ void Facts::addObject(StringRef Kind, json::Array Made,
                    {"symbol", Symbol.str()},
                    {"made", std::move(Made)},
                    {"cause", nameOf(Because.Why)},
+                   {"held", Because.Why == flow::Cause::Suspect},
                    {"within", Within},
                    {"route", std::move(Route)},
                    {"origin", trace(instructionAt(Modelled, Because.Origin))},
@@ -124,11 +126,14 @@ void Facts::addStatics(Module &M, const model::Model &Modelled,
 void Facts::addObjects(Module &M, const model::Model &Modelled,
                        const flow::Verdict &Verdict) {
   // A heap site counts once for each calling context, and a slot only once.
-  DenseMap<const Instruction *, flow::Reason> UnsafeSlots;
+  DenseMap<const Instruction *, flow::Reason> MovedSlots;
   for (const flow::Placement &Each : Verdict.Placements) {
     const Instruction *At = instructionAt(Modelled, Each.Allocation);
     if (!Each.IsHeap) {
-      UnsafeSlots.try_emplace(At, Each.Because);
+      // A slot that is unsafe in any context counts as unsafe.
+      flow::Reason &Known = MovedSlots[At];
+      if (Known.Why == flow::Cause::None || Known.Why == flow::Cause::Suspect)
+        Known = Each.Because;
       continue;
     }
     SmallVector<const DILocation *> Chain;
@@ -145,7 +150,7 @@ void Facts::addObjects(Module &M, const model::Model &Modelled,
     for (Instruction &I : instructions(F))
       if (isa<AllocaInst>(I))
         addObject("stack", Known.trace(Slots.lookup(&I)), Modelled,
-                  UnsafeSlots.lookup(&I));
+                  MovedSlots.lookup(&I));
   }
   addStatics(M, Modelled, Verdict);
 }

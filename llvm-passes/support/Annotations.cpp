@@ -12,6 +12,8 @@ namespace stockade {
 
 static constexpr StringLiteral ClassKind = "stockade.class";
 static constexpr StringLiteral CheckedKind = "stockade.checked";
+static constexpr StringLiteral SuspectKind = "stockade.suspect";
+static constexpr StringLiteral TagsKind = "stockade.tags";
 static constexpr StringLiteral InRegionKind = "stockade.in_region";
 static constexpr StringLiteral GatedKind = "stockade.gated";
 
@@ -44,8 +46,9 @@ MemoryClass classOf(const GlobalVariable &Object) {
   return decode(Object.getMetadata(ClassKind));
 }
 
-void setChecked(Instruction &I, ArrayRef<unsigned> Args) {
-  const MDNode *Before = I.getMetadata(CheckedKind);
+void setChecked(Instruction &I, ArrayRef<unsigned> Args, Trust Pointer) {
+  StringRef Kind = Pointer == Trust::Suspect ? SuspectKind : CheckedKind;
+  const MDNode *Before = I.getMetadata(Kind);
   if (Before && Before->getNumOperands() == 0)
     return;
   SmallSetVector<Metadata *, 4> Listed;
@@ -54,24 +57,52 @@ void setChecked(Instruction &I, ArrayRef<unsigned> Args) {
   Type *Int32 = Type::getInt32Ty(I.getContext());
   for (unsigned Arg : Args)
     Listed.insert(ConstantAsMetadata::get(ConstantInt::get(Int32, Arg)));
-  I.setMetadata(CheckedKind, MDNode::get(I.getContext(), Listed.getArrayRef()));
+  I.setMetadata(Kind, MDNode::get(I.getContext(), Listed.getArrayRef()));
 }
 
 void clearChecked(Instruction &I) {
   I.setMetadata(CheckedKind, nullptr);
+  I.setMetadata(SuspectKind, nullptr);
   I.setMetadata(InRegionKind, nullptr);
 }
 
-bool isChecked(const Instruction &I) { return I.hasMetadata(CheckedKind); }
+Trust trustOf(const Instruction &I) {
+  if (I.hasMetadata(CheckedKind))
+    return Trust::Untrusted;
+  return I.hasMetadata(SuspectKind) ? Trust::Suspect : Trust::Trusted;
+}
 
-bool isArgumentChecked(const CallBase &Call, unsigned Arg) {
-  const MDNode *Node = Call.getMetadata(CheckedKind);
-  if (!Node)
-    return false;
-  return Node->getNumOperands() == 0 ||
-         any_of(Node->operands(), [Arg](const MDOperand &Listed) {
-           return mdconst::extract<ConstantInt>(Listed)->equalsInt(Arg);
-         });
+static bool lists(const MDNode *Node, unsigned Arg) {
+  return Node &&
+         (Node->getNumOperands() == 0 ||
+          any_of(Node->operands(), [Arg](const MDOperand &Listed) {
+            return mdconst::extract<ConstantInt>(Listed)->equalsInt(Arg);
+          }));
+}
+
+Trust trustOf(const CallBase &Call, unsigned Arg) {
+  if (lists(Call.getMetadata(CheckedKind), Arg))
+    return Trust::Untrusted;
+  return lists(Call.getMetadata(SuspectKind), Arg) ? Trust::Suspect
+                                                   : Trust::Trusted;
+}
+
+void setAcceptedTags(CallBase &Call, ArrayRef<uint32_t> Tags) {
+  LLVMContext &Ctx = Call.getContext();
+  Call.setMetadata(TagsKind,
+                   MDNode::get(Ctx, ConstantAsMetadata::get(
+                                        ConstantDataArray::get(Ctx, Tags))));
+}
+
+SmallVector<uint32_t> takeAcceptedTags(CallBase &Call) {
+  SmallVector<uint32_t> Tags;
+  if (const MDNode *Node = Call.getMetadata(TagsKind)) {
+    const auto *List = mdconst::extract<ConstantDataArray>(Node->getOperand(0));
+    for (uint64_t Index = 0; Index < List->getNumElements(); ++Index)
+      Tags.push_back(List->getElementAsInteger(Index));
+    Call.setMetadata(TagsKind, nullptr);
+  }
+  return Tags;
 }
 
 void setAimedAtRegion(Instruction &I) {

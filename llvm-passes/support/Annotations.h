@@ -8,6 +8,7 @@
 #include "abi/Abi.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace llvm {
@@ -32,13 +33,27 @@ void setClass(llvm::GlobalVariable &Object, MemoryClass Class);
 MemoryClass classOf(const llvm::Instruction &Object);
 MemoryClass classOf(const llvm::GlobalVariable &Object);
 
-/// Says that \p I may write or free through an untrusted pointer: through the
-/// arguments \p Args of a libc call, or through any operand if \p Args is
-/// empty. Repeated calls add up.
-void setChecked(llvm::Instruction &I, llvm::ArrayRef<unsigned> Args = {});
+/// What is known against a pointer. Each may write less than the one before.
+enum class Trust : std::uint8_t { Trusted, Suspect, Untrusted };
+
+/// Says that \p I may write or free through a pointer that is not trusted:
+/// through the arguments \p Args of a libc call, or through any operand if
+/// \p Args is empty. Repeated calls add up.
+void setChecked(llvm::Instruction &I, llvm::ArrayRef<unsigned> Args = {},
+                Trust Pointer = Trust::Untrusted);
 void clearChecked(llvm::Instruction &I);
-bool isChecked(const llvm::Instruction &I);
-bool isArgumentChecked(const llvm::CallBase &Call, unsigned Arg);
+/// That of the least trusted pointer through which \p I writes.
+Trust trustOf(const llvm::Instruction &I);
+Trust trustOf(const llvm::CallBase &Call, unsigned Arg);
+inline bool isChecked(const llvm::Instruction &I) {
+  return trustOf(I) != Trust::Trusted;
+}
+
+/// Says that the target of \p Call must have one of the \p Tags of Tags.h. The
+/// first is the usual one.
+void setAcceptedTags(llvm::CallBase &Call, llvm::ArrayRef<uint32_t> Tags);
+/// Removes the annotation. Empty if the call has none.
+llvm::SmallVector<uint32_t> takeAcceptedTags(llvm::CallBase &Call);
 
 /// Says that a correct run aims the checked write \p I only at objects that lie
 /// in the unsafe region, and so not at a static or a mapping.

@@ -32,15 +32,50 @@ static bool calls(const Value *V, StringRef Name) {
          Call->getCalledFunction()->getName() == Name;
 }
 
+bool mayHaveMarkers(const Module &M) {
+  return any_of(MarkerNames,
+                [&](StringRef Name) { return M.getFunction(Name); });
+}
+
+/// The access is the last field of a site.
+static bool isSuspectSite(const Value *Site) {
+  const auto *Record = dyn_cast<GlobalVariable>(Site);
+  if (!Record || !Record->hasInitializer())
+    return false;
+  const auto *Fields = dyn_cast<ConstantStruct>(Record->getInitializer());
+  return Fields &&
+         (cast<ConstantInt>(Fields->getOperand(Fields->getNumOperands() - 1))
+              ->getZExtValue() &
+          abi::SuspectAccess) != 0;
+}
+
 CheckCall *CheckCall::create(IRBuilderBase &B, Value *Address, Value *Length,
                              Value *Site) {
-  Function *F = declareMarker(*B.GetInsertBlock()->getModule(), Name,
+  Function *F = declareMarker(*B.GetInsertBlock()->getModule(),
+                              isSuspectSite(Site) ? SuspectName : Name,
                               {B.getPtrTy(), B.getInt64Ty(), B.getPtrTy()},
                               CaptureInfo::none());
   return cast<CheckCall>(B.CreateCall(F, {Address, Length, Site}));
 }
 
-bool CheckCall::classof(const Value *V) { return calls(V, Name); }
+bool CheckCall::classof(const Value *V) {
+  return calls(V, Name) || calls(V, SuspectName);
+}
+
+Trust CheckCall::trust() const {
+  return calls(this, SuspectName) ? Trust::Suspect : Trust::Untrusted;
+}
+
+void TargetCheck::create(IRBuilderBase &B, Value *Target, Value *Tags,
+                         bool HasCAbi, Value *Site) {
+  Function *F =
+      declareMarker(*B.GetInsertBlock()->getModule(), Name,
+                    {B.getPtrTy(), B.getPtrTy(), B.getInt1Ty(), B.getPtrTy()},
+                    CaptureInfo::none());
+  B.CreateCall(F, {Target, Tags, B.getInt1(HasCAbi), Site});
+}
+
+bool TargetCheck::classof(const Value *V) { return calls(V, Name); }
 
 RedirectCall *RedirectCall::create(IRBuilderBase &B, Value *Address,
                                    uint64_t Length) {
@@ -57,9 +92,10 @@ RedirectCall *RedirectCall::create(IRBuilderBase &B, Value *Address,
 
 bool RedirectCall::classof(const Value *V) { return calls(V, Name); }
 
-SlotTag *SlotTag::create(AllocaInst &Slot) {
-  Function *F = declareMarker(*Slot.getModule(), Name, {Slot.getType()},
-                              CaptureInfo::all());
+SlotTag *SlotTag::create(AllocaInst &Slot, MemoryClass Class) {
+  Function *F = declareMarker(*Slot.getModule(),
+                              Class == MemoryClass::Held ? HeldName : Name,
+                              {Slot.getType()}, CaptureInfo::all());
   F->setWillReturn();
   F->addFnAttr(Attribute::NoMerge);
   BasicBlock::iterator After = Slot.getIterator();
@@ -68,6 +104,12 @@ SlotTag *SlotTag::create(AllocaInst &Slot) {
   return cast<SlotTag>(CallInst::Create(F, {&Slot}, "", After));
 }
 
-bool SlotTag::classof(const Value *V) { return calls(V, Name); }
+bool SlotTag::classof(const Value *V) {
+  return calls(V, Name) || calls(V, HeldName);
+}
+
+MemoryClass SlotTag::memoryClass() const {
+  return calls(this, HeldName) ? MemoryClass::Held : MemoryClass::Unsafe;
+}
 
 } // namespace stockade

@@ -5,6 +5,7 @@
 #define STOCKADE_SUPPORT_MARKERS_H
 
 #include "abi/Abi.h"
+#include "support/Annotations.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -13,10 +14,14 @@ namespace stockade {
 
 /// `stockade.check(address, length, site)` returns only if untrusted code may
 /// write the range. As it might not return, no write can move above it.
+/// `stockade.check_suspect` is the same, and also admits held memory.
 class CheckCall : public llvm::CallInst {
 public:
   static constexpr llvm::StringLiteral Name = abi::marker::Check;
+  static constexpr llvm::StringLiteral SuspectName = abi::marker::CheckSuspect;
 
+  /// The site says which of the two it is. If the site is not a constant, the
+  /// narrower test is made, and the runtime reads the site when that fails.
   static CheckCall *create(llvm::IRBuilderBase &B, llvm::Value *Address,
                            llvm::Value *Length, llvm::Value *Site);
   static bool classof(const llvm::Value *V);
@@ -24,6 +29,23 @@ public:
   llvm::Value *address() const { return getArgOperand(0); }
   llvm::Value *length() const { return getArgOperand(1); }
   llvm::Value *site() const { return getArgOperand(2); }
+  Trust trust() const;
+};
+
+/// `stockade.check_call(target, tags, has C ABI, site)` returns only if a call
+/// that accepts the list of tags may go to the target.
+class TargetCheck : public llvm::CallInst {
+public:
+  static constexpr llvm::StringLiteral Name = abi::marker::CheckCall;
+
+  static void create(llvm::IRBuilderBase &B, llvm::Value *Target,
+                     llvm::Value *Tags, bool HasCAbi, llvm::Value *Site);
+  static bool classof(const llvm::Value *V);
+
+  llvm::Value *target() const { return getArgOperand(0); }
+  llvm::Value *tags() const { return getArgOperand(1); }
+  llvm::Value *hasCAbi() const { return getArgOperand(2); }
+  llvm::Value *site() const { return getArgOperand(3); }
 };
 
 /// `stockade.redirect(address, length)` takes the place of a check under the
@@ -41,17 +63,27 @@ public:
   llvm::Value *length() const { return getArgOperand(1); }
 };
 
-/// `stockade.unsafe_slot(alloca)` says that the slot belongs on the unsafe
-/// stack. It captures the pointer, so the slot is neither split nor merged.
+/// `stockade.unsafe_slot(alloca)` says that the slot belongs in the unsafe
+/// mirror, and `stockade.held_slot` the same of the held one. Each captures the
+/// pointer, so the slot is neither split nor merged.
 class SlotTag : public llvm::CallInst {
 public:
   static constexpr llvm::StringLiteral Name = "stockade.unsafe_slot";
+  static constexpr llvm::StringLiteral HeldName = "stockade.held_slot";
 
-  static SlotTag *create(llvm::AllocaInst &Slot);
+  static SlotTag *create(llvm::AllocaInst &Slot, MemoryClass Class);
   static bool classof(const llvm::Value *V);
 
   llvm::Value *slot() const { return getArgOperand(0); }
+  MemoryClass memoryClass() const;
 };
+
+inline constexpr std::array MarkerNames{
+    CheckCall::Name,    CheckCall::SuspectName, TargetCheck::Name,
+    RedirectCall::Name, SlotTag::Name,          SlotTag::HeldName};
+
+/// A quick way to pass over a module that has not been confined.
+bool mayHaveMarkers(const llvm::Module &M);
 
 /// The instructions of \p F that are a \p T, safe to erase while iterating.
 template <typename T> llvm::SmallVector<T *> collect(llvm::Function &F) {
@@ -64,6 +96,8 @@ template <typename T> llvm::SmallVector<T *> collect(llvm::Function &F) {
 
 /// An attribute of the global variables that relocation has made unsafe.
 inline constexpr llvm::StringLiteral UnsafeGlobalAttr = "stockade-unsafe";
+/// The same for those that it has made held.
+inline constexpr llvm::StringLiteral HeldGlobalAttr = "stockade-held";
 
 /// On a system call whose author promises that it writes no memory.
 inline constexpr llvm::StringLiteral ReadOnlyAttr = "stockade-read-only";

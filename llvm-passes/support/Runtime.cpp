@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -78,14 +79,24 @@ static Value *offsetInRegion(IRBuilderBase &B, Value *Address) {
   return B.CreateSub(Number, loadSetting(B, abi::symbol::RegionBase));
 }
 
-Region::Region(const Module &M) {
-  if (!isSeparatelyCompiled(M))
+void defineFlag(Module &M, StringRef Name) {
+  Type *Byte = Type::getInt8Ty(M.getContext());
+  GlobalVariable *Flag = M.getOrInsertGlobal(Name, Byte);
+  Flag->setInitializer(ConstantInt::get(Byte, 1));
+  Flag->setConstant(true);
+  Flag->setVisibility(GlobalValue::HiddenVisibility);
+  appendToUsed(M, Flag);
+}
+
+Region::Region(const Module &M, Trust Pointer)
+    : SizeSymbol(Pointer == Trust::Suspect ? abi::symbol::SuspectRangeSize
+                                           : abi::symbol::RegionSize) {
+  if (Pointer != Trust::Suspect && !isSeparatelyCompiled(M))
     KnownSize = Options::get().RegionSize;
 }
 
 Value *Region::size(IRBuilderBase &B) const {
-  return KnownSize ? B.getInt64(*KnownSize)
-                   : loadSetting(B, abi::symbol::RegionSize);
+  return KnownSize ? B.getInt64(*KnownSize) : loadSetting(B, SizeSymbol);
 }
 
 /// A size does not fit in an instruction, and would take up a register.

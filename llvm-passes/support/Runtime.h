@@ -5,6 +5,7 @@
 #define STOCKADE_SUPPORT_RUNTIME_H
 
 #include "abi/Abi.h"
+#include "support/Annotations.h"
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -32,10 +33,14 @@ llvm::StringRef shortName(llvm::StringRef Name);
 /// The address of the calling thread's copy of a pointer-sized variable.
 llvm::Value *runtimeThreadLocal(llvm::IRBuilderBase &B, llvm::StringRef Name);
 
-/// Emits tests against the bounds of the unsafe region.
+/// Defines a symbol whose mere presence tells the runtime something.
+void defineFlag(llvm::Module &M, llvm::StringRef Name);
+
+/// Emits tests against the bounds of the unsafe region. For a suspect pointer
+/// they take in the held space, which follows the region.
 class Region {
 public:
-  explicit Region(const llvm::Module &M);
+  explicit Region(const llvm::Module &M, Trust Pointer = Trust::Untrusted);
 
   /// Whether the byte at \p Address, a pointer or an i64, is inside.
   llvm::Value *contains(llvm::IRBuilderBase &B, llvm::Value *Address) const;
@@ -50,6 +55,7 @@ public:
 private:
   llvm::Value *size(llvm::IRBuilderBase &B) const;
 
+  llvm::StringRef SizeSymbol;
   std::optional<uint64_t> KnownSize;
 };
 

@@ -35,6 +35,7 @@ enum class Op : uint8_t {
   Store,    ///< the Size bytes at At include Target
   Move,     ///< copies Size bytes, 0 if unbounded, from Source to Target
   Untrust,  ///< Target = Source, as an untrusted pointer
+  Suspect,  ///< Target = Source, as a suspect pointer
   Write,    ///< Site writes or frees through Source
   Escape,   ///< foreign code gets Source
   Expose,   ///< Source may come back as an integer of unknown origin

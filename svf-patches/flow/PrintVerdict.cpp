@@ -19,6 +19,8 @@ const char *nameOf(Cause Why) {
     return ", crowded";
   case Cause::Merged:
     return ", merged";
+  case Cause::Suspect:
+    return ", written";
   }
   return "";
 }
@@ -94,7 +96,8 @@ private:
       Start("dispatch", Each.Where) << ':' << functions(Each.Targets);
       if (Each.Pool != IndirectCall::NoPool)
         Out << " (pool " << Each.Pool << ')';
-      Out << (Each.MayBeForeign ? " (foreign)\n" : "\n");
+      Out << (Each.MayBeForeign ? " (foreign)" : "")
+          << (Each.IsSuspect ? " (suspect)\n" : "\n");
     }
     for (const Redirect &Each : Form.Redirects)
       Start("redirect", Each.Where) << " to variant " << Each.Callee << '\n';

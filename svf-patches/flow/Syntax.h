@@ -37,6 +37,7 @@ inline constexpr std::array Forms{
     Form{Op::Store, "store", false, "TiS"},
     Form{Op::Move, "move", false, "SiT"},
     Form{Op::Untrust, "untrust", true, "S"},
+    Form{Op::Suspect, "suspect", true, "S"},
     Form{Op::Write, "write", false, "S"},
     Form{Op::Escape, "escape", false, "S"},
     Form{Op::Expose, "expose", false, "S"},

@@ -21,12 +21,15 @@ struct Classes {
   static Classes only(Class It) {
     return {static_cast<uint8_t>(1U << static_cast<unsigned>(It))};
   }
+  Classes with(Class It) const {
+    return {static_cast<uint8_t>(Bits | only(It).Bits)};
+  }
   bool has(Class It) const { return (Bits & only(It).Bits) != 0; }
   auto operator<=>(const Classes &) const = default;
   void fields(auto &&Visit) { Visit(Bits); }
 };
 
-/// Why an object is in unsafe memory.
+/// Why an object is not safe.
 enum class Cause : uint8_t {
   None,
   /// An untrusted pointer may write or free it.
@@ -39,6 +42,8 @@ enum class Cause : uint8_t {
   Crowded,
   /// It is stored among the objects that the analysis has merged.
   Merged,
+  /// A suspect pointer may write or free it. All the others make it unsafe.
+  Suspect,
 };
 
 /// A site of some function.
@@ -118,8 +123,12 @@ struct IndirectCall {
   /// If the pointer may come from the blob: the pool of its further targets.
   uint32_t Pool = NoPool;
   bool MayBeForeign = false;
+  /// The pointer may be suspect or untrusted, so the call needs a check.
+  bool IsSuspect = false;
 
-  void fields(auto &&Visit) { Visit(Where, Targets, Pool, MayBeForeign); }
+  void fields(auto &&Visit) {
+    Visit(Where, Targets, Pool, MayBeForeign, IsSuspect);
+  }
 };
 
 /// One way in which a function has to be compiled.
@@ -166,7 +175,7 @@ struct Verdict {
   std::vector<Placement> Globals;
   /// Functions that libc calls back.
   std::vector<uint32_t> Callbacks;
-  /// Every heap object, and every stack object that is unsafe.
+  /// Every heap object, and every stack object that is not safe.
   std::vector<Placement> Placements;
   std::vector<Breach> Breaches;
   uint64_t Steps = 0;

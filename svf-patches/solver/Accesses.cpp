@@ -75,11 +75,15 @@ Memory::Cell &Memory::cell(ObjectId Id, Position At) {
     for (Position OtherAt : In.Progressions)
       Link(OtherAt, In.Cells[OtherAt]);
   }
+  if (In.HasSuspectContents)
+    suspect(New.Read);
   return New;
 }
 
 void Memory::read(Element Base, Position At, uint64_t Size, Node To) {
-  if (isBlob(Base))
+  if (Base < Blob)
+    suspect(To);
+  else if (isBlob(Base))
     Sets.connect(BlobContents, To);
   else if (isFollowable(Base))
     for (Position Each : wordsOf(Base, At, Size))
@@ -161,8 +165,10 @@ void Memory::move(Pointers To, Pointers From, uint64_t Size) {
 }
 
 void Memory::transfer(Element To, Element From, uint64_t Size) {
-  if (To == Untrusted)
+  if (To < Blob)
     return;
+  if (From < Blob || (isFollowable(From) && hasSuspectContents(objectOf(From))))
+    suspectCopy({{}, To, Size});
   if (isBlob(From)) {
     PendingCopies.push_back({{{}, To, Size}, EveryWord, BlobContents});
   } else if (isFollowable(From) && Locations[From].At.Stride &&

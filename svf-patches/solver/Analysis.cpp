@@ -2,6 +2,7 @@
 
 #include "solver/Analysis.h"
 
+#include <climits>
 #include <cstdio>
 
 using namespace stockade::flow;
@@ -56,8 +57,8 @@ private:
     Node Result = Sets.addNode();
     Sets.insert(Result, Start);
     Sets.watch(Container.Id, [&Sets, Result](Element Member) {
-      if (Member == Untrusted)
-        Sets.insert(Result, Untrusted);
+      if (Member < Blob)
+        Sets.insert(Result, Member);
     });
     return Pointers::many(Result);
   }
@@ -86,6 +87,12 @@ private:
       Heap.flow(get(S.Source), Marked);
       Heap.graph().insert(Marked, Untrusted);
       Self.Marks.push_back({S.Where, Pointers::many(Marked)});
+      return Pointers::many(Marked);
+    }
+    case Op::Suspect: {
+      Node Marked = Heap.graph().addNode();
+      Heap.flow(get(S.Source), Marked);
+      Heap.suspect(Marked);
       return Pointers::many(Marked);
     }
     case Op::Field:
@@ -151,7 +158,9 @@ Analysis::Analysis(const flow::Program &Program, const Tuning &Tuned)
                 },
             .Limit =
                 [this](uint32_t Function) {
-                  return Limits.of(Function, Heap.graph().steps());
+                  return Heap.isSuspecting()
+                             ? UINT_MAX
+                             : Limits.of(Function, Heap.graph().steps());
                 },
             .Progress = [this](uint64_t Steps) { onProgress(Steps); }},
            Tuned),

@@ -57,6 +57,8 @@ class Analysis {
 public:
   Analysis(const flow::Program &Program, const Tuning &Tuned);
   void run();
+  /// Runs to a fixed point again.
+  void settle();
   ObjectId functionObject(uint32_t Function) const {
     return Program.Globals.size() + Function;
   }
@@ -96,7 +98,6 @@ private:
   class Interpreter;
 
   void onProgress(uint64_t Steps);
-  void settle();
   Pointers unknown();
 
   Ports freshPorts(size_t Arguments, size_t Results);

@@ -79,6 +79,10 @@ void Analysis::dispatch(InstanceId Caller, const Statement &S, Pointers Callee,
       Found().MayBeForeign = true;
       callForeign(Caller, S.Where, Ends);
     };
+    if (Target < Blob)
+      Found().IsSuspect = true;
+    if (Target == Suspect)
+      return;
     if (Target <= Blob) {
       if (S.How == Dispatch::Foreign)
         CallForeign();

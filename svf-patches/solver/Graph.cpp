@@ -366,6 +366,10 @@ void Graph::solve() { Svf->solveWorklist(); }
 uint64_t Graph::steps() const { return Svf->Steps; }
 size_t Graph::collapsed() const { return Svf->Collapsed; }
 
+bool Graph::has(Node Set, Element Member) {
+  return std::ranges::binary_search(Svf->members(Set), Member);
+}
+
 size_t Graph::count(Node Of) { return Svf->members(Of).size(); }
 
 Elements Graph::members(Node Of) { return Svf->members(Of); }

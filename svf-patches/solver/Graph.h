@@ -53,6 +53,7 @@ public:
   /// Propagates until nothing changes.
   void solve();
   std::vector<Element> members(Node Of);
+  bool has(Node Set, Element Member);
   size_t count(Node Of);
   uint64_t steps() const;
   /// How many nodes were merged into another of their cycle.

@@ -69,6 +69,11 @@ std::vector<Element> Memory::members(Pointers Of) {
   return Of.isOne() ? std::vector{Of.Id} : std::vector<Element>{};
 }
 
+bool Memory::has(Pointers Set, Element Member) {
+  return Set.isMany() ? Sets.has(Set.Id, Member)
+                      : Set.isOne() && Set.Id == Member;
+}
+
 void Memory::replace(Object &Replaced, Element By) {
   Replaced.Anywhere = By;
   for (const auto &[At, Location] : Replaced.Locations)

@@ -130,7 +130,8 @@ int main(int Count, char **Arguments) {
   solver::Analysis Solved(Program, Given.Tuned);
   Solved.run();
 
-  solver::Placing Placed(Solved);
+  solver::Holding Held(Solved);
+  solver::Placing Placed(Solved, &Held);
   flow::Verdict Verdict;
   Verdict.Variants = solver::findVariants(Solved, Placed);
   Verdict.Pools = Solved.Pools;

@@ -19,8 +19,10 @@ using ObjectId = uint32_t;
 
 /// In a set, says that the pointer is untrusted. It points to nothing.
 inline constexpr Element Untrusted = 0;
-/// Stands for every merged object.
-inline constexpr Element Blob = 1;
+/// In a set, says that the pointer is suspect. It points to nothing.
+inline constexpr Element Suspect = 1;
+/// Stands for every merged object. Only the two above come before it.
+inline constexpr Element Blob = 2;
 
 /// What a value holds. Most are known to be one location and need no node.
 struct Pointers {
@@ -82,6 +84,7 @@ public:
   void flow(Pointers From, Node To);
   void forEach(Pointers Of, Graph::Watcher Visit);
   std::vector<Element> members(Pointers Of);
+  bool has(Pointers Set, Element Member);
 
   void shift(Pointers From, const flow::Statement &Step, Node To);
   Pointers shift(Pointers From, const flow::Statement &Step);
@@ -102,6 +105,19 @@ public:
   Merger mergerOf(ObjectId Id) const { return Objects[Id].Merged; }
   /// The nodes that hold what is stored in the object.
   std::vector<Node> contentsOf(ObjectId Id) const;
+
+  // Suspicion.cpp
+  void suspect(Node Set);
+  /// From now on `Suspect` spreads, and no set is too large.
+  void startSuspecting();
+  bool isSuspecting() const { return IsSuspecting; }
+  /// These make all that is loaded from there suspect, and return whether that
+  /// is news.
+  bool suspectContents(ObjectId Id);
+  bool suspectBlobContents();
+  bool hasSuspectContents(ObjectId Id) const {
+    return Objects[Id].HasSuspectContents;
+  }
 
 private:
   struct Location {
@@ -138,6 +154,7 @@ private:
     ObjectKind Kind;
     uint64_t Size;
     bool IsSealed = false;
+    bool HasSuspectContents = false;
     /// Set once the object's fields are no longer told apart, or it is merged.
     std::optional<Element> Anywhere = std::nullopt;
     std::vector<uint64_t> Strides = {};
@@ -169,6 +186,7 @@ private:
   void transfer(Element To, Element From, uint64_t Size);
   void finishTransfers();
   void copyWord(const WordCopy &Next);
+  void suspectCopy(const Transfer &Order);
 
   bool isOverfull(const std::vector<Element> &Members, unsigned Limit) const;
   void mergeOne(Element Member, Merger Because);
@@ -176,7 +194,7 @@ private:
 
   Hooks Callbacks;
   /// For each location, the one that has taken its place, or itself.
-  Elements Representatives{Untrusted, Blob};
+  Elements Representatives{Untrusted, Suspect, Blob};
   Graph Sets;
   uint32_t Current = 0;
   std::deque<Object> Objects;
@@ -186,6 +204,10 @@ private:
   std::map<Operation, Node> Operations;
   std::deque<WordCopy> PendingCopies;
   bool IsTransferring = false;
+  bool IsSuspecting = false, IsBlobSuspect = false;
+  /// What is to become suspect once that starts.
+  std::vector<Node> SuspectSets;
+  std::vector<Transfer> SuspectCopies;
   /// Nodes that merge whatever flows into them, for each reason to do so.
   std::map<std::tuple<flow::Cause, uint32_t, flow::Site>, Node> MergingNodes;
 };

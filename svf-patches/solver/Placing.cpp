@@ -6,10 +6,9 @@ using namespace stockade::flow;
 
 namespace stockade::solver {
 
-Placing::Placing(Analysis &Solved)
-    : Solved(Solved), Reasons(Solved.Heap.objectCount()),
-      Checks(Solved.Instances.size()), IsBlobWritten(Solved.HasForeignWrites),
-      Carried(Solved) {
+Placing::Placing(Analysis &Solved, const Holding *Held)
+    : Solved(Solved), Held(Held), Reasons(Solved.Heap.objectCount()),
+      Checks(Solved.Instances.size()), IsBlobWritten(Solved.HasForeignWrites) {
   for (InstanceId Id = 0; Id < Solved.Instances.size(); ++Id)
     for (const Instance::Allocation &Each : Solved.Instances[Id].Allocations)
       Allocated.insert({Each.Object, {Id, Each}});
@@ -17,6 +16,21 @@ Placing::Placing(Analysis &Solved)
   judgeMerged();
   findOrigins();
   judgeStandIns();
+  judgeMappings();
+}
+
+Class Placing::classOf(ObjectId Id) const {
+  if (isUnsafe(Id))
+    return Class::Unsafe;
+  return Held && Held->writeOf(Id) ? Class::Held : Class::Safe;
+}
+
+/// The runtime has no held mappings.
+void Placing::judgeMappings() {
+  for (const auto &[Id, Made] : Allocated)
+    if (Made.second.IsMapping && classOf(Id) == Class::Held)
+      Reasons[Id] = {
+          Cause::Written, {}, Held->writeOf(Id).value_or(Point{}), {}};
 }
 
 void Placing::judgeWrites() {
@@ -48,7 +62,7 @@ bool Placing::staysInRegion(Pointers Written) const {
   Memory &Heap = Solved.Heap;
   bool HasTarget = false;
   for (Element Target : Heap.members(Written)) {
-    if (Target == Untrusted)
+    if (Target < Blob)
       continue;
     if (Target == Blob)
       return false;
@@ -66,17 +80,22 @@ bool Placing::staysInRegion(Pointers Written) const {
 }
 
 std::vector<Access> Placing::accesses(InstanceId Id) const {
-  std::map<Site, bool> IsInRegion;
+  const Classes UnsafeOnly = Classes::only(Class::Unsafe);
+  std::map<Site, Access> BySite;
   for (Site Where : Checks[Id])
-    IsInRegion[Where] = true;
-  IsInRegion.erase(NoSite);
-  for (const Instance::Use &Write : Solved.Instances[Id].Writes)
-    if (auto Entry = IsInRegion.find(Write.Where); Entry != IsInRegion.end())
-      Entry->second = Entry->second && staysInRegion(Write.Through);
+    BySite[Where] = {Where, UnsafeOnly, true};
+  for (const Instance::Use &Write : Solved.Instances[Id].Writes) {
+    if (auto Entry = BySite.find(Write.Where); Entry != BySite.end())
+      Entry->second.IsInRegion =
+          Entry->second.IsInRegion && staysInRegion(Write.Through);
+    else if (Solved.Heap.has(Write.Through, Suspect))
+      BySite[Write.Where] = {Write.Where, UnsafeOnly.with(Class::Held), false};
+  }
+  BySite.erase(NoSite);
   std::vector<Access> Found;
-  Found.reserve(IsInRegion.size());
-  for (auto [Where, Stays] : IsInRegion)
-    Found.push_back({Where, Classes::only(Class::Unsafe), Stays});
+  Found.reserve(BySite.size());
+  for (const auto &[Where, Write] : BySite)
+    Found.push_back(Write);
   return Found;
 }
 
@@ -135,6 +154,9 @@ void Placing::judgeStandIns() {
 
 Placement Placing::placement(ObjectId Id) const {
   Placement Result{{}, false, classOf(Id), Reasons[Id]};
+  if (Result.In == Class::Held)
+    Result.Because = {
+        Cause::Suspect, {}, Held->writeOf(Id).value_or(Point{}), {}};
   auto Entry = Allocated.find(Id);
   if (Entry == Allocated.end())
     return Result;
@@ -144,8 +166,9 @@ Placement Placing::placement(ObjectId Id) const {
   const Reason &Because = Reasons[Id];
   if (Point Goal =
           Because.Origin.Where == NoSite ? Because.Use : Because.Origin;
-      Goal.Where != NoSite)
-    Result.Because.Route = Carried.find(Id, Entry->second.first, Goal.Function);
+      Carried && Goal.Where != NoSite)
+    Result.Because.Route =
+        Carried->find(Id, Entry->second.first, Goal.Function);
   while (Owner->Caller) {
     auto [Caller, Where] = *Owner->Caller;
     Owner = &Solved.Instances[Caller];
@@ -187,10 +210,11 @@ std::optional<Placement> Placing::findBreach(Pointers Protected) {
 }
 
 void Placing::describe(Verdict &Into) {
+  Carried.emplace(Solved);
   for (ObjectId Id = 0; Id < Solved.Program.Globals.size(); ++Id)
     Into.Globals.push_back(placement(Id));
   for (const auto &[Id, Where] : Allocated)
-    if (Where.second.IsHeap || isUnsafe(Id))
+    if (Where.second.IsHeap || classOf(Id) != Class::Safe)
       Into.Placements.push_back(placement(Id));
   for (const Instance &Each : Solved.Instances)
     for (const Instance::Use &Demand : Each.Demands)

@@ -3,17 +3,18 @@
 #ifndef STOCKADE_SOLVER_PLACING_H
 #define STOCKADE_SOLVER_PLACING_H
 
+#include "solver/Holding.h"
 #include "solver/Routes.h"
 
 namespace stockade::solver {
 
 class Placing {
 public:
-  explicit Placing(Analysis &Solved);
+  /// Without \p Held, no object is held.
+  explicit Placing(Analysis &Solved, const Holding *Held = nullptr);
 
-  flow::Class classOf(ObjectId Id) const {
-    return isUnsafe(Id) ? flow::Class::Unsafe : flow::Class::Safe;
-  }
+  flow::Class classOf(ObjectId Id) const;
+  bool isBlobUnsafe() const { return IsBlobWritten; }
   /// The instance's writes that may not reach every class, by their sites.
   std::vector<flow::Access> accesses(InstanceId Id) const;
   void describe(flow::Verdict &Into);
@@ -25,6 +26,7 @@ private:
   void judgeWrites();
   void judgeMerged();
   void judgeStandIns();
+  void judgeMappings();
   void findOrigins();
   bool staysInRegion(Pointers Written) const;
   /// An unsafe object that is, holds, or can be reached from \p Protected.
@@ -32,12 +34,15 @@ private:
   flow::Placement placement(ObjectId Id) const;
 
   Analysis &Solved;
+  const Holding *Held;
+  /// Why each object is unsafe.
   std::vector<flow::Reason> Reasons;
   /// For each instance, the sites that write through an untrusted pointer.
   std::vector<std::vector<flow::Site>> Checks;
   std::map<ObjectId, std::pair<InstanceId, Instance::Allocation>> Allocated;
   bool IsBlobWritten;
-  Routes Carried;
+  /// Only describe() needs them.
+  std::optional<Routes> Carried;
 };
 
 } // namespace stockade::solver

@@ -28,7 +28,7 @@ public:
     for (Element Member : Solved.Heap.members(Targets)) {
       if (Member == Blob)
         Found.insert(Point{});
-      else if (Member != Untrusted)
+      else if (Member > Blob)
         addObject(Solved.Heap.objectOf(Member), Found, Seen);
     }
   }

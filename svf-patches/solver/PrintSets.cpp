@@ -1,5 +1,6 @@
 #include "solver/PrintSets.h"
 
+#include <array>
 #include <ostream>
 
 using namespace stockade::flow;
@@ -58,7 +59,7 @@ private:
 
   std::string nameOf(Element Member) const {
     if (Member <= Blob)
-      return Member == Blob ? "blob" : "untrusted";
+      return std::array{"untrusted", "suspect", "blob"}[Member];
     const std::string &Object = Objects.at(Heap.objectOf(Member));
     Position At = Heap.positionOf(Member);
     if (At == Position{})

@@ -86,6 +86,7 @@ private:
                                  ? Holds::Nothing
                                  : Holds::Anything);
     case Op::Untrust:
+    case Op::Suspect:
     case Op::Unknown:
       return raise(S.Target, Holds::Anything);
     default:
@@ -142,6 +143,7 @@ private:
     case Op::Copy:
     case Op::Load:
     case Op::Untrust:
+    case Op::Suspect:
     case Op::Field:
     case Op::External:
       return Used[S.Target];

@@ -18,6 +18,7 @@ static void addTargets(IndirectCall &Into, const IndirectCall &Other) {
   Into.Targets = sortedSet(std::move(Into.Targets));
   Into.Pool = std::min(Into.Pool, Other.Pool);
   Into.MayBeForeign |= Other.MayBeForeign;
+  Into.IsSuspect |= Other.IsSuspect;
 }
 
 /// Keeps \p Calls in the order of their sites, with one entry for each.

@@ -1,4 +1,4 @@
-"""The runtime: runtime/core and two copies of mimalloc, built with domains and without.
+"""The runtime: runtime/core and three copies of mimalloc, built with domains and without.
 
 Each build is one member of an archive, and the passes leave an undefined symbol in the program that
 only one of them defines. All that they share would also make the linker take the first member, so
@@ -24,17 +24,16 @@ HEAP_EXPORTS = (
     *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc"),
     *("mi_free", "mi_usable_size", "mi_collect", "mi_option_set", "_mi_auto_process_init"),
 )
-#: The functions of the unsafe heap that are compiled for speed rather than size.
+#: The functions of a checked heap that are compiled for speed rather than size.
 HEAP_HOT_PATHS = (
     *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc", "mi_free"),
     *("_mi_malloc_generic", "mi_page_extend_free", "mi_page_free_list_extend"),
 )
 #: What runtime/core/src/memory/heap_system.rs replaces, for each heap.
 SYSTEM_CALLS = ("mmap", "munmap", "mprotect", "madvise", "syscall", "prctl")
-HEAP_IMPORTS = {
-    "safe": (*SYSTEM_CALLS, "pthread_key_create", "pthread_atfork"),
-    "unsafe": SYSTEM_CALLS,
-}
+KEYED_IMPORTS = (*SYSTEM_CALLS, "pthread_key_create", "pthread_atfork")
+HEAP_IMPORTS = {"safe": KEYED_IMPORTS, "held": KEYED_IMPORTS, "unsafe": SYSTEM_CALLS}
+CHECKED_HEAPS = ("held", "unsafe")
 HEAP_OPTIONS = {
     "NDEBUG": 1,
     "MI_DEBUG": 0,
@@ -48,7 +47,7 @@ HEAP_OPTIONS = {
     # Small arenas suit small regions and core dumps. The size is in KiB, and later ones grow.
     "MI_LIMITED_VA": 1,
     "MI_DEFAULT_ARENA_RESERVE": 64 * 1024,
-    # With two heaps, huge pages would add megabytes to every small program.
+    # With several heaps, huge pages would add megabytes to every small program.
     "MI_NO_THP": 1,
     "MI_DEFAULT_ALLOW_THP": 0,
 }
@@ -77,7 +76,7 @@ def mimalloc_source() -> Path:
 
 def compile_heap(bitcode: Path, name: str, out: Path, *flags: Word) -> None:
     """Compile one copy of mimalloc, whose symbols start with `name`."""
-    env = clean_environment() | {"STOCKADE_CONFINE_C": "runtime", "STOCKADE_STRIP_LINES": "1"}
+    env = clean_environment() | {"STOCKADE_CONFINE_C": f"{name}-heap", "STOCKADE_STRIP_LINES": "1"}
     run(system.llvm_tool("clang"), *C_FLAGS, *flags, "-c", bitcode, "-o", out, env=env)
     symbols = (*HEAP_EXPORTS, *HEAP_IMPORTS[name])
     renames = [f"--redefine-sym={symbol}={name}_{symbol}" for symbol in symbols]
@@ -106,7 +105,7 @@ def mimalloc() -> Product:
 
 
 @cache
-def unsafe_heap() -> Product:
+def checked_heap(name: str) -> Product:
     """Its free lists lie where a bug can rewrite them, so its own writes are checked."""
 
     def make(out: Path) -> None:
@@ -117,10 +116,10 @@ def unsafe_heap() -> Product:
         opt = system.llvm_tool("opt")
         run(opt, *small, mimalloc().path / "mimalloc.bc", "-o", bitcode)
         run(opt, "-passes=forceattrs", *fast, bitcode, "-o", bitcode)
-        compile_heap(bitcode, "unsafe", out / "unsafe_heap.o", plugin)
+        compile_heap(bitcode, name, out / f"{name}_heap.o", plugin)
 
     needs = [mimalloc(), passes.product()]
-    return Product("unsafe-heap", "Build the unsafe heap", 15, [], make, needs)
+    return Product(f"{name}-heap", f"Build the {name} heap", 15, [], make, needs)
 
 
 def symbol(key: str) -> str:
@@ -150,7 +149,7 @@ def build(out: Path, *, has_domains: bool) -> None:
     objects = [
         work_dir("runtime") / "runtime/libstockade_runtime.a",
         mimalloc().path / "safe_heap.o",
-        unsafe_heap().path / "unsafe_heap.o",
+        *(checked_heap(name).path / f"{name}_heap.o" for name in CHECKED_HEAPS),
     ]
     alias = [] if has_domains else [f"--defsym={symbol('safe_malloc')}=safe_mi_malloc"]
     combine(objects, table.read().hooks, out, *alias)
@@ -192,5 +191,5 @@ def product() -> Product:
         files.copy(mimalloc().path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
 
     inputs: list[str | Path] = [Path(__file__), *workspace.inputs(SOURCE), *table.read().hooks]
-    needs = [released.stock(), abi.product(), mimalloc(), unsafe_heap()]
+    needs = [released.stock(), abi.product(), mimalloc(), *map(checked_heap, CHECKED_HEAPS)]
     return Product("runtime", "Build the runtime", 40, inputs, make, needs)

@@ -4,14 +4,19 @@
 use std::path::PathBuf;
 use std::{env, fs, io};
 
+use stockade_abi::calls::{ABI_TAG_DISTANCE, C_TAG, SIGNATURE_TAG_DISTANCE};
 use stockade_abi::layout::{DEFAULT_REGION_SIZE, GUARD};
 use stockade_abi::marks::{ATTRIBUTES, MARKERS, Mark};
 use stockade_abi::sections::SECTIONS;
 use stockade_abi::stamp::Confinement;
 use stockade_abi::symbols::SYMBOLS;
-use stockade_abi::{Access, Class, Enumeration, Name};
+use stockade_abi::{Access, Class, Enumeration, Name, SUSPECT_ACCESS};
 
-const NUMBERS: [(&str, usize); 2] = [
+const NUMBERS: [(&str, usize); 6] = [
+    ("suspect_access", SUSPECT_ACCESS as usize),
+    ("signature_tag_distance", SIGNATURE_TAG_DISTANCE),
+    ("abi_tag_distance", ABI_TAG_DISTANCE),
+    ("c_tag", C_TAG as usize),
     ("guard_size", GUARD),
     ("default_region_size", DEFAULT_REGION_SIZE),
 ];

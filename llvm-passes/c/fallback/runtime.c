@@ -25,6 +25,8 @@ PER_THREAD void *stack_mirror DEFINES(STOCKADE_STACK_MIRROR) = nullptr;
 
 KEEPS_REGISTERS void check_slow(void *address, size_t length, const void *site)
     DEFINES(STOCKADE_CHECK_SLOW);
+KEEPS_REGISTERS void check_call(void *target, const void *tags,
+                                const void *site) DEFINES(STOCKADE_CHECK_CALL);
 void check_free(void *block, const void *site) DEFINES(STOCKADE_CHECK_FREE);
 void check_iovec(void *vector, size_t count, const void *site)
     DEFINES(STOCKADE_CHECK_IOVEC);
@@ -40,6 +42,7 @@ KEEPS_REGISTERS void *find_mirror(void *place, size_t size)
     DEFINES(STOCKADE_FIND_MIRROR);
 
 void check_slow(void *, size_t, const void *) {}
+void check_call(void *, const void *, const void *) {}
 void check_free(void *, const void *) {}
 void check_iovec(void *, size_t, const void *) {}
 void check_msghdr(void *, const void *) {}

@@ -132,6 +132,8 @@ private:
         Sets.store(Moved, Sets.words(Target, Byte, 0, false));
       }
       return;
+    case Op::Suspect:
+      return Sets.copy(Source, Target);
     case Op::Untrust:
       Sets.copy(Source, Target);
       return Sets.address(Untrusted, Target);

@@ -9,11 +9,12 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anyhow::{Result, bail};
 
 use crate::build::Build;
-use crate::facts::{Facts, Kind, Moved, Place};
+use crate::facts::{Facts, Kind, Moved, Place, Role};
 use crate::{Outcome, source};
 
 /// A call of a large function may stand for hundreds of objects.
 const MOST_SHOWN: usize = 5;
+const WHY_HELD: &str = "a pointer to it is kept where a bug could change it. Unsafe and foreign code cannot write the object itself";
 
 #[derive(Clone)]
 pub struct Line {
@@ -103,6 +104,7 @@ pub fn run(build: &Build, line: &Line) -> Result<Outcome> {
 fn explain(facts: &Facts, line: &Line) -> Vec<Group<'static>> {
     let mut moved = BTreeSet::new();
     let mut safe = BTreeMap::<Kind, (usize, &Place)>::new();
+    let mut held = BTreeMap::<Kind, (usize, &Place, Option<&Place>)>::new();
     for object in &facts.objects {
         let mut frames = facts.frames(&object.made).enumerate();
         let Some((callers, at)) =
@@ -112,6 +114,10 @@ fn explain(facts: &Facts, line: &Line) -> Vec<Group<'static>> {
         };
         match facts.moved(object, callers) {
             Some(object) => _ = moved.insert((callers, object)),
+            None if object.held => {
+                let written = facts.place(&object.used);
+                held.entry(object.kind).or_insert((0, at, written)).0 += 1;
+            }
             None => safe.entry(object.kind).or_insert((0, at)).0 += 1,
         }
     }
@@ -126,13 +132,24 @@ fn explain(facts: &Facts, line: &Line) -> Vec<Group<'static>> {
         let help = Level::HELP.message("`cargo stockade report --format html` shows them all");
         groups.push(Level::WARNING.primary_title(title).element(help));
     }
+    let heading = |kind: Kind, count, class| {
+        Group::with_title(Level::NOTE.primary_title(match count {
+            1 => format!("a {} is in {class} memory", kind.noun()),
+            _ => format!("{count} {}s are in {class} memory", kind.noun()),
+        }))
+    };
+    for (kind, (count, at, written)) in held {
+        let mut group = quote(heading(kind, count, "held"), &[(at, "allocated here")]);
+        if let Some(at) = written {
+            group = quote(group, &[(at, Role::Written.label())]);
+        }
+        groups.push(group.element(Level::NOTE.message(WHY_HELD)));
+    }
     for (kind, (count, at)) in safe {
-        let title = match count {
-            1 => format!("a {} is in safe memory", kind.noun()),
-            _ => format!("{count} {}s are in safe memory", kind.noun()),
-        };
-        let group = Group::with_title(Level::NOTE.primary_title(title));
-        groups.push(quote(group, &[(at, "allocated here")]));
+        groups.push(quote(
+            heading(kind, count, "safe"),
+            &[(at, "allocated here")],
+        ));
     }
     groups
 }

@@ -60,8 +60,10 @@ pub struct Object {
     /// Empty unless it is a static.
     pub symbol: String,
     pub made: Trace,
-    /// `None` if it is safe.
+    /// `None` unless it is unsafe.
     pub cause: Option<Cause>,
+    /// A suspect pointer may write it, at `used`.
+    pub held: bool,
     /// The symbol of the function that is to blame, if one is.
     pub within: String,
     /// The calls that carry it from its allocation to `origin`, or else to `used`.
@@ -163,7 +165,7 @@ impl Facts {
         places.filter(|at| !at.sysroot)
     }
 
-    /// `None` if the object is safe. The chain shows the first `callers` calls that lead to the
+    /// `None` unless the object is unsafe. The chain shows the first `callers` calls that lead to the
     /// allocation.
     pub fn moved(&self, object: &Object, callers: usize) -> Option<Moved> {
         let cause = object.cause?;

@@ -32,6 +32,7 @@ class Group:
 GROUPS = (
     Group("unsafe-rust", ("unsafe-rust",), ("--must-stop",)),
     Group("advisories", ("advisories/*",), ("--must-stop",)),
+    Group("second-hop", ("second-hop",)),
     Group("ordinary", ("ordinary",), ("--ordinary",)),
     Group("correct", ("correct",), ("--ordinary",)),
     Group("collector", ("collector",), ("--ordinary", "--may-refuse=libgc|Boehm")),

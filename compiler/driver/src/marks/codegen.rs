@@ -22,8 +22,8 @@ pub fn calls_for<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Ve
     })
 }
 
-fn name_in_ir(kind: Kind) -> &'static str {
-    let in_ir = match kind {
+fn in_ir(kind: Kind) -> marks::Mark {
+    match kind {
         Kind::Pointer | Kind::Value => marks::Mark::Untrusted,
         Kind::Contents | Kind::Elements | Kind::Dropped => marks::Mark::Contents,
         Kind::Foreign => marks::Mark::Foreign,
@@ -34,8 +34,7 @@ fn name_in_ir(kind: Kind) -> &'static str {
         Kind::Saved => marks::Mark::Saved,
         Kind::Shared => marks::Mark::Shared,
         Kind::Recast => marks::Mark::Recast,
-    };
-    in_ir.name()
+    }
 }
 
 fn call_for_field<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, field: FieldId) -> MarkCall {
@@ -44,7 +43,7 @@ fn call_for_field<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, field: FieldId) -> 
         _ => None,
     };
     MarkCall {
-        symbol: intern([marker!(raw_field_prefix), name_in_ir(mark.kind)].concat()),
+        symbol: intern([marker!(raw_field_prefix), in_ir(mark.kind).name()].concat()),
         constants: vec![field.0, size.map_or(0, |layout| layout.size.bytes())],
     }
 }
@@ -52,22 +51,36 @@ fn call_for_field<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, field: FieldId) -> 
 fn calls_by_author<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, author: Symbol) -> Vec<MarkCall> {
     let found = marked_pointers(tcx, mark, author).unwrap_or_default();
     let mut calls = Vec::new();
-    let mut add = |prefix, kind, leading: &[u64], at: BTreeSet<Position>| {
+    let mut add = |prefix, kind: marks::Mark, row: &[u64], at: BTreeSet<Position>| {
         if !at.is_empty() {
             let pairs = at.iter().flat_map(|at| [at.offset, at.stride]);
             calls.push(MarkCall {
-                symbol: intern(format!("{prefix}{}.{author}", name_in_ir(kind))),
-                constants: leading.iter().copied().chain(pairs).collect(),
+                symbol: intern(format!("{prefix}{}.{author}", kind.name())),
+                constants: row.iter().copied().chain(pairs).collect(),
             });
         }
     };
-    add(marker!(raw_mark_prefix), mark.kind, &[], found.direct);
+    if mark.kind == Kind::Value {
+        let only_read = &found.leading - &found.direct;
+        add(
+            marker!(raw_mark_prefix),
+            marks::Mark::Suspect,
+            &[],
+            only_read,
+        );
+    }
+    add(
+        marker!(raw_mark_prefix),
+        in_ir(mark.kind),
+        &[],
+        found.direct,
+    );
     // A coroutine that is assigned over cannot be garbage that merely looks like one, since only
     // the compiler can make it, and its own safe code is what drops its variables.
     if mark.kind != Kind::Dropped {
         for (FieldId(field), variable) in found.saved {
             let (prefix, row) = (marker!(raw_field_prefix), [field, variable.size]);
-            add(prefix, Kind::Contents, &row, variable.pointers);
+            add(prefix, marks::Mark::Contents, &row, variable.pointers);
         }
     }
     calls

@@ -1,4 +1,4 @@
-//! Finds the pointers in a type through which trusted code might write.
+//! Finds the pointers in a type through which trusted code might write, or call.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,6 +7,7 @@ use rustc_middle::ty::layout::{LayoutCx, TyAndLayout};
 use rustc_middle::ty::{self, Ty, TyCtxt, TypingEnv};
 use rustc_span::Symbol;
 
+use super::codegen::layout_of;
 use super::fields::{FieldId, saved_id};
 
 /// A longer array is described by its first element and a stride.
@@ -22,6 +23,8 @@ pub struct Position {
 #[derive(Default)]
 pub struct Pointers {
     pub direct: BTreeSet<Position>,
+    /// Those that nothing writes through, but that lead to a call or to further pointers.
+    pub leading: BTreeSet<Position>,
     /// Those in each variable that a coroutine keeps.
     pub saved: BTreeMap<FieldId, Variable>,
 }
@@ -36,6 +39,7 @@ pub fn may_have_any(ty: Ty<'_>) -> bool {
     match ty.kind() {
         ty::Array(element, _) | ty::Slice(element) => may_have_any(*element),
         ty::Tuple(fields) => fields.iter().any(may_have_any),
+        ty::FnPtr(..) => true,
         _ => !(ty.is_scalar() || ty.is_never() || ty.is_str()),
     }
 }
@@ -100,6 +104,7 @@ impl<'tcx> Search<'tcx> {
         {
             return;
         }
+        self.leading(layout.ty, at, hidden);
         let writable = match *layout.ty.kind() {
             ty::RawPtr(..) => hidden,
             ty::Ref(_, pointee, mutability) => {
@@ -110,6 +115,33 @@ impl<'tcx> Search<'tcx> {
         };
         if writable {
             self.found.direct.insert(at);
+        }
+    }
+
+    fn leading(&mut self, ty: Ty<'tcx>, at: Position, hidden: bool) {
+        let (tcx, env) = (self.tcx, self.cx.typing_env);
+        let mut add = |words: u64| {
+            let offset = at.offset + words * tcx.data_layout.pointer_size().bytes();
+            // A mark takes each of them in turn, so of a long array only the first.
+            self.found.leading.insert(Position { offset, stride: 0 });
+        };
+        match *ty.kind() {
+            ty::FnPtr(..) => add(0),
+            ty::RawPtr(..) if !hidden => {}
+            ty::Ref(_, pointee, _) | ty::RawPtr(pointee, _) => {
+                let is_object = tcx.struct_tail_for_codegen(pointee, env).is_trait();
+                let contents = match *pointee.kind() {
+                    ty::Slice(element) => element,
+                    _ => pointee,
+                };
+                if is_object || layout_of(tcx, contents).is_some_and(|it| has_any(tcx, it)) {
+                    add(0);
+                }
+                if is_object {
+                    add(1);
+                }
+            }
+            _ => {}
         }
     }
 
@@ -171,8 +203,10 @@ impl<'tcx> Search<'tcx> {
         if !self.found.saved.contains_key(&id) {
             let field = state.field(&self.cx, index);
             let outer = std::mem::take(&mut self.found.direct);
+            let leading = std::mem::take(&mut self.found.leading);
             self.value(field, Position::default(), false);
             let pointers = std::mem::replace(&mut self.found.direct, outer);
+            self.found.leading = leading;
             let size = field.size.bytes();
             self.found.saved.insert(id, Variable { size, pointers });
         }

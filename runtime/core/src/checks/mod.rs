@@ -6,6 +6,7 @@
 //! stand-ins without running destructors, so they hold nothing that needs one while libc runs.
 
 mod arguments;
+pub mod call;
 mod counts;
 mod directory;
 mod libio;

@@ -1,6 +1,6 @@
 //! Private memory for a stand-in's copies, which must not change between check and use.
 
-use crate::memory::heap::{self, Block, Heap, SafeHeap, UnsafeHeap};
+use crate::memory::heap::{self, Block, Heap, HeldHeap, SafeHeap, UnsafeHeap};
 use crate::system::keys;
 use crate::system::sealed::sealed;
 use core::ffi::{CStr, c_char, c_int, c_void};
@@ -20,17 +20,17 @@ pub struct Heaps {
 }
 
 impl Heaps {
-    pub const fn of<Safe: Heap, Unsafe: Heap>() -> Self {
+    pub const fn of<Safe: Heap, Held: Heap, Unsafe: Heap>() -> Self {
         Self {
             allocate_safe: Safe::allocate,
             allocate_unsafe: Unsafe::allocate,
-            free: heap::free_either::<Safe, Unsafe>,
+            free: heap::free_any::<Safe, Held, Unsafe>,
         }
     }
 }
 
 sealed! {
-    pub static HEAPS: Heaps = Heaps::of::<SafeHeap, UnsafeHeap>();
+    pub static HEAPS: Heaps = Heaps::of::<SafeHeap, HeldHeap, UnsafeHeap>();
 }
 
 unsafe extern "C" {

@@ -1,10 +1,10 @@
 //! The cold path of a check: what to do about a write that is not in the unsafe region.
 
-use crate::memory::ownership::protected;
+use crate::memory::ownership::protected_from;
 use crate::memory::preparation::{PREPARED, prepare};
 use crate::memory::{foreign_allocator, image, space};
 use crate::system::ranges::Span;
-use crate::system::registers::{call_preserving, restore_scratch, save_scratch};
+use crate::system::registers::{call_keeping_sse, call_preserving, restore_scratch, save_scratch};
 use crate::system::report::{Protected, Site, Violation};
 use core::arch::naked_asm;
 use core::cell::Cell;
@@ -67,19 +67,7 @@ unsafe extern "C" fn check_slow() {
         ".cfi_adjust_cfa_offset -8",
         "pop rdi",
         ".cfi_adjust_cfa_offset -8",
-        // The runtime is compiled for SSE, which leaves the wider registers' upper parts alone.
-        save_scratch!(),
-        "sub rsp, 256",
-        "and rsp, -16",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
-        "movaps [rsp + 16 * \\n], xmm\\n",
-        ".endr",
-        "call {admit}",
-        "movzx r11d, al",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
-        "movaps xmm\\n, [rsp + 16 * \\n]",
-        ".endr",
-        restore_scratch!(),
+        call_keeping_sse!("{admit}"),
         "test r11d, r11d",
         "jz 6f",
         "ret",
@@ -97,15 +85,24 @@ unsafe extern "C" fn check_slow() {
     )
 }
 
+/// The site tells `check_slow` that the pointer is suspect. This has a name of its own so that the
+/// verifier does not take it for the check of an untrusted pointer.
+#[unsafe(naked)]
+#[unsafe(export_name = symbol!(check_suspect))]
+unsafe extern "C" fn check_suspect() {
+    naked_asm!(".cfi_startproc", "jmp {}", ".cfi_endproc", sym check_slow)
+}
+
 extern "C" fn admit(address: usize, length: usize, site: Option<&'static Site>) -> bool {
     let span = Span::sized(address, length);
     LAST_ADMITTED.set((span, site));
-    *PREPARED && protected(span).is_none()
+    *PREPARED && protected_from(span, Site::reach(site)).is_none()
 }
 
 pub extern "C" fn check(address: usize, length: usize, site: Option<&Site>) {
     prepare();
-    if let Some(hit) = protected(Span::sized(address, length)).filter(|_| length != 0) {
+    let hit = protected_from(Span::sized(address, length), Site::reach(site));
+    if let Some(hit) = hit.filter(|_| length != 0) {
         let violation = Violation::Write {
             address,
             length,
@@ -131,5 +128,12 @@ pub fn unmapped_write(address: usize) -> Option<Violation<'static>> {
 extern "C" fn check_free(address: usize, site: Option<&Site>) {
     if !space::in_region(address) && address != 0 {
         Violation::Free { address, site }.report();
+    }
+}
+
+#[unsafe(export_name = symbol!(check_suspect_free))]
+extern "C" fn check_suspect_free(address: usize, site: Option<&Site>) {
+    if !space::held().contains(address) {
+        check_free(address, site);
     }
 }

@@ -4,7 +4,7 @@
 
 use crate::gates::call_confined;
 use crate::memory::heap::{Block, Heap};
-use crate::memory::space::{self, VAULT_SPACE};
+use crate::memory::space::{self, Space, VAULT_SPACE};
 use crate::system::keys;
 use crate::system::ranges::Span;
 use crate::system::report::Violation;
@@ -86,14 +86,11 @@ fn allocate(size: usize, align: usize, zeroed: bool) -> Option<Block> {
     Some(block)
 }
 
-/// The size comes from metadata that a bug can rewrite, if the block is in the region.
+/// The size comes from metadata that a bug can rewrite, unless the block is safe.
 unsafe fn extent<H: Heap>(block: Block) -> usize {
     // SAFETY: the caller passes a live block.
     let size = unsafe { H::usable_size(block) };
-    match H::IS_IN_REGION {
-        true => size.min(space::region().end - block as usize),
-        false => size,
-    }
+    size.min(Space::of(block as usize).bounds().end - block as usize)
 }
 
 #[cold]

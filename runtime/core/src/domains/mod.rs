@@ -28,6 +28,7 @@ use crate::threads::pool;
 use diversion::Divertible;
 
 pub type SafeHeap = Divertible<heap::SafeHeap>;
+pub type HeldHeap = Divertible<heap::HeldHeap>;
 pub type UnsafeHeap = Divertible<heap::UnsafeHeap>;
 
 /// Everything by which the lower layers reach this one.
@@ -35,7 +36,7 @@ pub fn install(startup: &Startup) {
     space::set_vaults_aside(startup);
     guest::END.set(Some(report::end_guest), startup);
     pool::RESET_SIGNAL_STACK.set(Some(signals::release_stack), startup);
-    scratch::HEAPS.set(Heaps::of::<SafeHeap, UnsafeHeap>(), startup);
+    scratch::HEAPS.set(Heaps::of::<SafeHeap, HeldHeap, UnsafeHeap>(), startup);
     delivery::INTERCEPTOR.set(Some(signals::interrupt_guest), startup);
     pthread::DROP_INHERITED_RIGHTS.set(Some(vault::close_all), startup);
     // SAFETY: the handler takes no arguments and lives as long as the process.

@@ -138,7 +138,7 @@ core::arch::global_asm!(
 
 /// Visits all that is mapped, and says whether the runtime mapped it ahead of its use.
 fn for_each_part(mut visit: impl FnMut(Span, bool)) -> Result<(), c_int> {
-    let ahead = [space::region(), *SAFE_SPACE, own_tables()];
+    let ahead = [space::suspect_range(), *SAFE_SPACE, own_tables()];
     for_each_mapping(|mapping| {
         let Some(range) = ahead.into_iter().find(|range| range.overlaps(mapping)) else {
             return visit(mapping, false);

@@ -5,6 +5,7 @@
 
 use super::space::on_safe_stack;
 use crate::system::keys;
+use crate::system::sys::is_defined;
 use core::cell::Cell;
 use stockade_abi::symbol;
 
@@ -16,13 +17,7 @@ pub static IN_ALLOCATOR: Cell<usize> = Cell::new(0);
 pub const CERTAINLY: usize = 1;
 
 pub fn is_foreign() -> bool {
-    unsafe extern "C" {
-        #[linkage = "extern_weak"]
-        #[link_name = symbol!(foreign_allocator)]
-        static MARK: Option<&'static u8>;
-    }
-    // SAFETY: the gate pass defines the symbol if it found such calls.
-    unsafe { MARK }.is_some()
+    is_defined!(symbol!(foreign_allocator))
 }
 
 pub fn is_running() -> bool {

@@ -1,5 +1,5 @@
-//! The safe and the unsafe heap: two copies of mimalloc that share nothing. The build prefixes
-//! their symbols, and `heap_system` confines each to its own space.
+//! The safe, the held and the unsafe heap: three copies of mimalloc that share nothing. The build
+//! prefixes their symbols, and `heap_system` confines each to its own space.
 
 use super::preparation::prepare;
 use super::space::{Space, in_region};
@@ -8,7 +8,9 @@ use crate::system::keys;
 use crate::system::layout::KIB;
 use crate::system::lock::lock;
 use crate::system::report::Violation;
+use crate::system::sys::is_defined;
 use core::ffi::{c_int, c_long};
+use stockade_abi::symbol;
 
 pub use aligned::Block;
 
@@ -104,17 +106,19 @@ macro_rules! heap {
 }
 
 heap!(SafeHeap, "safe_", Space::SAFE, trust);
+heap!(HeldHeap, "held_", Space::HELD, vet_held);
 heap!(UnsafeHeap, "unsafe_", Space::UNSAFE, vet);
 
 /// # Safety
 /// `block` must be null, or a live block of one of the heaps. Its address tells which.
 #[inline(always)]
-pub unsafe extern "C" fn free_either<Safe: Heap, Unsafe: Heap>(block: Block) {
+pub unsafe extern "C" fn free_any<Safe: Heap, Held: Heap, Unsafe: Heap>(block: Block) {
     // SAFETY: the caller's promise.
     unsafe {
-        match in_region(block as usize) {
-            true => Unsafe::free(block),
-            false => Safe::free(block),
+        match Space::of(block as usize) {
+            Space::UNSAFE => Unsafe::free(block),
+            Space::HELD => Held::free(block),
+            _ => Safe::free(block),
         }
     }
 }
@@ -167,6 +171,16 @@ fn recover(mut block: Block, allocate: impl Fn() -> Block) -> Block {
     block
 }
 
+/// So do the held heap's, for a write through a stale pointer.
+#[inline(always)]
+fn vet_held(allocate: impl Fn() -> Block) -> Block {
+    let block = allocate();
+    if Space::of(block as usize) != Space::HELD && !block.is_null() {
+        Violation::Other("a corrupted free list led the held heap out of its space").abort();
+    }
+    block
+}
+
 #[cold]
 fn corrupted() -> ! {
     Violation::Other("a corrupted free list led the unsafe heap out of its region").abort()
@@ -176,10 +190,14 @@ fn corrupted() -> ! {
 pub fn start() {
     unsafe extern "C" {
         safe fn safe__mi_auto_process_init();
+        safe fn held__mi_auto_process_init();
         safe fn unsafe__mi_auto_process_init();
     }
     safe__mi_auto_process_init();
     unsafe__mi_auto_process_init();
+    if is_defined!(symbol!(has_held_heap)) {
+        held__mi_auto_process_init();
+    }
     if reservation::is_given_up() {
         fit_to_limit();
     }
@@ -192,10 +210,12 @@ const ARENA_MAX_OBJECT_KIB: c_int = 45;
 fn set_option(option: c_int, value: usize) {
     unsafe extern "C" {
         safe fn safe_mi_option_set(option: c_int, value: c_long);
+        safe fn held_mi_option_set(option: c_int, value: c_long);
         safe fn unsafe_mi_option_set(option: c_int, value: c_long);
     }
     let _access = keys::open();
     safe_mi_option_set(option, value as c_long);
+    held_mi_option_set(option, value as c_long);
     unsafe_mi_option_set(option, value as c_long);
 }
 

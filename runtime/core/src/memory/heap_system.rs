@@ -1,6 +1,6 @@
 //! The operating system as each copy of mimalloc sees it: one space, and nothing outside it.
 //!
-//! The unsafe heap's arguments come from metadata that a bug can rewrite, so all are checked.
+//! The held and the unsafe heap's arguments come from metadata that a bug can rewrite, so all are checked.
 
 use super::preparation::prepare;
 use super::space::Space;
@@ -150,45 +150,56 @@ macro_rules! system {
 }
 
 system!(Space::SAFE, "safe_");
+system!(Space::HELD, "held_");
 system!(Space::UNSAFE, "unsafe_");
 
-/// The safe heap's thread destructor and its three fork handlers. libc calls them without access
-/// to safe memory, so it is given [`with_access`] instead.
-static HANDLERS: [AtomicUsize; 4] = [const { AtomicUsize::new(0) }; _];
+/// For a heap whose memory has the protection key.
+macro_rules! keyed_handlers {
+    ($prefix:literal) => {
+        const _: () = {
+            /// The heap's thread destructor and its three fork handlers. libc calls them without access
+            /// to safe memory, so it is given [`with_access`] instead.
+            static HANDLERS: [AtomicUsize; 4] = [const { AtomicUsize::new(0) }; _];
 
-unsafe extern "C" fn with_access<const INDEX: usize>(argument: *mut c_void) {
-    let _access = keys::open();
-    // SAFETY: the handler was stored before this function was registered, and one without a
-    // parameter ignores the register.
-    unsafe {
-        let handler: unsafe extern "C" fn(*mut c_void) =
-            core::mem::transmute(HANDLERS[INDEX].load(Relaxed));
-        handler(argument);
-    }
+            unsafe extern "C" fn with_access<const INDEX: usize>(argument: *mut c_void) {
+                let _access = keys::open();
+                // SAFETY: the handler was stored before this function was registered, and one without a
+                // parameter ignores the register.
+                unsafe {
+                    let handler: unsafe extern "C" fn(*mut c_void) =
+                        core::mem::transmute(HANDLERS[INDEX].load(Relaxed));
+                    handler(argument);
+                }
+            }
+
+            #[unsafe(export_name = concat!($prefix, "pthread_key_create"))]
+            unsafe extern "C" fn key_create(
+                key: *mut libc::pthread_key_t,
+                destructor: usize,
+            ) -> c_int {
+                let wrapper = (destructor != 0).then(|| {
+                    HANDLERS[0].store(destructor, Relaxed);
+                    with_access::<0> as _
+                });
+                // SAFETY: the heap passes a valid pointer, and has only one key with a destructor.
+                unsafe { libc::pthread_key_create(key, wrapper) }
+            }
+
+            #[unsafe(export_name = concat!($prefix, "pthread_atfork"))]
+            unsafe extern "C" fn atfork(prepare: usize, parent: usize, child: usize) -> c_int {
+                unsafe extern "C" fn run<const INDEX: usize>() {
+                    // SAFETY: a fork handler takes no argument.
+                    unsafe { with_access::<INDEX>(core::ptr::null_mut()) }
+                }
+                for (slot, handler) in HANDLERS[1..].iter().zip([prepare, parent, child]) {
+                    slot.store(handler, Relaxed);
+                }
+                // SAFETY: all three handlers are stored.
+                unsafe { libc::pthread_atfork(Some(run::<1>), Some(run::<2>), Some(run::<3>)) }
+            }
+        };
+    };
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn safe_pthread_key_create(
-    key: *mut libc::pthread_key_t,
-    destructor: usize,
-) -> c_int {
-    let wrapper = (destructor != 0).then(|| {
-        HANDLERS[0].store(destructor, Relaxed);
-        with_access::<0> as _
-    });
-    // SAFETY: the heap passes a valid pointer, and has only one key with a destructor.
-    unsafe { libc::pthread_key_create(key, wrapper) }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn safe_pthread_atfork(prepare: usize, parent: usize, child: usize) -> c_int {
-    unsafe extern "C" fn run<const INDEX: usize>() {
-        // SAFETY: a fork handler takes no argument.
-        unsafe { with_access::<INDEX>(core::ptr::null_mut()) }
-    }
-    for (slot, handler) in HANDLERS[1..].iter().zip([prepare, parent, child]) {
-        slot.store(handler, Relaxed);
-    }
-    // SAFETY: all three handlers are stored.
-    unsafe { libc::pthread_atfork(Some(run::<1>), Some(run::<2>), Some(run::<3>)) }
-}
+keyed_handlers!("safe_");
+keyed_handlers!("held_");

@@ -9,7 +9,7 @@ use crate::system::print::fatal;
 use crate::system::ranges::Span;
 use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::{self, bounds};
-use stockade_abi::section;
+use stockade_abi::{Class, section};
 
 /// How many unsafe thread-locals the assembly part of the check knows.
 const QUICK_THREAD_LOCALS: usize = 127;
@@ -67,14 +67,14 @@ pub fn survey(startup: &Startup) {
     let offset = |address: usize| address.wrapping_sub(sys::thread_pointer());
     for (slot, variable) in quick[..QUICK_THREAD_LOCALS]
         .iter_mut()
-        .zip(unsafe_thread_locals())
+        .zip(thread_locals_in(bounds!(section!(unsafe_tls))))
     {
         *slot = Span::new(offset(variable.start), offset(variable.end));
     }
     UNSAFE_THREAD_LOCALS.set(quick, startup);
 
     if keys::available() {
-        safe_statics().into_iter().for_each(key_whole_pages);
+        (safe_statics().into_iter().chain(held_statics())).for_each(key_whole_pages);
     }
 }
 
@@ -91,9 +91,13 @@ fn safe_statics() -> [Span; 2] {
     [bounds!(section!(safe_data)), bounds!(section!(safe_bss))]
 }
 
-fn unsafe_thread_locals() -> impl Iterator<Item = Span> {
+pub fn held_statics() -> [Span; 2] {
+    [bounds!(section!(held_data)), bounds!(section!(held_bss))]
+}
+
+fn thread_locals_in(list: Span) -> impl Iterator<Item = Span> {
     // SAFETY: docs/internals.md gives the section this format.
-    let variables: &[ThreadLocal] = unsafe { sys::entries(bounds!(section!(unsafe_tls))) };
+    let variables: &[ThreadLocal] = unsafe { sys::entries(list) };
     let span = |variable: &ThreadLocal| Span::sized((variable.address)(), variable.size);
     variables.iter().map(span)
 }
@@ -112,6 +116,7 @@ pub fn is_data(span: Span) -> bool {
         *LAZY_GOT,
         bounds!("stockade_sealed"),
         bounds!(section!(unsafe_tls)),
+        bounds!(section!(held_tls)),
         bounds!(section!(gated)),
         bounds!(section!(placed)),
     ];
@@ -126,11 +131,19 @@ pub fn thread_block(thread_pointer: usize) -> Span {
     )
 }
 
-/// Whether `span` lies inside one unsafe variable of `block`, which may be any thread's.
-pub fn is_unsafe_thread_local(span: Span, block: Span) -> bool {
+/// The class of the variable that holds all of `span` in `block`, which may be any thread's.
+pub fn class_of_thread_local(span: Span, block: Span) -> Class {
+    if !block.covers(span) {
+        return Class::Safe;
+    }
     let own = thread_block(sys::thread_pointer());
-    block.covers(span) && {
-        let here = Span::sized(own.start + (span.start - block.start), span.len());
-        unsafe_thread_locals().any(|variable| variable.covers(here))
+    let here = Span::sized(own.start + (span.start - block.start), span.len());
+    let is_in = |list| thread_locals_in(list).any(|variable| variable.covers(here));
+    if is_in(bounds!(section!(unsafe_tls))) {
+        Class::Unsafe
+    } else if is_in(bounds!(section!(held_tls))) {
+        Class::Held
+    } else {
+        Class::Safe
     }
 }

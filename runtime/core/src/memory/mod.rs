@@ -3,7 +3,8 @@
 //! ```text
 //! safe space      safe heap | safe stacks | ...                 keyed, refused by checks
 //! unsafe region   guard | unsafe heap | stack mirrors | ... | guard
-//! executable      code, GOT | sealed state | safe statics (keyed) | unsafe statics | C's data
+//! held space      held heap | held mirrors | ... | guard        keyed, open to suspect pointers
+//! executable      code, GOT | sealed state | safe and held statics (keyed) | unsafe statics | C's data
 //! native stacks   the frames of foreign code, then thread-local storage
 //! ```
 //!

@@ -1,4 +1,4 @@
-//! Decides whether untrusted code may write a range.
+//! Decides whether an untrusted or a suspect pointer may write a range.
 //!
 //! The runtime knows all safe memory, since it maps or surveys it. It cannot know all the rest:
 //! libraries come and go, and code can map memory without libc. So this lists what is protected.
@@ -12,6 +12,7 @@ use crate::system::print::fatal;
 use crate::system::ranges::{RangeSet, Span};
 use crate::system::report::Protected;
 use crate::system::{keys, sys};
+use stockade_abi::Class;
 
 /// Ranges that come and go, each with room for as many as Linux lets a process map by default.
 pub struct Table(RangeSet<{ 1 << 16 }>);
@@ -47,7 +48,9 @@ pub fn protected(span: Span) -> Option<Protected> {
         None
     } else if SAFE_SPACE.overlaps(span) {
         Some(Protected::HeapOrStack)
-    } else if space::region_with_guards().overlaps(span) {
+    } else if space::held().covers(span) {
+        Some(Protected::Held)
+    } else if space::suspect_range_with_guards().overlaps(span) {
         Some(Protected::Guard)
     } else if IMAGE.overlaps(span) {
         in_image(span)
@@ -58,7 +61,19 @@ pub fn protected(span: Span) -> Option<Protected> {
     }
 }
 
+/// As [`protected`], for a pointer that may write the class `reach` and those less protected.
+pub fn protected_from(span: Span, reach: Class) -> Option<Protected> {
+    protected(span).filter(|&hit| (hit, reach) != (Protected::Held, Class::Held))
+}
+
 fn in_image(span: Span) -> Option<Protected> {
+    if let Some(held) = image::held_statics().iter().find(|it| it.overlaps(span)) {
+        return Some(if held.covers(span) {
+            Protected::Held
+        } else {
+            Protected::Static
+        });
+    }
     if image::overlaps_safe_static(span) {
         return Some(Protected::Static);
     }
@@ -78,11 +93,15 @@ fn in_tables(span: Span) -> Option<Protected> {
     let own = Some(image::thread_block(sys::thread_pointer()));
     let own = own.filter(|block| block.overlaps(span));
     let block = own.or_else(|| THREAD_BLOCKS.0.find(span))?;
-    (!image::is_unsafe_thread_local(span, block)).then_some(Protected::ThreadLocal)
+    match image::class_of_thread_local(span, block) {
+        Class::Safe => Some(Protected::ThreadLocal),
+        Class::Held => Some(Protected::Held),
+        Class::Unsafe => None,
+    }
 }
 
 /// Whether `span` overlaps memory that foreign code may not even read.
 pub fn is_keyed(span: Span) -> bool {
-    use Protected::{HeapOrStack, Mapping, Static};
-    matches!(protected(span), Some(HeapOrStack | Static | Mapping))
+    use Protected::{HeapOrStack, Held, Mapping, Static};
+    matches!(protected(span), Some(HeapOrStack | Held | Static | Mapping))
 }

@@ -1,4 +1,4 @@
-//! Keeps everything else out of the parts of the two spaces that are not in use.
+//! Keeps everything else out of the parts of the spaces that are not in use.
 //!
 //! They are normally mapped without access. The kernel counts such mappings against `RLIMIT_AS` and
 //! `RLIMIT_MEMLOCK`, so a process to which that matters gives them up for good. From then on the
@@ -18,7 +18,7 @@ use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 static VACANT: RangeSet<{ 1 << 16 }> = RangeSet::new();
 static IS_GIVEN_UP: AtomicBool = AtomicBool::new(false);
 
-/// A larger limit has room for both spaces.
+/// A larger limit has room for all the spaces.
 fn is_limited() -> bool {
     sys::limit(libc::RLIMIT_AS).is_some_and(|limit| limit < CLEARANCE)
 }
@@ -29,12 +29,12 @@ pub fn is_given_up() -> bool {
 }
 
 /// Sets `size` bytes aside, with a guard on each side.
-pub fn reserve(size: usize, locked: &Locked) -> Option<Span> {
+pub fn reserve(size: usize, align: usize, locked: &Locked) -> Option<Span> {
     if is_limited() {
         give_up(locked);
     }
     for _ in 0..64 {
-        let placement = Placement::choose(size, sys::random())?;
+        let placement = Placement::choose(size, align, sys::random())?;
         let whole = placement.with_guards();
         // SAFETY: always sound.
         let kernels_choice = unsafe { libc::getauxval(libc::AT_SYSINFO_EHDR) } as usize;

@@ -1,5 +1,8 @@
-//! The two reserved ranges from which heaps and stacks take their pages. An address never changes
-//! its class, since nothing else is ever mapped in either range.
+//! The reserved ranges from which heaps and stacks take their pages. An address never changes its
+//! class, since nothing else is ever mapped in them.
+//!
+//! The held space follows the unsafe region's upper guard. The two are the *suspect range*, so one
+//! comparison checks a suspect pointer.
 
 use super::{protection, reservation};
 use crate::system::layout::{GIB, MIB, Placement};
@@ -11,6 +14,7 @@ use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::{self, Outcome};
 use core::ffi::c_int;
 use stockade_abi::Class;
+use stockade_abi::layout::GUARD;
 use stockade_abi::symbol;
 
 sealed! {
@@ -18,15 +22,18 @@ sealed! {
     pub static REGION_BASE: usize = 0;
     #[unsafe(export_name = symbol!(region_size))]
     pub static REGION_SIZE: usize = 0;
+    #[unsafe(export_name = symbol!(suspect_range_size))]
+    pub static SUSPECT_RANGE_SIZE: usize = 0;
     pub static SAFE_SPACE: Span = Span::EMPTY;
     /// The part of the region that is set aside for vaults, in a program that has any.
     pub static VAULT_SPACE: Span = Span::EMPTY;
     /// Where each space is filled from. A base that is aligned to its size has few random bits.
-    static ORIGINS: [usize; 2] = [0; 2];
+    static ORIGINS: [usize; 3] = [0; 3];
 }
 
 pub const LARGEST_SAFE_SPACE: usize = 2048 * GIB;
 const SMALLEST_SAFE_SPACE: usize = 128 * MIB;
+const USUAL_SUSPECT_RANGE: usize = 1024 * GIB;
 const LARGEST_VAULT_SPACE: usize = 4 * GIB;
 
 /// The range from which a class of memory takes its pages.
@@ -37,13 +44,22 @@ pub fn region() -> Span {
     Span::new(*REGION_BASE, *REGION_BASE + *REGION_SIZE)
 }
 
-pub fn region_with_guards() -> Span {
-    Placement { usable: region() }.with_guards()
+pub fn suspect_range() -> Span {
+    Span::sized(*REGION_BASE, *SUSPECT_RANGE_SIZE)
 }
 
-/// Whether `span` reaches into either space or its guards.
+pub fn held() -> Span {
+    Span::new(region().end + GUARD, suspect_range().end)
+}
+
+pub fn suspect_range_with_guards() -> Span {
+    let usable = suspect_range();
+    Placement { usable }.with_guards()
+}
+
+/// Whether `span` reaches into a space or its guards.
 pub fn is_reserved(span: Span) -> bool {
-    let spaces = [region(), *SAFE_SPACE].map(|usable| Placement { usable });
+    let spaces = [suspect_range(), *SAFE_SPACE].map(|usable| Placement { usable });
     spaces.iter().any(|it| it.with_guards().overlaps(span))
 }
 
@@ -60,17 +76,22 @@ pub fn on_safe_stack() -> bool {
 
 pub fn reserve(startup: &Startup) {
     let (size, locked) = (POLICY.region_size, lock());
-    let region = reservation::reserve(size, &locked).unwrap_or_else(|| cannot_reserve(size));
-    REGION_BASE.set(region.start, startup);
+    let halvings = |largest: usize, smallest: usize| {
+        let sizes = (0..usize::BITS).map(move |count| largest >> count);
+        sizes.take_while(move |&size| size >= smallest)
+    };
+    let range = halvings(USUAL_SUSPECT_RANGE.max(2 * size), 2 * size)
+        .find_map(|whole| reservation::reserve(whole, size, &locked))
+        .unwrap_or_else(|| cannot_reserve(size));
+    REGION_BASE.set(range.start, startup);
     REGION_SIZE.set(size, startup);
+    SUSPECT_RANGE_SIZE.set(range.len(), startup);
 
-    let sizes = (0..usize::BITS).map(|halvings| LARGEST_SAFE_SPACE >> halvings);
-    let safe = sizes
-        .take_while(|&size| size >= SMALLEST_SAFE_SPACE)
-        .find_map(|size| reservation::reserve(size, &locked));
+    let safe = halvings(LARGEST_SAFE_SPACE, SMALLEST_SAFE_SPACE)
+        .find_map(|size| reservation::reserve(size, size, &locked));
     SAFE_SPACE.set(safe.unwrap_or_else(|| cannot_reserve(size)), startup);
 
-    let spaces = [Space::SAFE, Space::UNSAFE];
+    let spaces = [Space::SAFE, Space::HELD, Space::UNSAFE];
     let origin = |bounds: Span| bounds.start + sys::random() % (bounds.len() / 8);
     ORIGINS.set(spaces.map(|space| origin(space.bounds())), startup);
     for space in spaces {
@@ -97,25 +118,29 @@ fn cannot_reserve(region_size: usize) -> ! {
 
 impl Space {
     pub const SAFE: Self = Self(Class::Safe);
+    pub const HELD: Self = Self(Class::Held);
     pub const UNSAFE: Self = Self(Class::Unsafe);
 
-    /// For an address in one of the spaces.
+    /// Any address that is in no space counts as safe.
+    #[inline(always)]
     pub fn of(address: usize) -> Self {
-        match in_region(address) {
-            true => Self::UNSAFE,
-            false => Self::SAFE,
+        match address.wrapping_sub(*REGION_BASE) {
+            offset if offset >= *SUSPECT_RANGE_SIZE => Self::SAFE,
+            offset if offset < *REGION_SIZE => Self::UNSAFE,
+            _ => Self::HELD,
         }
     }
 
     pub fn bounds(self) -> Span {
         match self.0 {
             Class::Safe => *SAFE_SPACE,
+            Class::Held => held(),
             Class::Unsafe => region(),
         }
     }
 
     fn free_ranges(self) -> &'static RangeSet<{ 1 << 15 }> {
-        static FREE: [RangeSet<{ 1 << 15 }>; 2] = [const { RangeSet::new() }; 2];
+        static FREE: [RangeSet<{ 1 << 15 }>; 3] = [const { RangeSet::new() }; 3];
         &FREE[self.0 as usize]
     }
 
@@ -150,7 +175,7 @@ impl Space {
             }
             let _ = sys::advise(span, libc::MADV_DODUMP);
             match self.0 {
-                Class::Safe => protection::protect_as_safe(span, protection),
+                Class::Safe | Class::Held => protection::protect_as_safe(span, protection),
                 Class::Unsafe => sys::protect(span, protection),
             }
         }

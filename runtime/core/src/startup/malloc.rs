@@ -1,8 +1,8 @@
-//! `malloc` and its family, for both heaps. Each build defines `safe_malloc` and the trusted `free`.
+//! `malloc` and its family, for each heap. Each build defines `safe_malloc` and the trusted `free`.
 
-use super::build::{SafeHeap, UnsafeHeap};
+use super::build::{HeldHeap, SafeHeap, UnsafeHeap};
 use crate::memory::heap::{Block, Heap, NATURAL_ALIGNMENT};
-use crate::memory::space::{SAFE_SPACE, in_region};
+use crate::memory::space::{SAFE_SPACE, Space, in_region};
 use crate::system::layout::PAGE;
 use crate::system::report::Violation;
 use crate::system::sys;
@@ -65,11 +65,17 @@ macro_rules! allocation_functions {
 }
 
 allocation_functions!(SafeHeap, symbol!(safe_prefix));
+allocation_functions!(HeldHeap, symbol!(held_prefix));
 allocation_functions!(UnsafeHeap, "");
 
 #[unsafe(no_mangle)]
 extern "C" fn malloc(size: usize) -> Block {
     UnsafeHeap::allocate(size)
+}
+
+#[unsafe(export_name = concat!(symbol!(held_prefix), "malloc"))]
+extern "C" fn held_malloc(size: usize) -> Block {
+    HeldHeap::allocate(size)
 }
 
 /// Any block is aligned for a word, so most calls need only the first test.
@@ -81,30 +87,48 @@ fn is_naturally_aligned(size: usize, align: usize) -> bool {
     align <= NATURAL_ALIGNMENT && align <= size
 }
 
-#[unsafe(export_name = symbol!(unsafe_alloc))]
-extern "C" fn unsafe_alloc(size: usize, align: usize) -> Block {
-    match is_naturally_aligned(size, align) {
-        true => UnsafeHeap::allocate(size),
-        false => UnsafeHeap::allocate_aligned(size, align),
-    }
+macro_rules! rust_functions {
+    ($heap:ty, $plain:ident, $zeroed:ident) => {
+        #[unsafe(export_name = symbol!($plain))]
+        extern "C" fn $plain(size: usize, align: usize) -> Block {
+            match is_naturally_aligned(size, align) {
+                true => <$heap>::allocate(size),
+                false => <$heap>::allocate_aligned(size, align),
+            }
+        }
+
+        #[unsafe(export_name = symbol!($zeroed))]
+        extern "C" fn $zeroed(size: usize, align: usize) -> Block {
+            match is_naturally_aligned(size, align) {
+                true => <$heap>::allocate_zeroed(1, size),
+                false => <$heap>::allocate_aligned_zeroed(size, align),
+            }
+        }
+    };
 }
 
-#[unsafe(export_name = symbol!(unsafe_alloc_zeroed))]
-extern "C" fn unsafe_alloc_zeroed(size: usize, align: usize) -> Block {
-    match is_naturally_aligned(size, align) {
-        true => UnsafeHeap::allocate_zeroed(1, size),
-        false => UnsafeHeap::allocate_aligned_zeroed(size, align),
-    }
-}
+rust_functions!(HeldHeap, held_alloc, held_alloc_zeroed);
+rust_functions!(UnsafeHeap, unsafe_alloc, unsafe_alloc_zeroed);
 
 #[unsafe(export_name = symbol!(realloc))]
 unsafe extern "C" fn realloc_for_trusted(block: Block, size: usize) -> Block {
     // SAFETY: a trusted caller passes null or a live block, and its address tells its heap.
     unsafe {
-        match in_region(block as usize) {
-            true => UnsafeHeap::reallocate(block, size),
-            false => SafeHeap::reallocate(block, size),
+        match Space::of(block as usize) {
+            Space::UNSAFE => UnsafeHeap::reallocate(block, size),
+            Space::HELD => HeldHeap::reallocate(block, size),
+            _ => SafeHeap::reallocate(block, size),
         }
+    }
+}
+
+/// The same, but a new block is held.
+#[unsafe(export_name = symbol!(held_realloc))]
+unsafe extern "C" fn held_realloc(block: Block, size: usize) -> Block {
+    match block.is_null() {
+        true => HeldHeap::allocate(size),
+        // SAFETY: the same contract.
+        false => unsafe { realloc_for_trusted(block, size) },
     }
 }
 
@@ -174,9 +198,10 @@ extern "C" fn pvalloc(size: usize) -> Block {
 unsafe extern "C" fn malloc_usable_size(block: Block) -> usize {
     // SAFETY: this only reads, and the caller passes null or a live block.
     unsafe {
-        match SAFE_SPACE.contains(block as usize) {
-            true => SafeHeap::usable_size(block),
-            false => UnsafeHeap::usable_size(block),
+        match block as usize {
+            address if SAFE_SPACE.contains(address) => SafeHeap::usable_size(block),
+            address if Space::of(address) == Space::HELD => HeldHeap::usable_size(block),
+            _ => UnsafeHeap::usable_size(block),
         }
     }
 }

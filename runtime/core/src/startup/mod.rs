@@ -16,7 +16,7 @@ use crate::memory::{foreign_allocator, heap, image, space};
 use crate::system::policy::POLICY;
 use crate::system::print::{fatal, say};
 use crate::system::sealed::Startup;
-use crate::{gates, hooks, threads};
+use crate::{checks, gates, hooks, threads};
 use core::ffi::{CStr, c_char, c_int};
 
 #[used]
@@ -44,6 +44,7 @@ unsafe extern "C" fn start(_: c_int, _: *const *const c_char, environment: *cons
     POLICY.set(policy, &startup);
 
     gates::select(&startup);
+    checks::call::locate_libc(&startup);
     build::install(&startup);
     hooks::next::resolve(&startup);
     threads::start_main(&startup);

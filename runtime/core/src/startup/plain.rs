@@ -3,19 +3,19 @@
 
 use crate::memory::aligned;
 use crate::memory::heap::Block;
-use crate::memory::space::{REGION_BASE, REGION_SIZE};
+use crate::memory::space::{REGION_BASE, REGION_SIZE, SUSPECT_RANGE_SIZE};
 use crate::system::sealed::Startup;
 use core::arch::naked_asm;
 use stockade_abi::symbol;
 
-pub use crate::memory::heap::{SafeHeap, UnsafeHeap};
+pub use crate::memory::heap::{HeldHeap, SafeHeap, UnsafeHeap};
 
 #[unsafe(export_name = symbol!(runtime_plain))]
 static SELECTOR: () = ();
 
 pub fn install(_: &Startup) {}
 
-/// `heap::free_either`. Compiled from Rust, it takes two more instructions and a second jump, which
+/// `heap::free_any`. Compiled from Rust, it takes two more instructions and a second jump, which
 /// a linked list notices.
 // SAFETY: it keeps the argument and the stack as they are, for a function of the same type.
 #[unsafe(naked)]
@@ -27,13 +27,16 @@ unsafe extern "C" fn free(block: Block) {
         "jz {free_aligned}",
         "mov rax, rdi",
         "sub rax, [rip + {region_base}]",
-        "cmp rax, [rip + {region_size}]",
+        "cmp rax, [rip + {suspect_range_size}]",
         "jae safe_mi_free",
+        "cmp rax, [rip + {region_size}]",
+        "jae held_mi_free",
         "jmp unsafe_mi_free",
         ".cfi_endproc",
         alignment = const aligned::ALIGNMENT,
         free_aligned = sym aligned::free,
         region_base = sym REGION_BASE,
         region_size = sym REGION_SIZE,
+        suspect_range_size = sym SUSPECT_RANGE_SIZE,
     )
 }

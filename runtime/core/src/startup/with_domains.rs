@@ -3,7 +3,7 @@
 use crate::memory::heap::{self, Block, Heap};
 use stockade_abi::symbol;
 
-pub use crate::domains::{SafeHeap, UnsafeHeap, install};
+pub use crate::domains::{HeldHeap, SafeHeap, UnsafeHeap, install};
 
 #[unsafe(export_name = symbol!(runtime_with_domains))]
 static SELECTOR: () = ();
@@ -16,5 +16,5 @@ extern "C" fn safe_malloc(size: usize) -> Block {
 #[unsafe(export_name = symbol!(free))]
 unsafe extern "C" fn free(block: Block) {
     // SAFETY: a trusted caller passes null or a live block.
-    unsafe { heap::free_either::<SafeHeap, UnsafeHeap>(block) }
+    unsafe { heap::free_any::<SafeHeap, HeldHeap, UnsafeHeap>(block) }
 }

@@ -26,14 +26,14 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// Places `size` bytes, a power of two, at the multiple of `size` that `random` selects.
-    pub fn choose(size: usize, random: usize) -> Option<Self> {
-        if !size.is_power_of_two() || size < GUARD {
+    /// Places `size` bytes, a power of two, at the multiple of `align` that `random` selects.
+    pub fn choose(size: usize, align: usize, random: usize) -> Option<Self> {
+        if !size.is_power_of_two() || align < GUARD {
             return None;
         }
-        let first = (CANDIDATES.start + GUARD).div_ceil(size);
-        let count = ((CANDIDATES.end - GUARD) / size).checked_sub(first)?;
-        let base = (first + random.checked_rem(count)?) * size;
+        let first = (CANDIDATES.start + GUARD).div_ceil(align);
+        let count = ((CANDIDATES.end - GUARD).checked_sub(size)? / align + 1).checked_sub(first)?;
+        let base = (first + random.checked_rem(count)?) * align;
         Some(Self {
             usable: Span::sized(base, size),
         })
@@ -61,7 +61,7 @@ mod tests {
         for bits in 20..=45 {
             let edges = [0, 1, usize::MAX];
             for choice in (0..2000).map(|_| random.next()).chain(edges) {
-                let placement = Placement::choose(1 << bits, choice).unwrap();
+                let placement = Placement::choose(1 << bits, 1 << bits, choice).unwrap();
                 let (usable, whole) = (placement.usable, placement.with_guards());
                 assert_eq!((usable.len(), usable.start % (1 << bits)), (1 << bits, 0));
                 assert_eq!(usable.start - whole.start, GUARD);
@@ -73,14 +73,19 @@ mod tests {
 
     #[test]
     fn the_default_region_has_over_a_thousand_bases() {
-        let base = |choice| Placement::choose(64 * GIB, choice).unwrap().usable.start;
+        let base = |choice| {
+            Placement::choose(1024 * GIB, 64 * GIB, choice)
+                .unwrap()
+                .usable
+                .start
+        };
         assert!((0..5000).map(base).collect::<HashSet<_>>().len() > 1000);
     }
 
     #[test]
     fn impossible_sizes_have_no_placement() {
         for size in [0, PAGE, 3 * GIB, 1 << 46, 1 << 63] {
-            assert!(Placement::choose(size, 7).is_none(), "{size:#x}");
+            assert!(Placement::choose(size, size, 7).is_none(), "{size:#x}");
         }
     }
 }

@@ -27,7 +27,33 @@ macro_rules! restore_scratch {
         .cfi_restore rbp"
     };
 }
-pub(crate) use {restore_scratch, save_scratch};
+
+/// Calls a function that returns a `bool`, leaves that in `r11`, and keeps every other register. The
+/// runtime is compiled for SSE, which leaves the wider registers' upper parts alone. So the function
+/// must not call into libc.
+macro_rules! call_keeping_sse {
+    ($function:literal) => {
+        concat!(
+            save_scratch!(),
+            "
+            sub rsp, 256
+            and rsp, -16
+            .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+            movaps [rsp + 16 * \\n], xmm\\n
+            .endr
+            call ",
+            $function,
+            "
+            movzx r11d, al
+            .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+            movaps xmm\\n, [rsp + 16 * \\n]
+            .endr
+            ",
+            restore_scratch!(),
+        )
+    };
+}
+pub(crate) use {call_keeping_sse, restore_scratch, save_scratch};
 
 /// The x87, SSE, AVX and AVX-512 state. PKRU is not part of it.
 const COMPONENTS: u32 = 0b1110_0111;

@@ -8,7 +8,7 @@ use super::{backtrace, guest, keys, sys, thread_name};
 use core::ffi::c_char;
 use core::fmt::{self, Display, Formatter};
 use stockade_abi::fault::FaultKind;
-use stockade_abi::{Access, Enumeration};
+use stockade_abi::{Access, Class, Enumeration, SUSPECT_ACCESS};
 
 /// The source of a checked operation, as the passes describe it.
 #[repr(C)]
@@ -28,6 +28,7 @@ sealed! {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Protected {
     HeapOrStack,
+    Held,
     Static,
     ThreadLocal,
     Mapping,
@@ -44,6 +45,7 @@ impl Display for Protected {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::HeapOrStack => "safe heap or stack",
+            Self::Held => "held memory",
             Self::Static => "safe static",
             Self::ThreadLocal => "safe thread-local",
             Self::Mapping => "safe mapping",
@@ -69,6 +71,11 @@ pub enum Violation<'a> {
     /// A free or reallocation of something that the unsafe heap did not give out.
     Free {
         address: usize,
+        site: Option<&'a Site>,
+    },
+    /// A call through a pointer leads to no function that the program could have put there.
+    Target {
+        target: usize,
         site: Option<&'a Site>,
     },
     /// A hooked function was aimed at memory that its caller may not change.
@@ -129,9 +136,10 @@ impl Violation<'_> {
 
     fn site(&self) -> Option<&Site> {
         match *self {
-            Self::Write { site, .. } | Self::Free { site, .. } | Self::Malformed { site, .. } => {
-                site
-            }
+            Self::Write { site, .. }
+            | Self::Free { site, .. }
+            | Self::Target { site, .. }
+            | Self::Malformed { site, .. } => site,
             _ => None,
         }
     }
@@ -183,12 +191,25 @@ impl Display for Violation<'_> {
                 hit,
                 site,
             } => {
-                let access = site.and_then(|site| Access::numbered(site.access as usize));
+                let access = site
+                    .and_then(|site| Access::numbered((site.access & !SUSPECT_ACCESS) as usize));
                 let access = access.unwrap_or(Access::Write).name();
-                write!(f, "{access} of {} at {address:#x} ({hit})", Bytes(length))
+                write!(f, "{access} of {} at {address:#x} ({hit})", Bytes(length))?;
+                f.write_str(Site::how(site))
             }
-            Self::Free { address, .. } => {
-                write!(f, "free of {address:#x} (not in the unsafe heap)")
+            Self::Free { address, site } => {
+                let heap = match Site::reach(site) {
+                    Class::Held => "held or ",
+                    _ => "",
+                };
+                write!(
+                    f,
+                    "free of {address:#x} (not in the {heap}unsafe heap){}",
+                    Site::how(site)
+                )
+            }
+            Self::Target { target, .. } => {
+                write!(f, "call of {target:#x} (no function of the right type)")
             }
             Self::Call {
                 function,
@@ -217,6 +238,21 @@ impl Display for Violation<'_> {
 }
 
 impl Site {
+    /// The most protected class that the site's pointer may write.
+    pub fn reach(site: Option<&Site>) -> Class {
+        match site.is_some_and(|site| site.access & SUSPECT_ACCESS != 0) {
+            true => Class::Held,
+            false => Class::Unsafe,
+        }
+    }
+
+    fn how(site: Option<&Site>) -> &'static str {
+        match Site::reach(site) {
+            Class::Held => " through a suspect pointer",
+            _ => "",
+        }
+    }
+
     fn file(&self) -> &str {
         // SAFETY: the passes emit a constant C string, or null.
         unsafe { c_text(self.file) }.unwrap_or("<unknown>")

@@ -208,6 +208,19 @@ macro_rules! bounds {
 }
 pub(crate) use bounds;
 
+/// Whether the passes have defined a symbol.
+macro_rules! is_defined {
+    ($name:expr) => {{
+        unsafe extern "C" {
+            #[linkage = "extern_weak"]
+            #[link_name = $name]
+            safe static ADDRESS: Option<&'static u8>;
+        }
+        ADDRESS.is_some()
+    }};
+}
+pub(crate) use is_defined;
+
 /// The contents of a range, such as a section that the passes fill with `T`s.
 ///
 /// # Safety

@@ -6,6 +6,7 @@
 //! to another thread or abandoned all need no help.
 //!
 //! The thread's safe stack has one mirror, which compiled code finds through three thread-locals.
+//! A program with held locals has a second one for those, in the held space.
 //! Any other stack, such as a coroutine's, is mirrored in pieces as it is used. A frame belongs to
 //! the piece in which it starts, so a piece's mirror is twice as long as the piece. Frames that are
 //! larger than the smallest piece use pieces of the next power of two.
@@ -37,8 +38,14 @@ static STACK_SIZE: Cell<usize> = Cell::new(0);
 #[unsafe(export_name = symbol!(stack_mirror))]
 static STACK_MIRROR: Cell<usize> = Cell::new(0);
 
+#[thread_local]
+#[unsafe(export_name = symbol!(stack_held_mirror))]
+static STACK_HELD_MIRROR: Cell<usize> = Cell::new(0);
+
 /// Makes `mirror` serve the part of the calling thread's stack that lies just below `stack_end`.
-pub fn assign(stack_end: usize, mirror: Span) {
+/// Without the start of a held mirror of the same length, it serves for held locals too.
+pub fn assign(stack_end: usize, mirror: Span, held: Option<usize>) {
+    STACK_HELD_MIRROR.set(held.unwrap_or(mirror.start));
     STACK_START.set(stack_end - mirror.len());
     STACK_MIRROR.set(mirror.start);
     STACK_SIZE.set(mirror.len());

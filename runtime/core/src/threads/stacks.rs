@@ -3,7 +3,11 @@
 //! ```text
 //! safe space      | guard | room to grow | safe stack |
 //! unsafe region   | guard | signal stack | room to grow | mirror | slack |
+//! held space      | room to grow | held mirror |
 //! ```
+//!
+//! The held mirror exists only in a program that has held locals. It has no guard, which would cost
+//! each thread two more of the mappings that Linux counts.
 //!
 //! Only the main thread has room to grow, since the program may raise its own stack limit.
 
@@ -12,7 +16,8 @@ use crate::system::layout::{GIB, KIB, PAGE};
 use crate::system::lock::Locked;
 use crate::system::policy::POLICY;
 use crate::system::ranges::Span;
-use crate::system::sys;
+use crate::system::sys::{self, is_defined};
+use stockade_abi::symbol;
 
 const GUARD: usize = 64 * KIB;
 const SMALLEST_STACK: usize = 64 * KIB;
@@ -38,6 +43,8 @@ pub enum Growth {
 pub struct Stacks {
     safe_block: Span,
     unsafe_block: Span,
+    /// Where the held mirror starts, or 0.
+    held_start: usize,
     /// How many bytes of the safe stack are usable, and how many of the mirror with its slack.
     depths: [usize; 2],
 }
@@ -63,6 +70,7 @@ impl Stacks {
     pub const NONE: Self = Self {
         safe_block: Span::EMPTY,
         unsafe_block: Span::EMPTY,
+        held_start: 0,
         depths: [0; 2],
     };
 
@@ -79,10 +87,14 @@ impl Stacks {
             unsafe_block,
             ..Self::NONE
         };
+        let has_held = !is_defined!(symbol!(has_held_slots)) || {
+            let held = Space::HELD.allocate(stacks.mirror().len(), PAGE, locked);
+            held.map(|held| stacks.held_start = held.start).is_some()
+        };
         // SAFETY: the blocks were just allocated, and nobody has seen them.
         unsafe {
             let signal = Space::UNSAFE.commit(stacks.signal(), sys::READ_WRITE);
-            if signal.is_ok() && stacks.deepen(size, locked).is_some() {
+            if has_held && signal.is_ok() && stacks.deepen(size, locked).is_some() {
                 return Some(stacks);
             }
             stacks.unmap(locked);
@@ -95,6 +107,12 @@ impl Stacks {
         let [safe, mirror] = sizes(size);
         // A frame may start in the guard of the safe stack, and be used before it touches that.
         let wanted = [safe, GUARD + mirror + SLACK];
+        let held = self.held_block();
+        if !held.is_empty() {
+            let used = Span::new(held.end - held.len().min(GUARD + mirror), held.end);
+            // SAFETY: the pages are this thread's, and those that are in use keep their contents.
+            unsafe { Space::HELD.commit(used, sys::READ_WRITE) }.ok()?;
+        }
         let rooms = [
             (Space::SAFE, self.safe_block.start + GUARD, self.safe_block),
             (Space::UNSAFE, self.signal().end, self.unsafe_block),
@@ -124,6 +142,9 @@ impl Stacks {
         unsafe {
             Space::SAFE.release(self.safe_block, locked);
             Space::UNSAFE.release(self.unsafe_block, locked);
+            if self.held_start != 0 {
+                Space::HELD.release(self.held_block(), locked);
+            }
         }
     }
 
@@ -133,7 +154,8 @@ impl Stacks {
     /// No thread may be using the stacks.
     pub unsafe fn trim(self) {
         let unsafe_part = Span::new(self.signal().start, self.mirror().end);
-        for stack in [self.safe(), unsafe_part] {
+        let stacks = [self.safe(), unsafe_part, self.held_block()];
+        for stack in stacks.into_iter().filter(|it| !it.is_empty()) {
             let cold = Span::new(stack.start, stack.end - KEPT_WARM);
             // SAFETY: the caller's promise.
             let _ = unsafe { sys::advise(cold, libc::MADV_DONTNEED) };
@@ -149,6 +171,15 @@ impl Stacks {
             true => Span::EMPTY,
             false => Span::sized(self.unsafe_block.start + GUARD, SIGNAL_STACK),
         }
+    }
+
+    pub fn held_mirror(self) -> Option<usize> {
+        (self.held_start != 0).then_some(self.held_start)
+    }
+
+    fn held_block(self) -> Span {
+        let block = |start| Span::sized(start, self.mirror().len());
+        self.held_mirror().map_or(Span::EMPTY, block)
     }
 
     /// With its room to grow. It is no longer than the safe stack can become, since an address

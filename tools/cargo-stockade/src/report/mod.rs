@@ -47,7 +47,9 @@ struct Program {
 
 #[derive(Default, Serialize)]
 struct Share {
+    /// Not in unsafe memory, so the held objects are among these.
     safe: usize,
+    held: usize,
     total: usize,
     safe_outside_std: usize,
     total_outside_std: usize,
@@ -127,6 +129,7 @@ impl Program {
             let share = self.sites.entry(object.kind).or_default();
             share.total += 1;
             share.safe += usize::from(is_safe);
+            share.held += usize::from(object.held);
             share.total_outside_std += usize::from(is_own);
             share.safe_outside_std += usize::from(is_own && is_safe);
             let Some(moved) = facts.moved(object, usize::MAX) else {
@@ -212,8 +215,12 @@ impl Program {
     /// The tables that the terminal and the page both show. Each starts with its heading.
     fn tables(&self) -> [Vec<Vec<String>>; 3] {
         let heading = |names: &[&str]| vec![names.iter().map(|&name| name.into()).collect()];
-        let mut sites: Vec<Vec<String>> =
-            heading(&["Allocation sites", "Safe", "Safe outside std"]);
+        let mut sites: Vec<Vec<String>> = heading(&[
+            "Allocation sites",
+            "Safe",
+            "Safe outside std",
+            "Of the safe, held",
+        ]);
         // Rounded down, as it is for the floor in stockade.toml.
         let share = |safe: usize, total| match (safe * 100).checked_div(total) {
             Some(percent) => format!("{safe}/{total} {percent:3}%"),
@@ -225,6 +232,7 @@ impl Program {
                 format!("{}s", kind.noun()),
                 share(it.safe, it.total),
                 own,
+                it.held.to_string(),
             ]);
         }
         let mut crates = heading(&[

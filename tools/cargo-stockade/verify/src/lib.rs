@@ -240,7 +240,7 @@ impl Judge<'_> {
                         && name
                             .trim_start_matches(marker!(gate_prefix))
                             .starts_with("dlsym");
-                    if marks || Mark::of(name) == Some(Mark::Untrusted) {
+                    if marks || matches!(Mark::of(name), Some(Mark::Untrusted | Mark::Suspect)) {
                         pending.push((source.arguments[0], behind_mark || marks));
                     }
                 }

@@ -82,7 +82,8 @@ impl Fault {
     /// The faults that no handler of the program may excuse.
     fn violation(&self) -> Option<Violation<'static>> {
         let denied = self.code == SEGV_PKUERR && keys::is_safe_key(self.key);
-        let is_near = space::region_with_guards().contains(self.address);
+        let is_near = space::suspect_range_with_guards().contains(self.address)
+            && !space::held().contains(self.address);
         let hit = (denied || is_near).then(|| protected(Span::sized(self.address, 1)))??;
         Some(self.hitting(hit))
     }
