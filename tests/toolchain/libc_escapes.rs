@@ -75,7 +75,7 @@ unsafe fn write_by(call: &str, mut to: Bytes, input: c_int) {
             "inet_pton" => _ = inet_pton(AF_INET, c"1.2.3.4".as_ptr(), to),
             "swprintf" => _ = swprintf(to, 4, &[b'a'.into(), 0]),
             "read_by_pointer" => {
-                _ = black_box(read as unsafe extern "C" fn(_, _, _) -> _)(input, to, 4)
+                _ = black_box(read as unsafe extern "C" fn(_, _, usize) -> isize)(input, to, 4)
             }
             "strtok_r" => _ = strtok_r(null_mut(), c"\xa5".as_ptr(), &mut to.wrapping_sub(1)),
             "strsep" => _ = strsep(&mut to, c"\xa5".as_ptr()),

@@ -302,6 +302,7 @@ BY_FUNCTION = {
     r"inet_pton": {"family": socket.AF_INET6, "numeric": b"1::2\0"},
     r"getnameinfo": {"flags": socket.NI_NUMERICHOST | socket.NI_NUMERICSERV},
     r"strtok|(__)?strtok_r": {"text": b"  two words\0"},
+    r"vswprintf": {...: [bytes(24)]},
     r"wcsto(d|f|ld|.*l|.max)|__isoc23_wcs.*": {"digits": WIDE},
     r"strto.*_l|strftime_l": {...: [lambda _: call("newlocale", 1, b"C", 0)]},
     r"(__)?get(line|delim)": {"room": words(0)},

@@ -123,7 +123,7 @@ def extent(entry, word, arguments, headers):
     stack = []
     for name, operand in extents.steps(entry, word):
         if name in ("Constant", "Argument"):
-            stack.append((headers.values if name == "Constant" else arguments)[operand])
+            stack.append((headers.values if name == "Constant" else arguments)[operand] % (1 << 64))
         else:
             operands = [stack.pop() for _ in range(OPERATIONS[name].__code__.co_argcount)]
             stack.append(OPERATIONS[name](*reversed(operands)))
