@@ -8,9 +8,11 @@
 
 #include "model/Builder.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using stockade::flow::Op;
@@ -104,6 +106,35 @@ struct ArgumentArray {
 };
 } // namespace
 
+/// The last call before \p I in its block, or else the block.
+static const Value *startOfRun(const Instruction *I) {
+  for (const Instruction *At = I; At; At = At->getPrevNode())
+    if (isa<CallBase>(At) && !isa<IntrinsicInst>(At))
+      return At;
+  return I->getParent();
+}
+
+/// Pairs the stores to one entry of an array. An unrolled loop fills the entry
+/// several times, and must then be seen to store both halves between two calls.
+static SmallVector<std::pair<StoreInst *, StoreInst *>>
+pairUp(ArrayRef<StoreInst *> Values, ArrayRef<StoreInst *> Methods) {
+  if (Values.size() != Methods.size())
+    return {};
+  if (Values.size() == 1)
+    return {{Values.front(), Methods.front()}};
+  DenseMap<const Value *, StoreInst *> Unpaired;
+  for (StoreInst *Each : Values)
+    Unpaired[startOfRun(Each)] = Each;
+  SmallVector<std::pair<StoreInst *, StoreInst *>> Pairs;
+  for (StoreInst *Method : Methods) {
+    StoreInst *Partner = std::exchange(Unpaired[startOfRun(Method)], nullptr);
+    if (!Partner)
+      return {};
+    Pairs.emplace_back(Partner, Method);
+  }
+  return Pairs;
+}
+
 static ArgumentArray findPairs(AllocaInst &Array) {
   SmallVector<std::pair<StoreInst *, int64_t>> Stores;
   SmallVector<std::pair<Value *, int64_t>> Pending{{&Array, 0}};
@@ -128,21 +159,18 @@ static ArgumentArray findPairs(AllocaInst &Array) {
   }
 
   ArgumentArray Found;
-  for (auto [Method, Offset] : Stores) {
-    Value *Held = Method->getValueOperand();
-    // A `Box<dyn Debug>` looks the same, but something else would get to drop
-    // it.
-    if (Offset % 16 != 8 || !(isFormatter(asFunction(Held)) ||
-                              (OnlyFmtSeesIt && isFormatterTable(Held))))
-      continue;
-    auto IsAt = [&](int64_t Wanted) {
-      return [=](auto &Other) { return Other.second == Wanted; };
-    };
-    if (count_if(Stores, IsAt(Offset)) == 1 &&
-        count_if(Stores, IsAt(Offset - 8)) == 1)
-      Found.Pairs.emplace_back(find_if(Stores, IsAt(Offset - 8))->first,
-                               Method);
-  }
+  MapVector<int64_t, SmallVector<StoreInst *, 1>> ByOffset;
+  for (auto [Store, Offset] : Stores)
+    ByOffset[Offset].push_back(Store);
+  // A `Box<dyn Debug>` looks the same, but something else would get to drop it.
+  auto StoresMethod = [&](StoreInst *Store) {
+    Value *Held = Store->getValueOperand();
+    return isFormatter(asFunction(Held)) ||
+           (OnlyFmtSeesIt && isFormatterTable(Held));
+  };
+  for (const auto &[Offset, Methods] : ByOffset)
+    if (Offset % 16 == 8 && all_of(Methods, StoresMethod))
+      Found.Pairs.append(pairUp(ByOffset.lookup(Offset - 8), Methods));
   auto HoldsPointer = [](auto &Each) {
     Value *Held = Each.first->getValueOperand();
     return !isa<ConstantData>(Held) && !Held->getType()->isIntegerTy(16);
