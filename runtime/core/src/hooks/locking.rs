@@ -15,7 +15,7 @@ use stockade_abi::section;
 /// An allowance with room for what a small program has mapped ahead.
 const AMPLE: usize = 256 * MIB;
 /// Under a smaller one, memory that is mapped ahead is locked in pieces of this size.
-const PIECE: usize = 64 * KIB;
+const PIECE: usize = 16 * KIB;
 /// As much stack as the kernel gives a new process.
 const STACK_AHEAD: usize = 128 * KIB;
 
