@@ -64,6 +64,7 @@ static void addClassification(ModulePassManager &Passes) {
     Passes.addPass(SaveForVerifierPass(enforcement()));
   }
   Passes.addPass(ForgetClassificationPass());
+  Passes.addPass(KeepEscapesPass());
   Passes.addPass(RemoveMarksPass());
 }
 
@@ -72,6 +73,7 @@ static void addLowering(ModulePassManager &Passes) {
   Passes.addPass(LowerChecksPass());
   Passes.addPass(LowerCallChecksPass());
   Passes.addPass(LowerRedirectsPass());
+  Passes.addPass(LowerKeepsPass());
   Passes.addPass(LowerFramesPass());
   Passes.addPass(EraseMarkersPass());
 }
@@ -81,6 +83,7 @@ static void startCrate(ModulePassManager &Passes, OptimizationLevel Level) {
     return;
   Passes.addPass(ExpandMarksPass());
   Passes.addPass(KeepAllocatorPass());
+  Passes.addPass(NotePlainSlotsPass());
   if (Level == OptimizationLevel::O0)
     Passes.addPass(NoteUnoptimisedPass());
 }
@@ -106,6 +109,7 @@ static void finishWholeProgram(ModulePassManager &Passes,
                                OptimizationLevel Level) {
   if (!Options::get().isolates())
     return;
+  Passes.addPass(createModuleToFunctionPassAdaptor(KeepMergedPass()));
   if (Level != OptimizationLevel::O0)
     Passes.addPass(createModuleToFunctionPassAdaptor(ShareTestsPass()));
   addLowering(Passes);
@@ -127,6 +131,8 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
   // The calls of the runtime's own allocators are all trusted.
   bool IsHeld = *Wanted == "held-heap";
   bool IsLibrary = !IsHeld && *Wanted != "unsafe-heap";
+  // Each unsafe heap sees its own arena as the whole region.
+  Options::get().HasArenas = IsLibrary;
   ModulePassManager Passes;
   if (IsLibrary)
     Passes.addPass(LibcPointersPass());
@@ -135,8 +141,10 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
   if (IsLibrary)
     Passes.addPass(AnnotateCallsPass());
   Passes.addPass(RelocateGlobalsPass());
+  Passes.addPass(KeepEscapesPass(KeepEscapesPass::Steps::All));
   Passes.addPass(ConfineCallsPass());
   Passes.addPass(ConfinePass());
+  Passes.addPass(createModuleToFunctionPassAdaptor(KeepMergedPass()));
   Passes.addPass(createModuleToFunctionPassAdaptor(HoistChecksPass()));
   // The allocator is in every program, where its size matters more.
   if (IsLibrary)
@@ -186,6 +194,7 @@ static void registerNames(PassBuilder &Builder) {
                                                        "drop-safe-marks");
   registerName<RemoveMarksPass>(Builder, "remove-marks");
   registerName<KeepAllocatorPass>(Builder, "keep-allocator");
+  registerName<NotePlainSlotsPass>(Builder, "note-plain-slots");
   registerName<NoteUnoptimisedPass>(Builder, "note-unoptimised");
   registerName<DropFallbacksPass>(Builder, "drop-fallbacks");
   registerName<InlineSysrootPass>(Builder, "inline-sysroot");
@@ -205,6 +214,8 @@ static void registerNames(PassBuilder &Builder) {
   registerName<RelocateHeapPass>(Builder, "relocate-heap");
   registerName<TagSlotsPass>(Builder, "tag-slots");
   registerName<RelocateGlobalsPass>(Builder, "relocate-globals");
+  registerName<KeepEscapesPass>(Builder, "keep-escapes");
+  registerName<KeepMergedPass, FunctionPassManager>(Builder, "keep-merged");
   registerName<ConfineCallsPass>(Builder, "confine-calls");
   registerName<ConfinePass>(Builder, "confine");
   registerName<GateCallsPass>(Builder, "gate-calls");
@@ -219,6 +230,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<LowerCallChecksPass>(Builder, "lower-call-checks");
   registerName<TagFunctionsPass>(Builder, "tag-functions");
   registerName<LowerRedirectsPass>(Builder, "lower-redirects");
+  registerName<LowerKeepsPass>(Builder, "lower-keeps");
   registerName<LowerFramesPass>(Builder, "lower-frames");
   registerName<EraseMarkersPass>(Builder, "erase-markers");
   registerName<ChooseRuntimePass>(Builder, "choose-runtime");
@@ -238,6 +250,7 @@ static void registerPasses(PassBuilder &Builder) {
       });
   Builder.registerVectorizerStartEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(KeepMergedPass());
         Passes.addPass(HoistChecksPass());
       });
   Builder.registerFullLinkTimeOptimizationLastEPCallback(finishWholeProgram);

@@ -6,6 +6,7 @@
 #[macro_use]
 mod tables;
 
+pub mod arenas;
 pub mod calls;
 pub mod domain;
 pub mod fault;

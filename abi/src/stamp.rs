@@ -6,11 +6,12 @@
 use core::fmt;
 
 use crate::Enumeration;
+use crate::arenas::Division;
 use crate::layout::DEFAULT_REGION_SIZE;
 
 enumeration! {
     pub enum Key {
-        /// In bytes.
+        /// In bytes. A divided region has this much for each arena.
         RegionSize = "region-size",
         /// In bytes. 0 follows each thread's own stack.
         StackSize = "stack-size",
@@ -84,6 +85,10 @@ impl<'a> Stamp<'a> {
 
     pub fn region_size(self) -> usize {
         self.size(Key::RegionSize).unwrap_or(DEFAULT_REGION_SIZE)
+    }
+
+    pub fn division(self) -> Division {
+        Division::new(self.region_size(), self.confinement())
     }
 
     /// `None` follows each thread's own stack.

@@ -10,6 +10,8 @@ names! {
     safe_prefix = "safe_",
     /// The same for held memory.
     held_prefix = "held_",
+    /// Followed by an arena's number, `_`, and `alloc`, `alloc_zeroed` or a function of libc.
+    arena_prefix = "arena",
     /// Followed by the name of a function of libc: its stand-in.
     stand_in_prefix = "checked_",
     /// How each check starts.
@@ -22,10 +24,13 @@ names! {
     foreign_allocator = "foreign_allocator",
     has_held_heap = "has_held_heap",
     has_held_slots = "has_held_slots",
+    has_data_slots = "has_data_slots",
 
     // Each build of the runtime defines one of these, and the passes ask the linker for one.
     runtime_plain = "runtime_plain",
     runtime_with_domains = "runtime_with_domains",
+    /// Followed by an arena's number: the same for that arena's heap.
+    uses_arena_prefix = "uses_arena",
 
     // Comments around assembly that serves only programs without the runtime.
     fallback_begin = "fallback_begin",
@@ -35,7 +40,12 @@ names! {
     region_base = "region_base",
     region_size = "region_size",
     suspect_range_size = "suspect_range_size",
+    slot_size = "slot_size",
+    slot_bases = "slot_bases",
     check_slow = "check_slow",
+    check_heap = "check_heap",
+    check_arena = "check_arena",
+    keep_in_arena = "keep_in_arena",
     check_free = "check_free",
     check_suspect = "check_suspect",
     check_suspect_free = "check_suspect_free",
@@ -63,6 +73,7 @@ names! {
     stack_start = "stack_start",
     stack_size = "stack_size",
     stack_mirror = "stack_mirror",
+    stack_data_mirror = "stack_data_mirror",
     stack_held_mirror = "stack_held_mirror",
     find_mirror = "find_mirror",
 

@@ -70,9 +70,14 @@ static void annotateLocals(Function &F) {
   for (Argument &Passed : F.args())
     if (Passed.hasByValAttr() && !isOnlyLoaded(Passed))
       copyToLocal(Passed);
-  for (AllocaInst *Slot : collect<AllocaInst>(F))
+  for (AllocaInst *Slot : collect<AllocaInst>(F)) {
     if (!isSelfContained(*Slot, Proof::Ranges))
       setClass(*Slot, MemoryClass::Unsafe);
+    // The ABI aligns a large array more than its elements need.
+    if (F.getDataLayout().getABITypeAlign(Slot->getAllocatedType()) <
+        abi::PointerAlignment)
+      setPlainData(*Slot);
+  }
 }
 
 static void annotateGlobals(Module &M, MemoryClass Class) {

@@ -1,5 +1,6 @@
 #include "classify/Apply.h"
 
+#include "model/Arenas.h"
 #include "model/Builder.h"
 #include "support/Annotations.h"
 #include "support/Tags.h"
@@ -33,7 +34,7 @@ public:
     for (auto [Each, Made] : zip_equal(Verdict.Variants, Bodies)) {
       const std::vector<Site> &Sites = Modelled.Sites[Each.Function];
       for (flow::Allocation Object : Each.Allocations)
-        place(*Made.Sites[Object.Where], Sites[Object.Where], Object.In);
+        place(*Made.Sites[Object.Where], Sites[Object.Where], Object);
       for (flow::Access Write : Each.Accesses)
         restrict(*Made.Sites[Write.Where], Sites[Write.Where], Write);
       for (const flow::IndirectCall &Call : Each.IndirectCalls)
@@ -60,9 +61,12 @@ private:
     return Made;
   }
 
-  static void place(Instruction &I, const Site &As, MemoryClass Class) {
-    if (As.Does == Site::Role::Object)
-      setClass(I, Class);
+  static void place(Instruction &I, const Site &As, flow::Allocation Object) {
+    if (As.Does != Site::Role::Object)
+      return;
+    setClass(I, Object.In);
+    if (Object.In == MemoryClass::Unsafe && isa<CallBase>(I))
+      setArena(I, model::arenaOfObject(I, Object.Arena));
   }
 
   static void restrict(Instruction &I, const Site &As, flow::Access Write) {

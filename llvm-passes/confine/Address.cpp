@@ -159,6 +159,19 @@ static ConstantRange rangeOf(Value *V, Proof Allowed, unsigned Depth = 0) {
   return ConstantRange::getFull(Width);
 }
 
+/// What the terms after the root may add up to.
+static ConstantRange variation(const Linear &Sum, Proof Allowed) {
+  ConstantRange Total(APInt::getZero(64));
+  for (auto [Index, Scale] : drop_begin(Sum.Terms))
+    Total = Total.add(
+        rangeOf(Index, Allowed).sextOrTrunc(64).multiply(APInt(64, Scale)));
+  return Total;
+}
+
+bool Linear::variesWithin(uint64_t Reach, Proof Allowed) const {
+  return variation(*this, Allowed).abs().getUnsignedMax().ule(Reach);
+}
+
 Value *provenObject(Value *Address, Value *Length, const DataLayout &Layout,
                     Proof Allowed) {
   Linear Sum = Linear::of(Address, Layout);
@@ -168,10 +181,7 @@ Value *provenObject(Value *Address, Value *Length, const DataLayout &Layout,
   if (!Size)
     return nullptr;
 
-  ConstantRange Offset(APInt(64, Sum.Offset));
-  for (auto [Index, Scale] : drop_begin(Sum.Terms))
-    Offset = Offset.add(
-        rangeOf(Index, Allowed).sextOrTrunc(64).multiply(APInt(64, Scale)));
+  ConstantRange Offset = variation(Sum, Allowed).add(APInt(64, Sum.Offset));
   uint64_t Longest =
       rangeOf(Length, Allowed).getUnsignedMax().getLimitedValue();
   return Longest <= *Size && Offset.getUnsignedMax().ule(*Size - Longest)

@@ -22,6 +22,15 @@ namespace stockade {
 
 struct Write;
 
+/// How much a proof may rely on.
+enum class Proof : std::uint8_t {
+  /// Constant offsets and lengths.
+  Constants,
+  /// Also masks and the widths of types. Only for code that will not be
+  /// optimised again, since a false promise can make LLVM drop a mask.
+  Ranges,
+};
+
 /// A 64-bit value as Offset + sum(Scale * Variable), modulo 2^64.
 struct Linear {
   struct Term {
@@ -38,21 +47,14 @@ struct Linear {
   std::optional<int64_t> distanceFrom(const Linear &Other) const;
   /// The pointer that the other terms are added to, if there is just one.
   llvm::Value *root() const;
+  /// Whether the terms after the root add up to at most \p Reach, either way.
+  bool variesWithin(uint64_t Reach, Proof Allowed) const;
 };
 
 /// The size of the local, static or thread-local that \p Object is the start
 /// of, if the program may write it.
 std::optional<uint64_t> writableSize(const llvm::Value *Object,
                                      const llvm::DataLayout &Layout);
-
-/// How much a proof may rely on.
-enum class Proof : std::uint8_t {
-  /// Constant offsets and lengths.
-  Constants,
-  /// Also masks and the widths of types. Only for code that will not be
-  /// optimised again, since a false promise can make LLVM drop a mask.
-  Ranges,
-};
 
 /// The object that certainly holds the \p Length bytes at \p Address, or null.
 llvm::Value *provenObject(llvm::Value *Address, llvm::Value *Length,

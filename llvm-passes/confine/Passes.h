@@ -7,6 +7,27 @@
 
 namespace stockade {
 
+/// `stockade-keep-escapes`: keeps a computed pointer in its arena where it is
+/// stored, passed or returned.
+class KeepEscapesPass : public RequiredPass<KeepEscapesPass> {
+public:
+  /// Which arithmetic is untrusted.
+  enum class Steps : std::uint8_t { Marked, All };
+  explicit KeepEscapesPass(Steps Chosen = Steps::Marked) : Chosen(Chosen) {}
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &Analyses) const;
+
+private:
+  Steps Chosen;
+};
+
+/// `stockade-keep-merged`: does the same where it is merged with others on its
+/// way to a checked write, as in a loop that advances a cursor.
+struct KeepMergedPass : RequiredPass<KeepMergedPass> {
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &Analyses);
+};
+
 /// `stockade-confine-calls`: puts a check before each annotated indirect call.
 struct ConfineCallsPass : RequiredPass<ConfineCallsPass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,

@@ -25,6 +25,8 @@ const LibcFunction *lookupLibc(const Function &Callee) {
   StringRef Name = GlobalValue::dropLLVMManglingEscape(Callee.getName());
   if (const LibcFunction *Entry = lookupLibc(Name))
     return Entry;
+  if (Name.consume_front(abi::symbol::ArenaPrefix))
+    return lookupLibc(Name.split('_').second);
   if (!Name.consume_front(abi::symbol::SafePrefix) &&
       !Name.consume_front(abi::symbol::HeldPrefix) &&
       !Name.consume_front(abi::symbol::Prefix))

@@ -1,5 +1,6 @@
 #include "abi/Abi.h"
 #include "confine/Address.h"
+#include "confine/Arithmetic.h"
 #include "lower/Census.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
@@ -61,7 +62,7 @@ static Value *writableVariable(const Linear &Address, Trust Pointer) {
 
 /// Whether a write after \p I might not happen, or might meet other mappings.
 static bool endsGroups(const Instruction &I) {
-  return (isa<CallBase>(I) && !isa<IntrinsicInst>(I)) ||
+  return (isa<CallBase>(I) && !isa<IntrinsicInst, KeepCall>(I)) ||
          !isGuaranteedToTransferExecutionToSuccessor(&I);
 }
 
@@ -125,8 +126,19 @@ static Value *fastTest(IRBuilderBase &B, const Group &Checks) {
   return Allowed.contains(B, IsField ? Address.root() : First.address());
 }
 
+/// The other members are too near the first to be in another arena.
+static void testArena(CheckCall &First, Value *Base) {
+  IRBuilder<> B(&First);
+  enterColdPath(B, inSameSlot(B, Base, First.address()));
+  callRuntime(B, abi::symbol::CheckArena, B.getVoidTy(),
+              {Base, First.address(), First.site()}, CallingConv::PreserveAll)
+      ->addFnAttr(Attribute::Cold);
+}
+
 static void lowerGroup(const Group &Checks) {
   CheckCall &First = *Checks.Members.front().Check;
+  if (Value *Base = baseOfWrite(Checks.Address))
+    testArena(First, Base);
   IRBuilder<> B(&First);
   enterColdPath(B, fastTest(B, Checks));
   // Copying nothing to an empty vector's dangling pointer is common enough to

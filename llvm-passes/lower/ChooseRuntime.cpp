@@ -1,5 +1,6 @@
 #include "abi/Abi.h"
 #include "lower/Passes.h"
+#include "support/Runtime.h"
 
 using namespace llvm;
 
@@ -15,8 +16,7 @@ PreservedAnalyses ChooseRuntimePass::run(Module &M, ModuleAnalysisManager &) {
   const char *Wanted = any_of(M, reachesDomains)
                            ? abi::symbol::RuntimeWithDomains
                            : abi::symbol::RuntimePlain;
-  // An undefined symbol selects the member of an archive that defines it.
-  M.appendModuleInlineAsm(std::string(".globl ") + Wanted);
+  requestMember(M, Wanted);
   return PreservedAnalyses::none();
 }
 

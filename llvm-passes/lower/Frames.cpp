@@ -1,7 +1,7 @@
 // A function reserves room for its unsafe slots on the machine stack, and keeps
 // them at the same place in that stack's mirror. It changes no state, so there
-// is nothing to undo however it ends, and whatever stack it runs on. Held slots
-// have a second mirror.
+// is nothing to undo however it ends, and whatever stack it runs on. Plain data
+// and held slots each have a mirror of their own.
 
 #include "abi/Abi.h"
 #include "lower/Census.h"
@@ -42,8 +42,7 @@ struct FrameLayout {
 
 class FrameLowering {
 public:
-  FrameLowering(Function &F, MemoryClass Class)
-      : F(F), Class(Class), B(F.getContext()) {}
+  FrameLowering(Function &F, Mirror In) : F(F), In(In), B(F.getContext()) {}
   void run();
   unsigned slotsMoved() const { return Static.size() + Dynamic.size(); }
 
@@ -54,7 +53,7 @@ private:
   void moveDynamicSlot(AllocaInst &Slot);
 
   Function &F;
-  MemoryClass Class;
+  Mirror In;
   IRBuilder<> B;
   SmallVector<AllocaInst *> Static;
   SmallVector<AllocaInst *> Dynamic;
@@ -103,7 +102,7 @@ static FrameLayout layOut(Function &F, SmallVector<AllocaInst *> Slots) {
 void FrameLowering::takeTaggedSlots() {
   SmallPtrSet<const Value *, 8> Tagged;
   for (SlotTag *Tag : collect<SlotTag>(F)) {
-    if (Tag->memoryClass() != Class)
+    if (Tag->mirror() != In)
       continue;
     SmallVector<const Value *> Objects;
     getUnderlyingObjects(Tag->slot(), Objects, nullptr, /*MaxLookup=*/0);
@@ -134,11 +133,11 @@ Value *FrameLowering::reserve(AllocaInst *Place, Value *Bytes,
   Value *Address = B.CreatePtrToInt(Place, B.getInt64Ty());
   Value *Offset =
       B.CreateSub(Address, Load(B.getInt64Ty(), abi::symbol::StackStart));
-  Value *Usual =
-      B.CreatePtrAdd(Load(B.getPtrTy(), Class == MemoryClass::Held
-                                            ? abi::symbol::StackHeldMirror
-                                            : abi::symbol::StackMirror),
-                     Offset);
+  constexpr std::array Starts{abi::symbol::StackMirror,
+                              abi::symbol::StackDataMirror,
+                              abi::symbol::StackHeldMirror};
+  Value *Usual = B.CreatePtrAdd(
+      Load(B.getPtrTy(), Starts.at(static_cast<size_t>(In))), Offset);
   enterColdPath(
       B, B.CreateICmpULT(Offset, Load(B.getInt64Ty(), abi::symbol::StackSize)));
   CallInst *Found = callRuntime(B, abi::symbol::FindMirror, B.getPtrTy(),
@@ -224,21 +223,22 @@ void FrameLowering::run() {
 PreservedAnalyses LowerFramesPass::run(Module &M,
                                        ModuleAnalysisManager &Analyses) {
   Census &Counted = carried<Census>(M, Analyses);
-  bool HasHeldSlots = false;
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
     unsigned Slots = collect<AllocaInst>(F).size();
-    // A slot with both tags is unsafe, where both kinds of pointer may write.
-    FrameLowering Unsafe(F, MemoryClass::Unsafe), Held(F, MemoryClass::Held);
-    Unsafe.run();
-    Held.run();
-    HasHeldSlots |= Held.slotsMoved() > 0;
-    unsigned Moved = Unsafe.slotsMoved();
+    auto Move = [&](Mirror In, StringRef Flag) {
+      FrameLowering Frame(F, In);
+      Frame.run();
+      if (Frame.slotsMoved() > 0 && !Flag.empty())
+        defineFlag(M, Flag);
+      return Frame.slotsMoved();
+    };
+    unsigned Moved = Move(Mirror::Unsafe, "");
+    Moved += Move(Mirror::Data, abi::symbol::HasDataSlots);
+    Move(Mirror::Held, abi::symbol::HasHeldSlots);
     Counted.Frames.push_back({F.getName().str(), Slots - Moved, Moved});
   }
-  if (HasHeldSlots)
-    defineFlag(M, abi::symbol::HasHeldSlots);
   return PreservedAnalyses::none();
 }
 

@@ -42,6 +42,13 @@ struct LowerRedirectsPass : RequiredPass<LowerRedirectsPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-lower-keeps`: expands what keeps a pointer in its arena into a
+/// test and a cold call of the runtime.
+struct LowerKeepsPass : RequiredPass<LowerKeepsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-lower-frames`: moves the tagged slots to the mirror of the machine
 /// stack.
 struct LowerFramesPass : RequiredPass<LowerFramesPass> {

@@ -1,6 +1,7 @@
 // FunctionBuilder: calls of functions, marks and intrinsics.
 
 #include "marks/Marks.h"
+#include "model/Arenas.h"
 #include "model/Builder.h"
 #include "support/Frames.h"
 #include "support/Writes.h"
@@ -26,8 +27,9 @@ Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
   std::optional<Mark> What = markOf(Call);
   if (!What) {
     if (createsBlock(Call))
-      return define(
-          {.Kind = Op::Heap, .Where = site({&Call, Site::Role::Object})});
+      return define({.Kind = Op::Heap,
+                     .Where = site({&Call, Site::Role::Object}),
+                     .Arena = arenaOfAuthor(Call)});
     return extentOf(Call.getType(), Part).second >= flow::WordSize
                ? Address{newValue()}
                : Address{};
@@ -170,7 +172,8 @@ void FunctionBuilder::translateOrdinaryCall(CallBase &Call,
                                             bool MayBeForeign) {
   flow::Statement S{.Kind = Callee ? Op::Call : Op::Dispatch,
                     .Where = site({&Call, Site::Role::Call}),
-                    .IsOwn = isInWorkspace(Call)};
+                    .IsOwn = isInWorkspace(Call),
+                    .Arena = arenaOfAuthor(Call)};
   for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
     S.Arguments.push_back(exact(argument(Call, Index, Purpose::Moving)));
   for (unsigned Part = 0; Part < partCount(Call.getType()); ++Part)

@@ -9,6 +9,7 @@
 // iteration and moves by less than a page faults on the guard before it leaves.
 
 #include "confine/Address.h"
+#include "confine/Arithmetic.h"
 #include "optimise/Passes.h"
 #include "optimise/Prune.h"
 #include "support/Markers.h"
@@ -200,8 +201,14 @@ static void versionLoop(const LoopPlan &Plan, const Module &M) {
   Instruction *Entry = L.getLoopPreheader()->getTerminator();
   IRBuilder<> B(Entry);
   SmallVector<Value *> Tests;
-  for (const auto &[Anchor, Pointer] : Plan.Anchors)
-    Tests.push_back(Region(M, Pointer).contains(B, firstAddress(B, Anchor, L)));
+  for (const auto &[Anchor, Pointer] : Plan.Anchors) {
+    Value *First = firstAddress(B, Anchor, L);
+    Tests.push_back(Region(M, Pointer).contains(B, First));
+    // The gap after an arena stops the loop as the guard does.
+    if (Value *Base = baseOfWrite(Anchor))
+      Tests.push_back(
+          inSameSlot(B, firstAddress(B, Linear{{{Base, 1}}}, L), First));
+  }
 
   MDNode *Properties = L.getLoopID();
   addStringMetadataToLoop(&L, CheckedCopy, 1);

@@ -1,5 +1,6 @@
 #include "optimise/Prune.h"
 
+#include "confine/Arithmetic.h"
 #include "optimise/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
@@ -27,9 +28,9 @@ static void pruneTag(SlotTag &Tag, Proof Allowed) {
   } else if (Tag.getParent() != Slot->getParent()) {
     // Inlining left the tag behind, perhaps in a loop that it would keep from
     // vectorising.
-    MemoryClass Class = Tag.memoryClass();
+    Mirror In = Tag.mirror();
     Tag.eraseFromParent();
-    SlotTag::create(*Slot, Class);
+    SlotTag::create(*Slot, In);
   }
 }
 
@@ -58,12 +59,33 @@ static void pruneRedirect(RedirectCall &Marker, Proof Allowed) {
   }
 }
 
+static bool isHiddenAnywhere(const Value &Pointer, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 8;
+  return Depth > MaxDepth || any_of(Pointer.uses(), [&](const Use &Each) {
+           return isa<GetElementPtrInst, KeepCall>(Each.getUser())
+                      ? isHiddenAnywhere(*Each.getUser(), Depth + 1)
+                      : hidesArithmetic(Each);
+         });
+}
+
+/// Inlining may have brought the writes into sight, which test their own arena.
+static void pruneKeep(KeepCall &Marker, Proof Allowed) {
+  Linear Result = Linear::of(Marker.pointer(), Marker.getDataLayout());
+  if (!baseOfStep(Result, Allowed) || !isHiddenAnywhere(Marker)) {
+    Marker.replaceAllUsesWith(Marker.pointer());
+    Marker.eraseFromParent();
+  }
+}
+
 bool pruneChecks(Function &F, Proof Allowed) {
   if (!mayHaveMarkers(*F.getParent()))
     return false;
   SmallVector<CheckCall *> Checks = collect<CheckCall>(F);
   SmallVector<RedirectCall *> Redirects = collect<RedirectCall>(F);
   SmallVector<SlotTag *> Tags = collect<SlotTag>(F);
+  SmallVector<KeepCall *> Keeps = collect<KeepCall>(F);
+  for (KeepCall *Marker : Keeps)
+    pruneKeep(*Marker, Allowed);
   bool Confines = !Checks.empty() || !Redirects.empty();
   // Inlining may have brought the caller's promises into a checked address.
   if (Confines)
@@ -79,7 +101,7 @@ bool pruneChecks(Function &F, Proof Allowed) {
   for (TargetCheck *Check : Calls)
     if (isa<Function>(Check->target()))
       Check->eraseFromParent();
-  return Confines || !Tags.empty() || !Calls.empty();
+  return Confines || !Keeps.empty() || !Tags.empty() || !Calls.empty();
 }
 
 PreservedAnalyses PruneChecksPass::run(Function &F, FunctionAnalysisManager &) {

@@ -16,6 +16,13 @@ struct KeepAllocatorPass : RequiredPass<KeepAllocatorPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-note-plain-slots`: notes the locals that are aligned less than a
+/// pointer, before the optimiser raises their alignment.
+struct NotePlainSlotsPass : RequiredPass<NotePlainSlotsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-note-unoptimised`: tags the functions of a crate that is compiled
 /// without optimisation.
 struct NoteUnoptimisedPass : RequiredPass<NoteUnoptimisedPass> {

@@ -4,6 +4,7 @@
 #include "abi/Abi.h"
 #include "libc/Allocation.h"
 #include "relocate/Passes.h"
+#include "relocate/Producers.h"
 #include "relocate/WrapperAllocator.h"
 #include "support/Annotations.h"
 #include "support/Diagnostics.h"
@@ -14,14 +15,11 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
-#include <map>
-
 using namespace llvm;
 
 namespace stockade {
 
 using enum AllocationKind;
-using RustAllocator = std::map<AllocationKind, Function *>;
 
 /// What `malloc` and `realloc` guarantee for blocks of at least this size.
 static constexpr uint64_t MallocAlignment = 16;
@@ -42,33 +40,6 @@ static bool isDefault(Function *Entry) {
          any_of(collect<CallBase>(*Entry), [](CallBase *Call) {
            return Call->getCalledOperand()->getName().contains("__rdl_");
          });
-}
-
-static Function *runtimeAlloc(Module &M, MemoryClass Class,
-                              AllocationKind Kind) {
-  LLVMContext &Ctx = M.getContext();
-  Type *Size = Type::getInt64Ty(Ctx);
-  bool Zeroed = Kind == RustAllocZeroed;
-  StringRef Name =
-      Zeroed ? abi::symbol::UnsafeAllocZeroed : abi::symbol::UnsafeAlloc;
-  if (Class == MemoryClass::Held)
-    Name = Zeroed ? abi::symbol::HeldAllocZeroed : abi::symbol::HeldAlloc;
-  Function *F = runtimeFunction(
-      M, Name,
-      FunctionType::get(PointerType::getUnqual(Ctx), {Size, Size}, false));
-  F->addFnAttrs(AttrBuilder(Ctx)
-                    .addAttribute(Attribute::NoUnwind)
-                    .addAttribute(Attribute::WillReturn)
-                    .addMemoryAttr(MemoryEffects::inaccessibleMemOnly())
-                    .addAllocSizeAttr(0, std::nullopt)
-                    .addAllocKindAttr(AllocFnKind::Alloc |
-                                      AllocFnKind::Aligned |
-                                      (Zeroed ? AllocFnKind::Zeroed
-                                              : AllocFnKind::Uninitialized))
-                    .addAttribute("alloc-family", "malloc"));
-  F->addParamAttr(1, Attribute::AllocAlign);
-  F->addRetAttr(Attribute::NoAlias);
-  return F;
 }
 
 /// Makes \p Entry return at once for a block that \p Pointer may write, and
@@ -94,7 +65,7 @@ static void divertBlocks(IRBuilderBase &B, Function &Entry, Trust Pointer) {
 }
 
 static void reallocateInRuntime(IRBuilderBase &B, Function &Realloc,
-                                MemoryClass Class) {
+                                Function *Allocate) {
   Value *Block = Realloc.getArg(0);
   Value *Size = Realloc.getArg(1);
   Value *Alignment = Realloc.getArg(2);
@@ -115,9 +86,7 @@ static void reallocateInRuntime(IRBuilderBase &B, Function &Realloc,
       callRuntime(B, abi::symbol::Realloc, B.getPtrTy(), {Block, NewSize}));
 
   B.SetInsertPoint(Aligned);
-  Value *Moved =
-      B.CreateCall(runtimeAlloc(*Realloc.getParent(), Class, RustAlloc),
-                   {NewSize, Alignment});
+  Value *Moved = B.CreateCall(Allocate, {NewSize, Alignment});
   B.CreateCondBr(B.CreateIsNull(Moved), Done, Move);
 
   B.SetInsertPoint(Move);
@@ -150,63 +119,77 @@ static SmallVector<CallBase *> rustAllocationsIn(Module &M, MemoryClass Class) {
 namespace {
 /// How the blocks of one class get past the global allocator.
 struct Diversion {
-  MemoryClass Class;
   /// The least trusted pointer that may write the class.
   Trust Writer;
-  SmallVector<CallBase *> Calls = {};
-  /// If the allocator wraps `System`: its copy for this class.
-  DenseMap<Function *, Function *> Twins{0};
+  bool HasCalls;
+  bool WrapsAllocator;
+  /// The wrapper's copy of `realloc`, or else the runtime's `alloc`.
+  Function *ForRealloc;
 };
 } // namespace
+
+/// Redirects the \p Calls that allocate in \p Class.
+static Diversion divert(Module &M, MemoryClass Class,
+                        ArrayRef<CallBase *> Calls, const RustAllocator &Custom,
+                        Function *Realloc) {
+  // A block that cannot grow in its own heap moves to the first pair in use.
+  abi::Arena First = Calls.empty() ? abi::Arena::C : arenaOf(*Calls.front());
+  for (CallBase *Call : Calls)
+    First = std::min(First, arenaOf(*Call));
+  Producers From(M, Class, Custom, First);
+  for (CallBase *Call : Calls)
+    redirect(*Call, From.get(allocationKind(*Call), arenaOf(*Call),
+                             Call->getArgOperand(1)));
+  Diversion To{Class == MemoryClass::Held ? Trust::Suspect : Trust::Untrusted,
+               !Calls.empty(), From.wrapsAllocator(), nullptr};
+  if (Realloc && To.WrapsAllocator)
+    To.ForRealloc = From.get(RustRealloc, First, Realloc->getArg(2));
+  else if (Realloc)
+    To.ForRealloc = From.get(
+        RustAlloc, First,
+        ConstantInt::get(Realloc->getArg(2)->getType(), MallocAlignment));
+  return To;
+}
 
 /// Even libc's own realloc falls back on a fresh, safe block for large
 /// alignments, so every allocator needs this in front.
 static void divertReallocation(Function &Realloc, const Diversion &To) {
   IRBuilder<> B(Realloc.getContext());
   divertBlocks(B, Realloc, To.Writer);
-  Function *Twin = To.Twins.lookup(&Realloc);
-  if (!Twin)
-    return reallocateInRuntime(B, Realloc, To.Class);
+  if (!To.WrapsAllocator)
+    return reallocateInRuntime(B, Realloc, To.ForRealloc);
   SmallVector<Value *> Args(make_pointer_range(Realloc.args()));
-  CallInst *Call = B.CreateCall(Twin, Args);
-  Call->setCallingConv(Twin->getCallingConv());
+  CallInst *Call = B.CreateCall(To.ForRealloc, Args);
+  Call->setCallingConv(To.ForRealloc->getCallingConv());
   B.CreateRet(Call);
 }
 
 static void relocateRustHeap(Module &M) {
   RustAllocator Entries = findRustAllocator(M);
   bool Custom = !all_of(make_second_range(Entries), isDefault);
-  SmallVector<Function *> Producers;
-  for (auto [Kind, Entry] : Entries)
-    if (Kind != RustDealloc)
-      Producers.push_back(Entry);
+  const RustAllocator Wrapped = Custom ? Entries : RustAllocator();
+  Function *Realloc = Entries[RustRealloc];
+  if (Realloc && Realloc->isDeclaration())
+    Realloc = nullptr;
 
   // Each test goes in front of the earlier ones, so the widest comes first.
   SmallVector<Diversion, 2> Diversions;
-  if (auto Calls = rustAllocationsIn(M, MemoryClass::Held); !Calls.empty()) {
-    Diversions.push_back({MemoryClass::Held, Trust::Suspect, std::move(Calls)});
-    defineFlag(M, abi::symbol::HasHeldHeap);
-  }
-  Diversions.push_back({MemoryClass::Unsafe, Trust::Untrusted,
-                        rustAllocationsIn(M, MemoryClass::Unsafe)});
-  for (Diversion &To : Diversions) {
-    if (Custom)
-      To.Twins = cloneIfWrapper(Producers, To.Class);
-    for (CallBase *Call : To.Calls) {
-      AllocationKind Kind = allocationKind(*Call);
-      redirect(*Call, To.Twins.empty() ? runtimeAlloc(M, To.Class, Kind)
-                                       : To.Twins.at(Entries.at(Kind)));
-    }
+  for (MemoryClass Class : {MemoryClass::Held, MemoryClass::Unsafe}) {
+    SmallVector<CallBase *> Calls = rustAllocationsIn(M, Class);
+    if (Class == MemoryClass::Held && Calls.empty())
+      continue;
+    if (Class == MemoryClass::Held)
+      defineFlag(M, abi::symbol::HasHeldHeap);
+    Diversions.push_back(divert(M, Class, Calls, Wrapped, Realloc));
   }
   const Diversion &Widest = Diversions.front();
-  bool IsBypassed = Custom && Widest.Twins.empty();
-  if (IsBypassed && !Widest.Calls.empty() && allocatorCallsLibc(M))
+  bool IsBypassed = Custom && !Widest.WrapsAllocator;
+  if (IsBypassed && Widest.HasCalls && allocatorCallsLibc(M))
     warn(M.getContext(),
          "the global allocator is shown only the allocations of safe objects. "
          "To be shown all, it must return each block straight from `System`");
 
-  if (Function *Realloc = Entries[RustRealloc];
-      Realloc && !Realloc->isDeclaration())
+  if (Realloc)
     for (const Diversion &To : Diversions)
       divertReallocation(*Realloc, To);
   // A wrapper ends in `free`, which takes any class.
@@ -246,6 +229,9 @@ static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
   bool Untrusted = trustOf(Call) == Trust::Untrusted && Kind != Allocate &&
                    Kind != AllocateInto;
   bool Unsafe = classOf(Call) == MemoryClass::Unsafe;
+  if (arenaOf(Call) != abi::Arena::C && createsObject(Kind))
+    return Call.setCalledOperand(
+        replacement(Libc, useArena(*Call.getModule(), arenaOf(Call))));
   if (Untrusted || (Unsafe && createsObject(Kind)))
     return;
 

@@ -151,8 +151,8 @@ bool allocatorCallsLibc(Module &M) {
   });
 }
 
-DenseMap<Function *, Function *> cloneIfWrapper(ArrayRef<Function *> Entries,
-                                                MemoryClass Class) {
+DenseMap<Function *, Function *>
+cloneIfWrapper(ArrayRef<Function *> Entries, MemoryClass Class, abi::Arena In) {
   OriginTracer Tracer;
   DenseMap<Function *, Function *> Clones;
   if (!all_of(Entries, [&](Function *F) { return Tracer.traceResult(*F); }))
@@ -171,10 +171,12 @@ DenseMap<Function *, Function *> cloneIfWrapper(ArrayRef<Function *> Entries,
       Calls.push_back(cast<CallBase>(Copies[Call]));
   }
   for (CallBase *Call : Calls) {
-    if (Function *Clone = Clones.lookup(Call->getCalledFunction()))
+    if (Function *Clone = Clones.lookup(Call->getCalledFunction())) {
       Call->setCalledFunction(Clone);
-    else
+    } else {
       setClass(*Call, Class);
+      setArena(*Call, In);
+    }
   }
   return Clones;
 }

@@ -17,12 +17,13 @@ namespace stockade {
 
 /// If every block that \p Entries return has just come from libc, clones the
 /// functions that it passes through, annotates the libc calls at the bottom as
-/// unsafe, and returns the clone of each function.
+/// of that class and arena, and returns the clone of each function.
 ///
 /// Returns nothing for an allocator that may return memory it has kept, since
 /// that could be of either class.
 llvm::DenseMap<llvm::Function *, llvm::Function *>
-cloneIfWrapper(llvm::ArrayRef<llvm::Function *> Entries, MemoryClass Class);
+cloneIfWrapper(llvm::ArrayRef<llvm::Function *> Entries, MemoryClass Class,
+               abi::Arena In);
 
 /// Whether the global allocator gets any memory from `malloc` and its kin.
 bool allocatorCallsLibc(llvm::Module &M);

@@ -15,15 +15,6 @@ static std::string pathOf(const DIFile &File) {
   return Path.str().str();
 }
 
-/// rustc makes each crate an outermost namespace.
-static StringRef crateOf(const DIScope &Inner) {
-  StringRef Crate;
-  for (const DIScope *Scope = &Inner; Scope; Scope = Scope->getScope())
-    if (isa<DINamespace>(Scope))
-      Crate = Scope->getName();
-  return Crate;
-}
-
 size_t Places::number(const DIScope &Scope, const DIFile &File, unsigned Line,
                       unsigned Column) {
   std::string Path = pathOf(File);

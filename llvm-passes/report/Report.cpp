@@ -4,6 +4,7 @@
 #include "classify/Classification.h"
 #include "classify/Explain.h"
 #include "marks/Marks.h"
+#include "model/Arenas.h"
 #include "report/Passes.h"
 #include "report/Places.h"
 #include "report/Save.h"
@@ -37,7 +38,8 @@ private:
     return Known.trace(At ? At->getDebugLoc().get() : nullptr);
   }
   void addObject(StringRef Kind, json::Array Made, const model::Model &Modelled,
-                 const flow::Reason &Because, StringRef Symbol = {});
+                 const flow::Reason &Because, std::optional<abi::Arena> In,
+                 StringRef Symbol = {});
   void addStatics(Module &M, const model::Model &Modelled,
                   const flow::Verdict &Verdict);
 
@@ -82,7 +84,7 @@ static void locateSlots(Function &F, Locations &Into) {
 
 void Facts::addObject(StringRef Kind, json::Array Made,
                       const model::Model &Modelled, const flow::Reason &Because,
-                      StringRef Symbol) {
+                      std::optional<abi::Arena> In, StringRef Symbol) {
   std::string Within;
   if (Because.Why != flow::Cause::None)
     Within = Modelled.Program.Functions[Because.Use.Function].Name;
@@ -95,6 +97,7 @@ void Facts::addObject(StringRef Kind, json::Array Made,
                    {"made", std::move(Made)},
                    {"cause", nameOf(Because.Why)},
                    {"held", Because.Why == flow::Cause::Suspect},
+                   {"arena", In ? json::Value(abi::nameOf(*In)) : nullptr},
                    {"within", Within},
                    {"route", std::move(Route)},
                    {"origin", trace(instructionAt(Modelled, Because.Origin))},
@@ -119,7 +122,7 @@ void Facts::addStatics(Module &M, const model::Model &Modelled,
         Made.push_back(Known.number(*Source->getScope(), *Source->getFile(),
                                     Source->getLine(), 0));
     addObject("static", std::move(Made), Modelled, Reasons.lookup(&Variable),
-              Variable.getName());
+              std::nullopt, Variable.getName());
   }
 }
 
@@ -141,7 +144,9 @@ void Facts::addObjects(Module &M, const model::Model &Modelled,
     for (flow::Point Caller : Each.Because.Context)
       if (const Instruction *Call = instructionAt(Modelled, Caller))
         Chain.push_back(Call->getDebugLoc().get());
-    addObject("heap", Known.trace(Chain), Modelled, Each.Because);
+    addObject("heap", Known.trace(Chain), Modelled, Each.Because,
+              At ? std::optional(model::arenaOfObject(*At, Each.Arena))
+                 : std::nullopt);
   }
 
   for (Function *F : make_filter_range(Modelled.Functions, std::identity())) {
@@ -150,7 +155,7 @@ void Facts::addObjects(Module &M, const model::Model &Modelled,
     for (Instruction &I : instructions(F))
       if (isa<AllocaInst>(I))
         addObject("stack", Known.trace(Slots.lookup(&I)), Modelled,
-                  MovedSlots.lookup(&I));
+                  MovedSlots.lookup(&I), model::arenaOfObject(I, 0));
   }
   addStatics(M, Modelled, Verdict);
 }
@@ -207,8 +212,9 @@ PreservedAnalyses SaveReportPass::run(Module &M,
   Facts &Noted = carried<Facts>(M, Analyses);
   // However a check was lowered, it ends in one call of the runtime.
   forEachCall(M, [&](CallBase &Call) {
-    if (Call.getCalledOperand()->getName().starts_with(
-            abi::symbol::CheckPrefix))
+    StringRef Callee = Call.getCalledOperand()->getName();
+    if (Callee.starts_with(abi::symbol::CheckPrefix) &&
+        Callee != abi::symbol::CheckArena)
       Noted.addCheck(Call);
   });
   saveReportFile(".final.bc",

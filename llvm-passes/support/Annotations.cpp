@@ -4,13 +4,15 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/GlobalVariable.h"
-#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 
 namespace stockade {
 
 static constexpr StringLiteral ClassKind = "stockade.class";
+static constexpr StringLiteral ArenaKind = "stockade.arena";
+static constexpr StringLiteral PlainKind = "stockade.plain";
 static constexpr StringLiteral CheckedKind = "stockade.checked";
 static constexpr StringLiteral SuspectKind = "stockade.suspect";
 static constexpr StringLiteral TagsKind = "stockade.tags";
@@ -23,11 +25,13 @@ static MDNode *encode(LLVMContext &Ctx, MemoryClass Class) {
   return MDNode::get(Ctx, MDString::get(Ctx, abi::nameOf(Class)));
 }
 
-static MemoryClass decode(const MDNode *Node) {
-  for (auto [Number, Name] : enumerate(abi::ClassNames))
+/// Without a node, the first member.
+template <typename Enumeration>
+static Enumeration decode(const MDNode *Node, ArrayRef<const char *> Names) {
+  for (auto [Number, Name] : enumerate(Names))
     if (Node && Node->getOperand(0).equalsStr(Name))
-      return static_cast<MemoryClass>(Number);
-  return MemoryClass::Safe;
+      return static_cast<Enumeration>(Number);
+  return static_cast<Enumeration>(0);
 }
 
 void setClass(Instruction &Object, MemoryClass Class) {
@@ -39,11 +43,30 @@ void setClass(GlobalVariable &Object, MemoryClass Class) {
 }
 
 MemoryClass classOf(const Instruction &Object) {
-  return decode(Object.getMetadata(ClassKind));
+  return decode<MemoryClass>(Object.getMetadata(ClassKind), abi::ClassNames);
 }
 
 MemoryClass classOf(const GlobalVariable &Object) {
-  return decode(Object.getMetadata(ClassKind));
+  return decode<MemoryClass>(Object.getMetadata(ClassKind), abi::ClassNames);
+}
+
+void setArena(Instruction &Call, abi::Arena In) {
+  LLVMContext &Ctx = Call.getContext();
+  if (In != abi::Arena::C)
+    Call.setMetadata(ArenaKind,
+                     MDNode::get(Ctx, MDString::get(Ctx, abi::nameOf(In))));
+}
+
+abi::Arena arenaOf(const Instruction &Call) {
+  return decode<abi::Arena>(Call.getMetadata(ArenaKind), abi::ArenaNames);
+}
+
+void setPlainData(AllocaInst &Slot) {
+  Slot.setMetadata(PlainKind, MDNode::get(Slot.getContext(), {}));
+}
+
+bool isPlainData(const AllocaInst &Slot) {
+  return Slot.hasMetadata(PlainKind) || Slot.getAlign() < abi::PointerAlignment;
 }
 
 void setChecked(Instruction &I, ArrayRef<unsigned> Args, Trust Pointer) {

@@ -12,6 +12,7 @@
 #include "llvm/ADT/StringRef.h"
 
 namespace llvm {
+class AllocaInst;
 class CallBase;
 class Function;
 class GlobalVariable;
@@ -32,6 +33,16 @@ void setClass(llvm::Instruction &Object, MemoryClass Class);
 void setClass(llvm::GlobalVariable &Object, MemoryClass Class);
 MemoryClass classOf(const llvm::Instruction &Object);
 MemoryClass classOf(const llvm::GlobalVariable &Object);
+
+/// The arena in which the unsafe \p Call allocates. For Rust's allocator it is
+/// the first of a pair, and the alignment chooses between the two.
+void setArena(llvm::Instruction &Call, abi::Arena In);
+abi::Arena arenaOf(const llvm::Instruction &Call);
+
+/// Says that \p Slot holds no pointers. Unlike the others, this annotation is a
+/// hint that may go through the optimiser.
+void setPlainData(llvm::AllocaInst &Slot);
+bool isPlainData(const llvm::AllocaInst &Slot);
 
 /// What is known against a pointer. Each may write less than the one before.
 enum class Trust : std::uint8_t { Trusted, Suspect, Untrusted };

@@ -40,6 +40,15 @@ bool isInWorkspace(const Instruction &I) {
          !Frame->getFilename().starts_with("/");
 }
 
+/// rustc makes each crate an outermost namespace.
+StringRef crateOf(const DIScope &Inner) {
+  StringRef Crate;
+  for (const DIScope *Scope = &Inner; Scope; Scope = Scope->getScope())
+    if (isa<DINamespace>(Scope))
+      Crate = Scope->getName();
+  return Crate;
+}
+
 std::string shownFile(const DILocation &Frame) {
   StringRef File = Frame.getFilename(), Folder = Frame.getDirectory();
   StringRef Package = Folder.rsplit('/').second;

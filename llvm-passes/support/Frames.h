@@ -7,6 +7,7 @@
 
 namespace llvm {
 class DILocation;
+class DIScope;
 class Instruction;
 } // namespace llvm
 
@@ -20,6 +21,9 @@ const llvm::DILocation *userFrame(const llvm::Instruction &I);
 
 /// Whether \p I was written in the user's own workspace.
 bool isInWorkspace(const llvm::Instruction &I);
+
+/// The crate in which \p Inner was written.
+llvm::StringRef crateOf(const llvm::DIScope &Inner);
 
 /// The file of \p Frame for a message. Cargo compiles each dependency in its
 /// own folder, whose name says which of many `src/lib.rs` is meant.

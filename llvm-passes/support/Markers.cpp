@@ -1,5 +1,6 @@
 #include "support/Markers.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -77,24 +78,36 @@ void TargetCheck::create(IRBuilderBase &B, Value *Target, Value *Tags,
 
 bool TargetCheck::classof(const Value *V) { return calls(V, Name); }
 
-RedirectCall *RedirectCall::create(IRBuilderBase &B, Value *Address,
-                                   uint64_t Length) {
+/// Calls a marker that only computes a pointer from its \p Args.
+static CallInst *callPure(IRBuilderBase &B, StringRef Name,
+                          ArrayRef<Value *> Args) {
+  auto Params = map_to_vector(Args, [](Value *Arg) { return Arg->getType(); });
   FunctionCallee Marker = B.GetInsertBlock()->getModule()->getOrInsertFunction(
-      Name, B.getPtrTy(), B.getPtrTy(), B.getInt64Ty());
+      Name, FunctionType::get(B.getPtrTy(), Params, /*isVarArg=*/false));
   auto *F = cast<Function>(Marker.getCallee());
   F->setDoesNotAccessMemory();
   F->setDoesNotThrow();
   F->setWillReturn();
   F->setSpeculatable();
   F->addFnAttr("call-inline-cost", "5");
-  return cast<RedirectCall>(B.CreateCall(F, {Address, B.getInt64(Length)}));
+  return B.CreateCall(F, Args);
+}
+
+RedirectCall *RedirectCall::create(IRBuilderBase &B, Value *Address,
+                                   uint64_t Length) {
+  return cast<RedirectCall>(callPure(B, Name, {Address, B.getInt64(Length)}));
 }
 
 bool RedirectCall::classof(const Value *V) { return calls(V, Name); }
 
-SlotTag *SlotTag::create(AllocaInst &Slot, MemoryClass Class) {
-  Function *F = declareMarker(*Slot.getModule(),
-                              Class == MemoryClass::Held ? HeldName : Name,
+KeepCall *KeepCall::create(IRBuilderBase &B, Value *Pointer) {
+  return cast<KeepCall>(callPure(B, Name, {Pointer}));
+}
+
+bool KeepCall::classof(const Value *V) { return calls(V, Name); }
+
+SlotTag *SlotTag::create(AllocaInst &Slot, Mirror In) {
+  Function *F = declareMarker(*Slot.getModule(), Names[static_cast<size_t>(In)],
                               {Slot.getType()}, CaptureInfo::all());
   F->setWillReturn();
   F->addFnAttr(Attribute::NoMerge);
@@ -105,11 +118,12 @@ SlotTag *SlotTag::create(AllocaInst &Slot, MemoryClass Class) {
 }
 
 bool SlotTag::classof(const Value *V) {
-  return calls(V, Name) || calls(V, HeldName);
+  return any_of(Names, [V](StringRef Name) { return calls(V, Name); });
 }
 
-MemoryClass SlotTag::memoryClass() const {
-  return calls(this, HeldName) ? MemoryClass::Held : MemoryClass::Unsafe;
+Mirror SlotTag::mirror() const {
+  return static_cast<Mirror>(find(Names, getCalledFunction()->getName()) -
+                             Names.begin());
 }
 
 } // namespace stockade

@@ -63,24 +63,40 @@ public:
   llvm::Value *length() const { return getArgOperand(1); }
 };
 
-/// `stockade.unsafe_slot(alloca)` says that the slot belongs in the unsafe
-/// mirror, and `stockade.held_slot` the same of the held one. Each captures the
-/// pointer, so the slot is neither split nor merged.
+/// `stockade.keep_in_arena(pointer)` returns the pointer, unless the arithmetic
+/// that made it has led to another arena. It then returns one that faults.
+class KeepCall : public llvm::CallInst {
+public:
+  static constexpr llvm::StringLiteral Name = "stockade.keep_in_arena";
+
+  static KeepCall *create(llvm::IRBuilderBase &B, llvm::Value *Pointer);
+  static bool classof(const llvm::Value *V);
+
+  llvm::Value *pointer() const { return getArgOperand(0); }
+};
+
+/// The mirrors of a stack. A slot with two tags goes to the earlier one.
+enum class Mirror : std::uint8_t { Unsafe, Data, Held };
+
+/// `stockade.unsafe_slot(alloca)` and its kin say in which mirror the slot
+/// belongs. Each captures the pointer, so the slot is neither split nor merged.
 class SlotTag : public llvm::CallInst {
 public:
-  static constexpr llvm::StringLiteral Name = "stockade.unsafe_slot";
-  static constexpr llvm::StringLiteral HeldName = "stockade.held_slot";
+  /// For each mirror.
+  static constexpr std::array<llvm::StringLiteral, 3> Names{
+      "stockade.unsafe_slot", "stockade.data_slot", "stockade.held_slot"};
 
-  static SlotTag *create(llvm::AllocaInst &Slot, MemoryClass Class);
+  static SlotTag *create(llvm::AllocaInst &Slot, Mirror In);
   static bool classof(const llvm::Value *V);
 
   llvm::Value *slot() const { return getArgOperand(0); }
-  MemoryClass memoryClass() const;
+  Mirror mirror() const;
 };
 
 inline constexpr std::array MarkerNames{
     CheckCall::Name,    CheckCall::SuspectName, TargetCheck::Name,
-    RedirectCall::Name, SlotTag::Name,          SlotTag::HeldName};
+    RedirectCall::Name, KeepCall::Name,         SlotTag::Names[0],
+    SlotTag::Names[1],  SlotTag::Names[2]};
 
 /// A quick way to pass over a module that has not been confined.
 bool mayHaveMarkers(const llvm::Module &M);

@@ -32,6 +32,8 @@ void Options::set(StringRef Name, StringRef Value) {
     Stamp = Value;
   else if (Name == "region-size")
     IsBad = Value.getAsInteger(10, RegionSize) || !isPowerOf2_64(RegionSize);
+  else if (Name == "slot-size")
+    IsBad = Value.getAsInteger(10, SlotSize) || !isPowerOf2_64(SlotSize);
   else if (Name == "confinement")
     IsBad = !parse(Value, Confinement);
   else if (Name == "program")
@@ -54,6 +56,7 @@ void Options::set(StringRef Name, StringRef Value) {
     IsBad = !Limits.set(Value);
   else
     IsBad = true;
+  HasArenas = SlotSize != 0;
   if (IsBad)
     reportFatalUsageError("stockade: bad option " + Name + "=" + Value);
 }

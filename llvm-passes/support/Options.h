@@ -23,6 +23,10 @@ struct Options {
   std::string Stamp;
   /// In bytes, a power of two.
   uint64_t RegionSize = abi::DefaultRegionSize;
+  /// The region is divided. Setting `slot-size` says so.
+  bool HasArenas = false;
+  /// In bytes, a power of two. A file of C reads it when the program runs.
+  uint64_t SlotSize = 0;
   abi::Confinement Confinement = abi::Confinement::Check;
   std::string Program;
   /// The command that runs the solver.

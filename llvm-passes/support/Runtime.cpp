@@ -82,10 +82,22 @@ static Value *offsetInRegion(IRBuilderBase &B, Value *Address) {
 void defineFlag(Module &M, StringRef Name) {
   Type *Byte = Type::getInt8Ty(M.getContext());
   GlobalVariable *Flag = M.getOrInsertGlobal(Name, Byte);
+  if (Flag->hasInitializer())
+    return;
   Flag->setInitializer(ConstantInt::get(Byte, 1));
   Flag->setConstant(true);
+  // Several files of C may define it too.
+  Flag->setLinkage(GlobalValue::WeakAnyLinkage);
   Flag->setVisibility(GlobalValue::HiddenVisibility);
   appendToUsed(M, Flag);
+}
+
+void requestMember(Module &M, StringRef Name) {
+  // This leaves the symbol undefined, with nothing that could be optimised
+  // away.
+  std::string Line = (".globl " + Name + "\n").str();
+  if (!StringRef(M.getModuleInlineAsm()).contains(Line))
+    M.appendModuleInlineAsm(Line);
 }
 
 Region::Region(const Module &M, Trust Pointer)
@@ -104,6 +116,17 @@ static Value *isBelow(IRBuilderBase &B, Value *Number, Value *Size) {
   if (auto *Known = dyn_cast<ConstantInt>(Size))
     return B.CreateIsNull(B.CreateLShr(Number, Known->getValue().logBase2()));
   return B.CreateICmpULT(Number, Size);
+}
+
+Value *inSameSlot(IRBuilderBase &B, Value *Left, Value *Right) {
+  // A slot starts at a multiple of its size.
+  Left = B.CreateBitOrPointerCast(Left, B.getInt64Ty());
+  Right = B.CreateBitOrPointerCast(Right, B.getInt64Ty());
+  Value *Differences = B.CreateXor(Left, Right);
+  return isBelow(B, Differences,
+                 isSeparatelyCompiled(moduleOf(B))
+                     ? loadSetting(B, abi::symbol::SlotSize)
+                     : B.getInt64(Options::get().SlotSize));
 }
 
 Value *Region::contains(IRBuilderBase &B, Value *Address) const {

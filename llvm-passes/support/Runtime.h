@@ -36,6 +36,15 @@ llvm::Value *runtimeThreadLocal(llvm::IRBuilderBase &B, llvm::StringRef Name);
 /// Defines a symbol whose mere presence tells the runtime something.
 void defineFlag(llvm::Module &M, llvm::StringRef Name);
 
+/// Has the linker take the member of the runtime's archive that defines \p
+/// Name.
+void requestMember(llvm::Module &M, llvm::StringRef Name);
+
+/// Whether two addresses, pointers or i64, have the same arena if they have
+/// any.
+llvm::Value *inSameSlot(llvm::IRBuilderBase &B, llvm::Value *Left,
+                        llvm::Value *Right);
+
 /// Emits tests against the bounds of the unsafe region. For a suspect pointer
 /// they take in the held space, which follows the region.
 class Region {

@@ -6,10 +6,6 @@ SECTIONS
   .rodata : { *(.rodata .rodata.*) }
   .data.rel.ro : { *(.data.rel.ro .data.rel.ro.*) }
 
-  /* Foreign code calls the unsafe heap, so its variables are unsafe statics. */
-  stockade_data : { *(stockade_data) *unsafe_heap.o(.data .data.*) }
-  stockade_bss : { *(stockade_bss) *unsafe_heap.o(.bss .bss.*) }
-
   /* Permissions and keys apply to whole pages. The program's own safe statics come just before
      these, so the alignment also keeps them apart from their neighbours. */
   stockade_sealed : ALIGN(4096) { *(stockade_sealed) . = ALIGN(4096); }

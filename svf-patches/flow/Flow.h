@@ -77,12 +77,15 @@ struct Statement {
   bool IsOwn = false;
   /// A heap object that comes from mmap, and so is not in the unsafe region.
   bool IsMapping = false;
+  /// The arena for the heap objects of the crate that wrote a call or a Heap,
+  /// or 0 to leave the choice to the caller.
+  uint32_t Arena = 0;
   std::vector<Value> Arguments = {};
   std::vector<Value> Results = {};
 
   void fields(auto &&Visit) {
     Visit(Kind, Target, Source, Offset, Stride, MayLeave, Size, Index, Where,
-          How, IsOwn, IsMapping, Arguments, Results);
+          How, IsOwn, IsMapping, Arena, Arguments, Results);
   }
 };
 

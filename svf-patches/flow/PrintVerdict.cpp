@@ -88,7 +88,10 @@ private:
       return Out << "  " << Verb << ' ' << Spell.site(Form.Function, Where);
     };
     for (const Allocation &Each : Form.Allocations)
-      Start("allocate", Each.Where) << ": " << abi::nameOf(Each.In) << '\n';
+      Start("allocate", Each.Where)
+          << ": " << abi::nameOf(Each.In)
+          << (Each.Arena ? ", arena " + std::to_string(Each.Arena) : "")
+          << '\n';
     for (const Access &Each : Form.Accesses)
       Start("write", Each.Where) << ": " << nameOf(Each.Allowed)
                                  << (Each.IsInRegion ? ", in region\n" : "\n");

@@ -99,7 +99,7 @@ void attributes(Is<Function> auto &Item, auto &&Visit) {
 
 void attributes(Is<Statement> auto &Item, auto &&Visit) {
   auto &[Kind, Target, Source, Offset, Stride, MayLeave, Size, Index, Where,
-         How, IsOwn, IsMapping, Arguments, Results] = Item;
+         How, IsOwn, IsMapping, Arena, Arguments, Results] = Item;
   Visit("offset", Offset, 0);
   Visit("stride", Stride, 0U);
   Visit("may-leave", MayLeave, false);
@@ -109,6 +109,7 @@ void attributes(Is<Statement> auto &Item, auto &&Visit) {
   Visit("how", How, Dispatch::Pointer);
   Visit("own", IsOwn, false);
   Visit("mapping", IsMapping, false);
+  Visit("arena", Arena, 0U);
 }
 
 } // namespace stockade::flow::syntax

@@ -79,8 +79,10 @@ struct Placement {
   bool IsHeap = false;
   Class In = Class::Safe;
   Reason Because;
+  /// As in an Allocation.
+  uint32_t Arena = 0;
 
-  void fields(auto &&Visit) { Visit(Allocation, IsHeap, In, Because); }
+  void fields(auto &&Visit) { Visit(Allocation, IsHeap, In, Because, Arena); }
 };
 
 /// The call at `Where` goes to variant number `Callee`, if its target is that
@@ -97,9 +99,11 @@ struct Redirect {
 struct Allocation {
   Site Where = NoSite;
   Class In = Class::Safe;
+  /// For an unsafe heap object: the innermost choice of its context, or 0.
+  uint32_t Arena = 0;
 
   auto operator<=>(const Allocation &) const = default;
-  void fields(auto &&Visit) { Visit(Where, In); }
+  void fields(auto &&Visit) { Visit(Where, In, Arena); }
 };
 
 /// The site may write or free only these classes.

@@ -70,8 +70,9 @@ private:
     case Op::Heap: {
       ObjectId Object = Heap.addObject(ObjectKind::Variable, S.Size);
       if (S.Where != NoSite)
-        Self.Allocations.push_back(
-            {S.Where, Object, S.Kind == Op::Heap, S.IsMapping});
+        Self.Allocations.push_back({S.Where, Object, S.Kind == Op::Heap,
+                                    S.IsMapping,
+                                    S.Kind == Op::Heap ? Self.arenaAt(S) : 0});
       return Pointers::one(Heap.addressOf(Object));
     }
     case Op::Global:

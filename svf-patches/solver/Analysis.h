@@ -22,6 +22,7 @@ struct Instance {
     ObjectId Object;
     bool IsHeap;
     bool IsMapping;
+    uint32_t Arena;
   };
   struct Use {
     flow::Site Where;
@@ -46,11 +47,17 @@ struct Instance {
   unsigned Dispatches = 0;
   /// One of those calls is in the user's own code.
   bool IsOwn = false;
+  /// That of the innermost of those calls which has chosen one.
+  uint32_t Arena = 0;
   std::vector<Allocation> Allocations = {};
   std::vector<Use> Writes = {}, Marks = {}, Demands = {};
   std::vector<Call> Calls = {};
   std::vector<Crossing> Crossings = {};
   std::vector<flow::IndirectCall> IndirectCalls = {};
+
+  uint32_t arenaAt(const flow::Statement &S) const {
+    return S.Arena ? S.Arena : Arena;
+  }
 };
 
 class Analysis {

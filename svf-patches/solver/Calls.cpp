@@ -62,7 +62,8 @@ void Analysis::call(InstanceId Caller, const Statement &S, uint32_t Callee,
   Instances.push_back({Callee,
                        {{Caller, S.Where}},
                        From.Dispatches + (S.Kind == Op::Dispatch),
-                       From.IsOwn || S.IsOwn});
+                       From.IsOwn || S.IsOwn,
+                       From.arenaAt(S)});
   interpret(Id, Ends);
 }
 

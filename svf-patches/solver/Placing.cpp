@@ -163,6 +163,7 @@ Placement Placing::placement(ObjectId Id) const {
   const Instance *Owner = &Solved.Instances[Entry->second.first];
   Result.Allocation = {Owner->Function, Entry->second.second.Where};
   Result.IsHeap = Entry->second.second.IsHeap;
+  Result.Arena = Entry->second.second.Arena;
   const Reason &Because = Reasons[Id];
   if (Point Goal =
           Because.Origin.Where == NoSite ? Because.Use : Because.Origin;

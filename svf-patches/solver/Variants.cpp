@@ -37,7 +37,8 @@ static Variant describe(const Analysis &Solved, const Placing &Placed,
   Variant Form{.Function = Self.Function, .Accesses = Placed.accesses(Id)};
   for (const Instance::Allocation &Each : Self.Allocations)
     if (Class In = Placed.classOf(Each.Object); In != Class::Safe)
-      Form.Allocations.push_back({Each.Where, In});
+      Form.Allocations.push_back(
+          {Each.Where, In, In == Class::Unsafe ? Each.Arena : 0});
   Form.Allocations = sortedSet(std::move(Form.Allocations));
   for (const IndirectCall &Each : Self.IndirectCalls)
     if (Each.Where != NoSite)

@@ -196,7 +196,7 @@ def test_verify_accepts_the_program(reported: Workspace) -> None:
         ("bc", r"(@stockade\.check\(ptr %[^,]+, i64) 8,", r"\1 7,", "`getentropy`"),
         ("bc", *WITHOUT_GATE),
         ("final.bc", r"call preserve_allcc void @__stockade_check_slow\(.*", "", CANVAS_WRITE),
-        ("final.bc", r"(lshr i64 %\S+,) 36", r"\1 37", CANVAS_WRITE),
+        ("final.bc", r"(lshr i64 %\S+,) 41", r"\1 42", CANVAS_WRITE),
         ("final.bc", *WITHOUT_GATE),
     ],
     ids=["no checks", "short check", "no gate", "no cold path", "wide test", "no gate at last"],

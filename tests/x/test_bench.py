@@ -109,7 +109,7 @@ def test_every_program_has_a_source_file() -> None:
 
 
 def test_callgrind_counts_become_shares() -> None:
-    calls = [("safe_mi_malloc", 2), ("f", 10), ("__stockade_unsafe_alloc", 1), ("g", 5)]
+    calls = [("safe_mi_malloc", 2), ("f", 10), ("__stockade_arena4_alloc", 1), ("g", 5)]
     text = "".join(f"cfn={name}\ncalls={count} 0\n0 1\n" for name, count in [*calls, calls[0]])
     profile = Profile.parse(text + "totals: 1234\n")
     assert (profile.instructions, profile.safe_heap_share()) == (1234, 0.8)

@@ -1,13 +1,15 @@
-"""The runtime: runtime/core and three copies of mimalloc, built with domains and without.
+"""The runtime: runtime/core and its copies of mimalloc, built with domains and without.
 
 Each build is one member of an archive, and the passes leave an undefined symbol in the program that
 only one of them defines. All that they share would also make the linker take the first member, so
-`runtime.o` comes before the archive and gives those names weak definitions.
+`runtime.o` comes before the archive and gives those names weak definitions. Each arena's heap is
+a further member, which the passes ask for in the same way.
 """
 
 import json
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from . import abi, files, passes, released, system, workspace
 from .config import ROOT, settings, target
@@ -19,7 +21,7 @@ SOURCE = ROOT / "runtime/core"
 #: It lies beside std, where rustc has every linker look.
 ARCHIVE = "libstockade_runtime.a"
 
-#: What runtime/core/src/memory/heap.rs calls. The rest of mimalloc is left out.
+#: What runtime/core/src/memory calls. The rest of mimalloc is left out.
 HEAP_EXPORTS = (
     *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc"),
     *("mi_free", "mi_usable_size", "mi_collect", "mi_option_set", "_mi_auto_process_init"),
@@ -34,6 +36,9 @@ SYSTEM_CALLS = ("mmap", "munmap", "mprotect", "madvise", "syscall", "prctl")
 KEYED_IMPORTS = (*SYSTEM_CALLS, "pthread_key_create", "pthread_atfork")
 HEAP_IMPORTS = {"safe": KEYED_IMPORTS, "held": KEYED_IMPORTS, "unsafe": SYSTEM_CALLS}
 CHECKED_HEAPS = ("held", "unsafe")
+#: As in sections.ld.
+CODE_SECTION = "stockade_runtime"
+WORD = 8
 HEAP_OPTIONS = {
     "NDEBUG": 1,
     "MI_DEBUG": 0,
@@ -75,12 +80,16 @@ def mimalloc_source() -> Path:
 
 
 def compile_heap(bitcode: Path, name: str, out: Path, *flags: Word) -> None:
-    """Compile one copy of mimalloc, whose symbols start with `name`."""
     env = clean_environment() | {"STOCKADE_CONFINE_C": f"{name}-heap", "STOCKADE_STRIP_LINES": "1"}
     run(system.llvm_tool("clang"), *C_FLAGS, *flags, "-c", bitcode, "-o", out, env=env)
+
+
+def copy_heap(heap: Path, name: str, prefix: str, out: Path, *flags: str) -> Path:
+    """Copy the heap called `name`, and start its symbols with `prefix`."""
     symbols = (*HEAP_EXPORTS, *HEAP_IMPORTS[name])
-    renames = [f"--redefine-sym={symbol}={name}_{symbol}" for symbol in symbols]
-    run(system.llvm_tool("llvm-objcopy"), *renames, out)
+    renames = [f"--redefine-sym={symbol}={prefix}_{symbol}" for symbol in symbols]
+    run(system.llvm_tool("llvm-objcopy"), *renames, *flags, heap / f"{name}_heap.o", out)
+    return out
 
 
 @cache
@@ -122,8 +131,34 @@ def checked_heap(name: str) -> Product:
     return Product(f"{name}-heap", f"Build the {name} heap", 15, [], make, needs)
 
 
+def shared_facts() -> dict[str, Any]:
+    return dict(json.loads((abi.product().path / "abi.json").read_text()))
+
+
 def symbol(key: str) -> str:
-    return str(json.loads((abi.product().path / "abi.json").read_text())["symbol"][key])
+    return str(shared_facts()["symbol"][key])
+
+
+def arena_prefix(number: int) -> str:
+    return f"{symbol('arena_prefix')}{number}"
+
+
+def arena_heap(number: int, folder: Path) -> Path:
+    """The copy of the unsafe heap whose checks take this arena for the whole region."""
+    narrowed = {
+        symbol("region_base"): f"{arena_prefix(number)}_base",
+        symbol("region_size"): symbol("slot_size"),
+        symbol("check_slow"): symbol("check_heap"),
+    }
+    flags = [
+        *(f"--redefine-sym={old}={new}" for old, new in narrowed.items()),
+        *(f"--rename-section={name}={CODE_SECTION}" for name in (".text", ".text.unlikely.")),
+        # It writes its thread-locals only by name, and the list is searched for many a write.
+        f"--remove-section={shared_facts()['section']['unsafe_tls']}",
+        f"--add-symbol={symbol('uses_arena_prefix')}{number}=.rodata:0,global,hidden",
+    ]
+    heap, out = checked_heap("unsafe").path, folder / f"arena{number}.o"
+    return copy_heap(heap, "unsafe", arena_prefix(number), out, *flags)
 
 
 def combine(objects: list[Path], interposed: list[str], out: Path, *flags: str) -> None:
@@ -136,7 +171,9 @@ def combine(objects: list[Path], interposed: list[str], out: Path, *flags: str) 
     hide = f"--set-symbol-visibility={own}=hidden"
     # The combined constants inherit the flags of strings, which would invite merging.
     plain = "--set-section-flags=.rodata=alloc,load,readonly,data"
-    run(objcopy, "--wildcard", *keep, hide, plain, "--strip-debug", out)
+    # Only the first arena's heap is in every program.
+    optional = f"--weaken-symbol={symbol('arena_prefix')}[1-9]*_mi_*"
+    run(objcopy, "--wildcard", *keep, hide, plain, optional, "--strip-debug", out)
     # gdb ends a backtrace that moves to a lower stack, except in a function with this name.
     gates = ("forward_gate_with_keys", "forward_gate_without_keys")
     run(objcopy, *(f"--redefine-sym={gate}=__morestack" for gate in gates), out)
@@ -146,13 +183,18 @@ def build(out: Path, *, has_domains: bool) -> None:
     features = [] if has_domains else ["--no-default-features"]
     command = ("build", "--profile=runtime", "--locked", *features)
     run(released.cargo(), *command, cwd=SOURCE, env=environment())
+    heaps = files.fresh(work_dir("runtime") / "heaps")
     objects = [
         work_dir("runtime") / "runtime/libstockade_runtime.a",
-        mimalloc().path / "safe_heap.o",
-        *(checked_heap(name).path / f"{name}_heap.o" for name in CHECKED_HEAPS),
+        copy_heap(mimalloc().path, "safe", "safe", heaps / "safe_heap.o"),
+        copy_heap(checked_heap("held").path, "held", "held", heaps / "held_heap.o"),
+    ]
+    bases = [
+        f"--defsym={arena_prefix(number)}_base={symbol('slot_bases')}+{WORD * number}"
+        for number in shared_facts()["heap_arenas"]
     ]
     alias = [] if has_domains else [f"--defsym={symbol('safe_malloc')}=safe_mi_malloc"]
-    combine(objects, table.read().hooks, out, *alias)
+    combine(objects, table.read().hooks, out, *bases, *alias)
 
 
 def exported(built: Path) -> dict[str, str]:
@@ -182,8 +224,9 @@ def product() -> Product:
         plain, with_domains = members / "plain.o", members / "with_domains.o"
         build(plain, has_domains=False)
         build(with_domains, has_domains=True)
+        heaps = [arena_heap(number, members) for number in shared_facts()["heap_arenas"]]
         archive = files.fresh(out / "lib/rustlib" / target() / "lib") / ARCHIVE
-        run(system.llvm_tool("llvm-ar"), "rcsD", archive, plain, with_domains)
+        run(system.llvm_tool("llvm-ar"), "rcsD", archive, plain, with_domains, *heaps)
         # Without these, a linker exports a hook only if a library on its command line names it.
         exports = [f"-Wl,--export-dynamic-symbol={name}" for name in table.read().hooks]
         files.write(out / "lib/stockade/link-args", "\n".join([f"-l:{ARCHIVE}", *exports, ""]))

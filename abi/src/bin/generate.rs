@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 use std::{env, fs, io};
 
+use stockade_abi::arenas::{Arena, GAP, POINTER_ALIGNMENT};
 use stockade_abi::calls::{ABI_TAG_DISTANCE, C_TAG, SIGNATURE_TAG_DISTANCE};
 use stockade_abi::layout::{DEFAULT_REGION_SIZE, GUARD};
 use stockade_abi::marks::{ATTRIBUTES, MARKERS, Mark};
@@ -12,7 +13,9 @@ use stockade_abi::stamp::Confinement;
 use stockade_abi::symbols::SYMBOLS;
 use stockade_abi::{Access, Class, Enumeration, Name, SUSPECT_ACCESS};
 
-const NUMBERS: [(&str, usize); 6] = [
+const NUMBERS: [(&str, usize); 8] = [
+    ("arena_gap", GAP),
+    ("pointer_alignment", POINTER_ALIGNMENT),
     ("suspect_access", SUSPECT_ACCESS as usize),
     ("signature_tag_distance", SIGNATURE_TAG_DISTANCE),
     ("abi_tag_distance", ABI_TAG_DISTANCE),
@@ -42,6 +45,7 @@ fn header() -> String {
     });
     let enumerations = [
         enumeration::<Class>("Class"),
+        enumeration::<Arena>("Arena"),
         enumeration::<Access>("Access"),
         enumeration::<Confinement>("Confinement"),
         enumeration::<Mark>("Mark"),
@@ -87,7 +91,9 @@ fn json() -> String {
         });
         format!("{group:?}: {{{pairs}}}")
     });
-    format!("{{{numbers}, {names}}}\n")
+    let with_heap = Arena::ALL.iter().filter(|arena| arena.has_heap());
+    let heaps: Vec<u8> = with_heap.map(|&arena| arena as u8).collect();
+    format!("{{{numbers}, {names}, \"heap_arenas\": {heaps:?}}}\n")
 }
 
 fn join<T>(items: &[T], separator: &str, show: impl Fn(&T) -> String) -> String {

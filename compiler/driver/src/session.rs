@@ -15,6 +15,7 @@ use rustc_session::config::{
 };
 use rustc_span::def_id::LOCAL_CRATE;
 use stockade_abi::Enumeration;
+use stockade_abi::arenas::Division;
 use stockade_policy::Policy;
 
 use self::library::Library;
@@ -170,15 +171,19 @@ fn check_isolable(tcx: TyCtxt<'_>) {
 }
 
 fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, String)> {
+    let division = Division::new(policy.region_size as usize, policy.confinement);
     let mut options = vec![
         ("stamp", policy.stamp(&toolchain::build_id())),
-        ("region-size", policy.region_size.to_string()),
+        ("region-size", division.region_size().to_string()),
         ("confinement", policy.confinement.name().to_string()),
         ("program", tcx.crate_name(LOCAL_CRATE).to_string()),
         ("solver", toolchain::file("solver").display().to_string()),
         ("min-safe-percent", policy.min_safe_percent.to_string()),
         ("check-analysis", policy::checks_analysis().to_string()),
     ];
+    if division.has_arenas() {
+        options.push(("slot-size", division.slot_size.to_string()));
+    }
     options.extend(policy::report_path(tcx).map(|path| ("report", path)));
     options.extend(policy::thresholds().map(|list| ("thresholds", list)));
     options.extend(policy.budget.map(|steps| ("budget", steps.to_string())));

@@ -18,15 +18,21 @@
 
 const uintptr_t region_base DEFINES(STOCKADE_REGION_BASE) = 0;
 const size_t region_size DEFINES(STOCKADE_REGION_SIZE) = (size_t)1 << 63;
+const size_t slot_size DEFINES(STOCKADE_SLOT_SIZE) = SIZE_MAX;
 PER_THREAD const void *libc_site DEFINES(STOCKADE_LIBC_SITE) = nullptr;
 PER_THREAD uintptr_t stack_start DEFINES(STOCKADE_STACK_START) = 0;
 PER_THREAD size_t stack_size DEFINES(STOCKADE_STACK_SIZE) = SIZE_MAX;
 PER_THREAD void *stack_mirror DEFINES(STOCKADE_STACK_MIRROR) = nullptr;
+PER_THREAD void *data_mirror DEFINES(STOCKADE_STACK_DATA_MIRROR) = nullptr;
 
 KEEPS_REGISTERS void check_slow(void *address, size_t length, const void *site)
     DEFINES(STOCKADE_CHECK_SLOW);
 KEEPS_REGISTERS void check_call(void *target, const void *tags,
                                 const void *site) DEFINES(STOCKADE_CHECK_CALL);
+KEEPS_REGISTERS void check_arena(void *base, void *address, const void *site)
+    DEFINES(STOCKADE_CHECK_ARENA);
+KEEPS_REGISTERS void *keep_in_arena(void *base, void *address)
+    DEFINES(STOCKADE_KEEP_IN_ARENA);
 void check_free(void *block, const void *site) DEFINES(STOCKADE_CHECK_FREE);
 void check_iovec(void *vector, size_t count, const void *site)
     DEFINES(STOCKADE_CHECK_IOVEC);
@@ -43,6 +49,8 @@ KEEPS_REGISTERS void *find_mirror(void *place, size_t size)
 
 void check_slow(void *, size_t, const void *) {}
 void check_call(void *, const void *, const void *) {}
+void check_arena(void *, void *, const void *) {}
+void *keep_in_arena(void *, void *address) { return address; }
 void check_free(void *, const void *) {}
 void check_iovec(void *, size_t, const void *) {}
 void check_msghdr(void *, const void *) {}

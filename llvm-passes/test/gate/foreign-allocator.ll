@@ -2,7 +2,7 @@
 ; RUN: sed s/@pool_allocate/@malloc/ %s | %opt -passes=stockade-gate \
 ; RUN:   | FileCheck %s --check-prefix=LIBC --implicit-check-not=foreign_allocator
 
-; CHECK: @__stockade_foreign_allocator = hidden constant
+; CHECK: @__stockade_foreign_allocator = weak hidden constant
 ; CHECK-LABEL: define ptr @allocate(
 ; LIBC: call ptr @malloc(
 define ptr @allocate(i64 %size) "stockade-in-allocator" {

@@ -2,8 +2,8 @@
 ; is told that the program has them.
 ; RUN: %opt -passes=stockade-relocate,stockade-lower %s | FileCheck %s
 
-; CHECK: @__stockade_has_held_heap = hidden constant
-; CHECK: @__stockade_has_held_slots = hidden constant
+; CHECK: @__stockade_has_held_heap = weak hidden constant
+; CHECK: @__stockade_has_held_slots = weak hidden constant
 @counter = internal global i64 0, !stockade.class !{!"held"}
 
 ; CHECK: %slot = getelementptr i8, ptr %unsafe.frame

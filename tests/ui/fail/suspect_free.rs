@@ -1,5 +1,4 @@
 //! Dropping a box whose pointer an overflow has changed would free the victim.
-//@error-in-other-file: not in the held or unsafe heap
 
 use std::hint::black_box;
 
@@ -15,7 +14,7 @@ fn main() {
     let mut session = black_box(Box::new(Session { name, reply }));
     let address = victim::address(secret.as_ptr());
     buggy::put(&mut session.name, black_box(1), address);
-    black_box(&mut session).reply = None;
+    black_box(&mut session).reply = None; //~ ERROR: not in the held or unsafe heap
     black_box(vec![0x11u8; victim::SIZE]);
     victim::check(&secret)
 }

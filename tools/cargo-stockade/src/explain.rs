@@ -164,7 +164,13 @@ fn chain(object: &Moved) -> Group<'static> {
     for same_line in steps.chunk_by(|(a, _), (b, _)| (&a.file, a.line) == (&b.file, b.line)) {
         group = quote(group, same_line);
     }
-    group.element(Level::NOTE.message(object.reason()))
+    let notes = [Some(object.reason()), object.whereabouts()];
+    group.elements(
+        notes
+            .into_iter()
+            .flatten()
+            .map(|it| Level::NOTE.message(it)),
+    )
 }
 
 /// Adds one line of source with its labels, or only its position if it cannot be read.

@@ -5,6 +5,8 @@ use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use stockade_abi::Enumeration;
+use stockade_abi::arenas::Arena;
 
 use crate::source;
 
@@ -64,6 +66,8 @@ pub struct Object {
     pub cause: Option<Cause>,
     /// A suspect pointer may write it, at `used`.
     pub held: bool,
+    /// Where it is if it is unsafe: an arena, or the first of a pair. A static has none.
+    pub arena: Option<String>,
     /// The symbol of the function that is to blame, if one is.
     pub within: String,
     /// The calls that carry it from its allocation to `origin`, or else to `used`.
@@ -95,6 +99,7 @@ pub struct Moved {
     #[serde(rename = "crate")]
     pub krate: String,
     pub cause: Cause,
+    pub arena: Option<String>,
     /// The function to blame where no line is.
     pub within: Option<String>,
     pub chain: Vec<Step>,
@@ -201,6 +206,7 @@ impl Facts {
             name: demangle(&object.symbol),
             krate: self.owner(object),
             cause,
+            arena: object.arena.clone(),
             within,
             chain,
         })
@@ -255,6 +261,16 @@ impl Moved {
             Some(function) => format!("{reason}, in `{function}`"),
             None => reason.into(),
         }
+    }
+
+    pub fn whereabouts(&self) -> Option<String> {
+        let arena = self.arena.as_deref()?;
+        Some(match arena == Arena::C.name() {
+            true => format!("it is in the arena `{arena}`"),
+            false => {
+                format!("it is in the arena `{arena}`, or in `{arena}-data` if it is plain data")
+            }
+        })
     }
 
     pub fn title(&self) -> String {

@@ -12,18 +12,11 @@ from ..shell import capture
 from .timing import Side, environment
 
 ATTEMPTS = 50
-ALLOCATING = ("calloc", "memalign", "aligned_alloc", "posix_memalign")
+ALLOCATING = "malloc|calloc|memalign|aligned_alloc|posix_memalign|alloc|alloc_zeroed"
 #: Each way to the safe heap's `malloc` ends in one function, which has two names.
 #: That holds for a program without domains or vaults, as the counted ones are.
-SAFE_HEAP = [
-    *("safe_mi_malloc", "__stockade_safe_malloc"),
-    *(f"__stockade_safe_{name}" for name in ALLOCATING),
-]
-UNSAFE_HEAP = [
-    "malloc",
-    *ALLOCATING,
-    *("__stockade_unsafe_alloc", "__stockade_unsafe_alloc_zeroed"),
-]
+SAFE_HEAP = re.compile(rf"safe_mi_malloc|__stockade_(safe|held)_({ALLOCATING})")
+UNSAFE_HEAP = re.compile(rf"(__stockade_(unsafe|arena\d+)_)?({ALLOCATING})")
 
 
 def _share(safe: int, unsafe: int) -> float | None:
@@ -45,7 +38,11 @@ class Profile:
         return Profile(int(re.findall(r"^totals: (\d+)", text, re.MULTILINE)[0]), calls)
 
     def safe_heap_share(self) -> float | None:
-        return _share(*(sum(self.calls[it] for it in names) for names in (SAFE_HEAP, UNSAFE_HEAP)))
+        safe, unsafe = (
+            sum(count for name, count in self.calls.items() if heap.fullmatch(name))
+            for heap in (SAFE_HEAP, UNSAFE_HEAP)
+        )
+        return _share(safe, unsafe)
 
     def safe_stack_share(self, slots: dict[str, list[int]]) -> float | None:
         """Each call of a function allocates all of its slots."""

@@ -5,6 +5,7 @@
 //! `__stockade_checked_NAME`, which checks and then does the work. `pthread_cancel` unwinds through
 //! stand-ins without running destructors, so they hold nothing that needs one while libc runs.
 
+mod arena;
 mod arguments;
 pub mod call;
 mod counts;

@@ -18,7 +18,7 @@ static LAST_ADMITTED: Cell<(Span, Option<&'static Site>)> = Cell::new((Span::EMP
 /// `check_slow(address, length, site)`, which keeps every register but `r11`.
 #[unsafe(naked)]
 #[unsafe(export_name = symbol!(check_slow))]
-unsafe extern "C" fn check_slow() {
+pub unsafe extern "C" fn check_slow() {
     naked_asm!(
         ".cfi_startproc",
         // A global allocator in C is trusted, but has checks if it was built from source.

@@ -230,7 +230,7 @@ extern "C" fn begin() -> ! {
     let buffer = instance.buffer.get();
     OWN_OFFSET.set(instance.offset());
     report::REPORT.set(buffer.start);
-    threads::mirror::assign(instance.stack.get().end, instance.mirror.get(), None);
+    threads::mirror::assign(instance.stack.get().end, instance.mirror.get(), [None; 2]);
     locals::start();
     if let Some(entry) = instance.entry.get() {
         // SAFETY: whatever it does, it can write only the guest's memory.

@@ -30,6 +30,7 @@ use diversion::Divertible;
 pub type SafeHeap = Divertible<heap::SafeHeap>;
 pub type HeldHeap = Divertible<heap::HeldHeap>;
 pub type UnsafeHeap = Divertible<heap::UnsafeHeap>;
+pub type ArenaHeap<const ARENA: usize> = Divertible<heap::ArenaHeap<ARENA>>;
 
 /// Everything by which the lower layers reach this one.
 pub fn install(startup: &Startup) {

@@ -4,7 +4,7 @@
 use super::next;
 use crate::system::print::c_text;
 use crate::system::{guest, keys};
-use core::ffi::{c_char, c_int, c_uint};
+use core::ffi::{c_char, c_uint};
 use core::fmt;
 use stockade_abi::fault::FaultKind;
 
@@ -42,19 +42,5 @@ unsafe extern "C" fn __assert_fail(
             c_text(assertion).unwrap_or_default()
         ));
         next::__assert_fail()(assertion, file, line, function)
-    }
-}
-
-/// A guest is discarded without running any of its code, so its destructors need no list.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __cxa_thread_atexit_impl(
-    destructor: usize,
-    object: usize,
-    owner: usize,
-) -> c_int {
-    match keys::in_domain() {
-        true => 0,
-        // SAFETY: the same contract.
-        false => unsafe { next::__cxa_thread_atexit_impl()(destructor, object, owner) },
     }
 }

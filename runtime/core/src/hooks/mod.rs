@@ -6,6 +6,7 @@
 mod contexts;
 mod cookies;
 mod credentials;
+pub mod destructors;
 mod endings;
 mod files;
 mod jumps;

@@ -1,9 +1,11 @@
 //! The operating system as each copy of mimalloc sees it: one space, and nothing outside it.
 //!
-//! The held and the unsafe heap's arguments come from metadata that a bug can rewrite, so all are checked.
+//! The held and unsafe heaps' arguments come from metadata that a bug can rewrite, so all are checked.
 
+use super::mimalloc::{self, ARENA_EAGER_COMMIT, WITH_OVERCOMMIT, for_rust_arenas};
 use super::preparation::prepare;
-use super::space::Space;
+use super::reservation;
+use super::space::{Space, slot_of};
 use crate::system::keys;
 use crate::system::layout::{KIB, MIB};
 use crate::system::lock::{Locked, lock};
@@ -12,6 +14,7 @@ use crate::system::report::Violation;
 use crate::system::sys::{self, Outcome, to_libc};
 use core::ffi::{c_int, c_long, c_void};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use stockade_abi::{Class, symbol};
 
 /// The alignments that mimalloc wants. It would otherwise map again and trim.
 pub const ARENA_ALIGNMENT: usize = 32 * MIB;
@@ -39,7 +42,19 @@ unsafe fn map(space: Space, at: usize, length: usize, protection: c_int, flags: 
     } else {
         ARENA_ALIGNMENT
     };
-    map_fresh(space, size, align, protection).map(|span| span.start)
+    let span = map_fresh(space, size, align, protection)?;
+    if protection == libc::PROT_NONE && size >= ARENA_ALIGNMENT {
+        commit_later_mappings_at_once(space, span);
+    }
+    Ok(span.start)
+}
+
+/// A system call for each page would slow a large heap down. See `heap::start`.
+fn commit_later_mappings_at_once(space: Space, mapped: Span) {
+    if space.class() == Class::Unsafe && !reservation::is_given_up() {
+        let copy = &mimalloc::UNSAFE[slot_of(mapped.start)];
+        (copy.set_option)(ARENA_EAGER_COMMIT, WITH_OVERCOMMIT);
+    }
 }
 
 /// Pages without access are only set aside, so that no limit counts them.
@@ -93,7 +108,7 @@ unsafe fn system_call(space: Space, number: c_long, arguments: [usize; 5]) -> Ou
 }
 
 macro_rules! system {
-    ($space:expr, $prefix:literal) => {
+    ($space:expr, $prefix:expr) => {
         const _: () = {
             #[unsafe(export_name = concat!($prefix, "mmap"))]
             unsafe extern "C" fn mmap(
@@ -151,7 +166,16 @@ macro_rules! system {
 
 system!(Space::SAFE, "safe_");
 system!(Space::HELD, "held_");
-system!(Space::UNSAFE, "unsafe_");
+macro_rules! arena_system {
+    ($number:literal) => {
+        system!(
+            Space::arena($number),
+            concat!(symbol!(arena_prefix), $number, "_")
+        );
+    };
+}
+arena_system!(0);
+for_rust_arenas!(arena_system);
 
 /// For a heap whose memory has the protection key.
 macro_rules! keyed_handlers {

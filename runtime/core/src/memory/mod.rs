@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! safe space      safe heap | safe stacks | ...                 keyed, refused by checks
-//! unsafe region   guard | unsafe heap | stack mirrors | ... | guard
+//! unsafe region   guard | C's heap | gap | stack mirrors | gap | Rust's unsafe heaps | ... | guard
 //! held space      held heap | held mirrors | ... | guard        keyed, open to suspect pointers
 //! executable      code, GOT | sealed state | safe and held statics (keyed) | unsafe statics | C's data
 //! native stacks   the frames of foreign code, then thread-local storage
@@ -18,6 +18,7 @@ pub mod heap;
 mod heap_system;
 pub mod image;
 pub mod library_tables;
+pub mod mimalloc;
 pub mod ownership;
 pub mod preparation;
 pub mod protection;

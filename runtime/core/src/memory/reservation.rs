@@ -28,6 +28,11 @@ pub fn is_given_up() -> bool {
     IS_GIVEN_UP.load(Relaxed)
 }
 
+pub fn is_vacant(span: Span) -> bool {
+    let _access = keys::open();
+    VACANT.covers(span)
+}
+
 /// Sets `size` bytes aside, with a guard on each side.
 pub fn reserve(size: usize, align: usize, locked: &Locked) -> Option<Span> {
     if is_limited() {

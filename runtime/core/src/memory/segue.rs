@@ -13,7 +13,7 @@ const ARCH_SET_GS: usize = 0x1001;
 /// Must run before anything is allocated, and before there is a second thread.
 pub fn prepare_region() {
     let region = space::region();
-    if POLICY.redirects {
+    if POLICY.redirects && !POLICY.division.has_arenas() {
         // One redirected address serves the writes near it. It must not lie outside the region
         // while they lie inside, so no object may be near an edge.
         for edge in [region.start, region.end - GUARD] {

@@ -1,6 +1,7 @@
 //! The reserved ranges from which heaps and stacks take their pages. An address never changes its
 //! class, since nothing else is ever mapped in them.
 //!
+//! The unsafe region is a row of slots, each with an arena in its middle and unused gaps at its ends.
 //! The held space follows the unsafe region's upper guard. The two are the *suspect range*, so one
 //! comparison checks a suspect pointer.
 
@@ -13,9 +14,10 @@ use crate::system::ranges::{RangeSet, Span};
 use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::{self, Outcome};
 use core::ffi::c_int;
-use stockade_abi::Class;
+use stockade_abi::arenas::{Arena, SLOTS};
 use stockade_abi::layout::GUARD;
 use stockade_abi::symbol;
+use stockade_abi::{Class, Enumeration};
 
 sealed! {
     #[unsafe(export_name = symbol!(region_base))]
@@ -24,11 +26,17 @@ sealed! {
     pub static REGION_SIZE: usize = 0;
     #[unsafe(export_name = symbol!(suspect_range_size))]
     pub static SUSPECT_RANGE_SIZE: usize = 0;
+    #[unsafe(export_name = symbol!(slot_size))]
+    pub static SLOT_SIZE: usize = 0;
+    pub static SLOT_BITS: u32 = 0;
+    /// The unsafe heaps test their own writes against these.
+    #[unsafe(export_name = symbol!(slot_bases))]
+    static SLOT_BASES: [usize; SLOTS] = [0; _];
     pub static SAFE_SPACE: Span = Span::EMPTY;
     /// The part of the region that is set aside for vaults, in a program that has any.
     pub static VAULT_SPACE: Span = Span::EMPTY;
     /// Where each space is filled from. A base that is aligned to its size has few random bits.
-    static ORIGINS: [usize; 3] = [0; 3];
+    static ORIGINS: [usize; SPACES] = [0; _];
 }
 
 pub const LARGEST_SAFE_SPACE: usize = 2048 * GIB;
@@ -36,9 +44,11 @@ const SMALLEST_SAFE_SPACE: usize = 128 * MIB;
 const USUAL_SUSPECT_RANGE: usize = 1024 * GIB;
 const LARGEST_VAULT_SPACE: usize = 4 * GIB;
 
-/// The range from which a class of memory takes its pages.
+const SPACES: usize = SLOTS + 2;
+
+/// The range from which an arena, or a class without arenas, takes its pages.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Space(Class);
+pub struct Space(usize);
 
 pub fn region() -> Span {
     Span::new(*REGION_BASE, *REGION_BASE + *REGION_SIZE)
@@ -68,6 +78,37 @@ pub fn in_region(address: usize) -> bool {
     address.wrapping_sub(*REGION_BASE) < *REGION_SIZE
 }
 
+/// Any address that is in no space counts as safe.
+#[inline(always)]
+pub fn class_of(address: usize) -> Class {
+    match address.wrapping_sub(*REGION_BASE) {
+        offset if offset >= *SUSPECT_RANGE_SIZE => Class::Safe,
+        offset if offset < *REGION_SIZE => Class::Unsafe,
+        _ => Class::Held,
+    }
+}
+
+/// For an address in the region.
+#[inline(always)]
+pub fn slot_of(address: usize) -> usize {
+    address.wrapping_sub(*REGION_BASE) >> *SLOT_BITS
+}
+
+/// `None` outside the region, and in its gaps.
+pub fn arena_of(address: usize) -> Option<Arena> {
+    let arena = Arena::numbered(slot_of(address)).filter(|_| in_region(address))?;
+    let bounds = Space::arena(arena as usize).bounds();
+    bounds.contains(address).then_some(arena)
+}
+
+/// The arenas that the policy provides.
+pub fn arenas() -> &'static [Arena] {
+    match POLICY.division.has_arenas() {
+        true => Arena::ALL,
+        false => &[Arena::C],
+    }
+}
+
 /// The safe heap is never used as a stack, so any address in the safe space will do.
 #[inline(always)]
 pub fn on_safe_stack() -> bool {
@@ -75,34 +116,56 @@ pub fn on_safe_stack() -> bool {
 }
 
 pub fn reserve(startup: &Startup) {
-    let (size, locked) = (POLICY.region_size, lock());
+    let (division, locked) = (POLICY.division, lock());
+    let size = division.region_size();
+    // A mask keeps the low bits of an address, and a test of its arena looks at the high ones.
+    let align = if POLICY.redirects {
+        size
+    } else {
+        division.slot_size
+    };
     let halvings = |largest: usize, smallest: usize| {
         let sizes = (0..usize::BITS).map(move |count| largest >> count);
         sizes.take_while(move |&size| size >= smallest)
     };
     let range = halvings(USUAL_SUSPECT_RANGE.max(2 * size), 2 * size)
-        .find_map(|whole| reservation::reserve(whole, size, &locked))
-        .unwrap_or_else(|| cannot_reserve(size));
+        .find_map(|whole| reservation::reserve(whole, align, &locked))
+        .or_else(|| {
+            // Emulators such as valgrind cannot map this much, but let the program choose addresses.
+            reservation::give_up(&locked);
+            reservation::reserve(2 * size, align, &locked)
+        })
+        .unwrap_or_else(|| cannot_reserve(division.arena_size));
     REGION_BASE.set(range.start, startup);
     REGION_SIZE.set(size, startup);
     SUSPECT_RANGE_SIZE.set(range.len(), startup);
+    SLOT_SIZE.set(division.slot_size, startup);
+    SLOT_BITS.set(division.slot_size.ilog2(), startup);
+    let base = |slot| range.start + slot * division.slot_size % size;
+    SLOT_BASES.set(core::array::from_fn(base), startup);
 
     let safe = halvings(LARGEST_SAFE_SPACE, SMALLEST_SAFE_SPACE)
         .find_map(|size| reservation::reserve(size, size, &locked));
-    SAFE_SPACE.set(safe.unwrap_or_else(|| cannot_reserve(size)), startup);
+    SAFE_SPACE.set(
+        safe.unwrap_or_else(|| cannot_reserve(division.arena_size)),
+        startup,
+    );
 
-    let spaces = [Space::SAFE, Space::HELD, Space::UNSAFE];
-    let origin = |bounds: Span| bounds.start + sys::random() % (bounds.len() / 8);
-    ORIGINS.set(spaces.map(|space| origin(space.bounds())), startup);
-    for space in spaces {
-        space.add_free(space.bounds(), &locked);
+    let unsafe_spaces = arenas().iter().map(|&arena| Space::arena(arena as usize));
+    let mut origins = [0; SPACES];
+    for space in unsafe_spaces.chain([Space::SAFE, Space::HELD]) {
+        let bounds = space.bounds();
+        origins[space.0] = bounds.start + sys::random() % (bounds.len() / 8);
+        space.add_free(bounds, &locked);
     }
+    ORIGINS.set(origins, startup);
 }
 
-/// Takes the vaults' part from the end of the region, which the heap reaches last.
+/// Takes the vaults' part from the end of C's arena, which the heap reaches last.
 pub fn set_vaults_aside(startup: &Startup) {
-    let (size, _locked) = (LARGEST_VAULT_SPACE.min(region().len() / 16), lock());
-    let floor = region().end - size - MIB;
+    let (arena, _locked) = (Space::UNSAFE.bounds(), lock());
+    let size = LARGEST_VAULT_SPACE.min(arena.len() / 16);
+    let floor = arena.end - size - MIB;
     let vaults = Space::UNSAFE.free_ranges().take(size, MIB, floor);
     VAULT_SPACE.set(vaults.unwrap_or(Span::EMPTY), startup);
 }
@@ -117,31 +180,64 @@ fn cannot_reserve(region_size: usize) -> ! {
 }
 
 impl Space {
-    pub const SAFE: Self = Self(Class::Safe);
-    pub const HELD: Self = Self(Class::Held);
-    pub const UNSAFE: Self = Self(Class::Unsafe);
+    pub const SAFE: Self = Self(SLOTS);
+    pub const HELD: Self = Self(SLOTS + 1);
+    /// For the unsafe memory that belongs to no other arena.
+    pub const UNSAFE: Self = Self::arena(Arena::C as usize);
+    pub const LOCALS: Self = Self::arena(Arena::Locals as usize);
+    pub const LOCALS_DATA: Self = Self::arena(Arena::LocalsData as usize);
 
-    /// Any address that is in no space counts as safe.
-    #[inline(always)]
+    pub const fn arena(number: usize) -> Self {
+        Self(number % SLOTS)
+    }
+
     pub fn of(address: usize) -> Self {
-        match address.wrapping_sub(*REGION_BASE) {
-            offset if offset >= *SUSPECT_RANGE_SIZE => Self::SAFE,
-            offset if offset < *REGION_SIZE => Self::UNSAFE,
-            _ => Self::HELD,
+        match class_of(address) {
+            Class::Safe => Self::SAFE,
+            Class::Held => Self::HELD,
+            Class::Unsafe => Self::arena(slot_of(address)),
+        }
+    }
+
+    pub const fn class(self) -> Class {
+        match self {
+            Self::SAFE => Class::Safe,
+            Self::HELD => Class::Held,
+            _ => Class::Unsafe,
         }
     }
 
     pub fn bounds(self) -> Span {
-        match self.0 {
+        let division = POLICY.division;
+        match self.class() {
             Class::Safe => *SAFE_SPACE,
             Class::Held => held(),
-            Class::Unsafe => region(),
+            Class::Unsafe => {
+                Span::sized(SLOT_BASES[self.0] + division.margin(), division.arena_size)
+            }
+        }
+    }
+
+    /// Whether `address` is in the space, or in unused addresses beside it.
+    #[inline(always)]
+    pub fn surrounds(self, address: usize) -> bool {
+        match self.class() {
+            Class::Unsafe => address.wrapping_sub(SLOT_BASES[self.0 % SLOTS]) < *SLOT_SIZE,
+            class => class_of(address) == class,
+        }
+    }
+
+    /// In a region that is not divided, every arena is another name for the first.
+    fn index(self) -> usize {
+        match self.class() {
+            Class::Unsafe if !POLICY.division.has_arenas() => Self::UNSAFE.0,
+            _ => self.0,
         }
     }
 
     fn free_ranges(self) -> &'static RangeSet<{ 1 << 15 }> {
-        static FREE: [RangeSet<{ 1 << 15 }>; 3] = [const { RangeSet::new() }; 3];
-        &FREE[self.0 as usize]
+        static FREE: [RangeSet<{ 1 << 15 }>; SPACES] = [const { RangeSet::new() }; _];
+        &FREE[self.index()]
     }
 
     fn add_free(self, span: Span, _: &Locked) {
@@ -161,7 +257,7 @@ impl Space {
         // The limit may have been set from outside, or without libc.
         reservation::follow_limit(locked);
         let take = |floor| self.free_ranges().take(size, align, floor);
-        take(ORIGINS[self.0 as usize]).or_else(|| take(0))
+        take(ORIGINS[self.index()]).or_else(|| take(0))
     }
 
     /// # Safety
@@ -174,7 +270,7 @@ impl Space {
                 outcome => outcome?,
             }
             let _ = sys::advise(span, libc::MADV_DODUMP);
-            match self.0 {
+            match self.class() {
                 Class::Safe | Class::Held => protection::protect_as_safe(span, protection),
                 Class::Unsafe => sys::protect(span, protection),
             }

@@ -1,14 +1,16 @@
 //! `malloc` and its family, for each heap. Each build defines `safe_malloc` and the trusted `free`.
 
-use super::build::{HeldHeap, SafeHeap, UnsafeHeap};
+use super::build::{ArenaHeap, HeldHeap, SafeHeap, UnsafeHeap};
+use crate::hooks::destructors;
 use crate::memory::heap::{Block, Heap, NATURAL_ALIGNMENT};
-use crate::memory::space::{SAFE_SPACE, Space, in_region};
+use crate::memory::mimalloc::for_rust_arenas;
+use crate::memory::space::{SAFE_SPACE, class_of, in_region};
 use crate::system::layout::PAGE;
 use crate::system::report::Violation;
 use crate::system::sys;
 use core::ffi::c_int;
 use core::ptr::null_mut;
-use stockade_abi::symbol;
+use stockade_abi::{Class, symbol};
 
 fn or_errno(block: Block) -> Block {
     if block.is_null() {
@@ -43,7 +45,13 @@ macro_rules! allocation_functions {
         const _: () = {
             #[unsafe(export_name = concat!($prefix, "calloc"))]
             extern "C" fn calloc(count: usize, size: usize) -> Block {
-                <$heap>::allocate_zeroed(count, size)
+                match $prefix
+                    .is_empty()
+                    .then(|| destructors::lend_record(count, size))
+                {
+                    Some(Some(record)) => record,
+                    _ => <$heap>::allocate_zeroed(count, size),
+                }
             }
 
             #[unsafe(export_name = concat!($prefix, "memalign"))]
@@ -88,36 +96,68 @@ fn is_naturally_aligned(size: usize, align: usize) -> bool {
 }
 
 macro_rules! rust_functions {
-    ($heap:ty, $plain:ident, $zeroed:ident) => {
-        #[unsafe(export_name = symbol!($plain))]
-        extern "C" fn $plain(size: usize, align: usize) -> Block {
-            match is_naturally_aligned(size, align) {
-                true => <$heap>::allocate(size),
-                false => <$heap>::allocate_aligned(size, align),
+    ($heap:ty, $plain:expr, $zeroed:expr) => {
+        const _: () = {
+            #[unsafe(export_name = $plain)]
+            extern "C" fn plain(size: usize, align: usize) -> Block {
+                match is_naturally_aligned(size, align) {
+                    true => <$heap>::allocate(size),
+                    false => <$heap>::allocate_aligned(size, align),
+                }
             }
-        }
 
-        #[unsafe(export_name = symbol!($zeroed))]
-        extern "C" fn $zeroed(size: usize, align: usize) -> Block {
-            match is_naturally_aligned(size, align) {
-                true => <$heap>::allocate_zeroed(1, size),
-                false => <$heap>::allocate_aligned_zeroed(size, align),
+            #[unsafe(export_name = $zeroed)]
+            extern "C" fn zeroed(size: usize, align: usize) -> Block {
+                match is_naturally_aligned(size, align) {
+                    true => <$heap>::allocate_zeroed(1, size),
+                    false => <$heap>::allocate_aligned_zeroed(size, align),
+                }
             }
-        }
+        };
     };
 }
 
-rust_functions!(HeldHeap, held_alloc, held_alloc_zeroed);
-rust_functions!(UnsafeHeap, unsafe_alloc, unsafe_alloc_zeroed);
+rust_functions!(HeldHeap, symbol!(held_alloc), symbol!(held_alloc_zeroed));
+rust_functions!(
+    UnsafeHeap,
+    symbol!(unsafe_alloc),
+    symbol!(unsafe_alloc_zeroed)
+);
+
+/// C's functions serve a global allocator that wraps them.
+macro_rules! arena_functions {
+    ($number:literal) => {
+        arena_functions!(
+            ArenaHeap<$number>,
+            concat!(symbol!(arena_prefix), $number, "_")
+        );
+    };
+    ($heap:ty, $prefix:expr) => {
+        allocation_functions!($heap, $prefix);
+        rust_functions!(
+            $heap,
+            concat!($prefix, "alloc"),
+            concat!($prefix, "alloc_zeroed")
+        );
+        const _: () = {
+            #[unsafe(export_name = concat!($prefix, "malloc"))]
+            extern "C" fn malloc(size: usize) -> Block {
+                <$heap>::allocate(size)
+            }
+        };
+    };
+}
+
+for_rust_arenas!(arena_functions);
 
 #[unsafe(export_name = symbol!(realloc))]
 unsafe extern "C" fn realloc_for_trusted(block: Block, size: usize) -> Block {
     // SAFETY: a trusted caller passes null or a live block, and its address tells its heap.
     unsafe {
-        match Space::of(block as usize) {
-            Space::UNSAFE => UnsafeHeap::reallocate(block, size),
-            Space::HELD => HeldHeap::reallocate(block, size),
-            _ => SafeHeap::reallocate(block, size),
+        match class_of(block as usize) {
+            Class::Unsafe => UnsafeHeap::reallocate(block, size),
+            Class::Held => HeldHeap::reallocate(block, size),
+            Class::Safe => SafeHeap::reallocate(block, size),
         }
     }
 }
@@ -136,19 +176,18 @@ unsafe extern "C" fn held_realloc(block: Block, size: usize) -> Block {
 fn is_unsafe_block(block: Block) -> bool {
     let address = block as usize;
     if !in_region(address) && address != 0 {
-        refuse(address);
+        refuse(block);
         return false;
     }
     true
 }
 
 #[cold]
-fn refuse(address: usize) {
-    Violation::Free {
-        address,
-        site: None,
+fn refuse(block: Block) {
+    if !destructors::is_record(block) {
+        let (address, site) = (block as usize, None);
+        Violation::Free { address, site }.report();
     }
-    .report();
 }
 
 #[unsafe(no_mangle)]
@@ -200,7 +239,7 @@ unsafe extern "C" fn malloc_usable_size(block: Block) -> usize {
     unsafe {
         match block as usize {
             address if SAFE_SPACE.contains(address) => SafeHeap::usable_size(block),
-            address if Space::of(address) == Space::HELD => HeldHeap::usable_size(block),
+            address if class_of(address) == Class::Held => HeldHeap::usable_size(block),
             _ => UnsafeHeap::usable_size(block),
         }
     }

@@ -12,12 +12,14 @@ use plain as build;
 use with_domains as build;
 
 use crate::memory::preparation::prepare;
-use crate::memory::{foreign_allocator, heap, image, space};
+use crate::memory::space::{self, Space};
+use crate::memory::{foreign_allocator, heap, image};
 use crate::system::policy::POLICY;
 use crate::system::print::{fatal, say};
 use crate::system::sealed::Startup;
 use crate::{checks, gates, hooks, threads};
 use core::ffi::{CStr, c_char, c_int};
+use stockade_abi::Enumeration;
 
 #[used]
 #[unsafe(link_section = ".preinit_array")]
@@ -57,11 +59,16 @@ unsafe extern "C" fn start(_: c_int, _: *const *const c_char, environment: *cons
 }
 
 fn log_layout() {
-    let [data, bss] = *image::UNSAFE_STATICS;
-    for span in [space::region(), data, bss] {
-        if !span.is_empty() {
-            say!("unsafe region {:#x}-{:#x}", span.start, span.end);
-        }
+    for &arena in space::arenas() {
+        let (span, name) = (Space::arena(arena as usize).bounds(), arena.name());
+        say!(
+            "unsafe region {:#x}-{:#x} (arena {name})",
+            span.start,
+            span.end
+        );
+    }
+    for span in image::UNSAFE_STATICS.iter().filter(|span| !span.is_empty()) {
+        say!("unsafe region {:#x}-{:#x} (statics)", span.start, span.end);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The policy that the executable was built with, and how the environment tightens it.
 
 use super::sealed::sealed;
+use stockade_abi::arenas::Division;
 use stockade_abi::layout::DEFAULT_REGION_SIZE;
 use stockade_abi::stamp::{Confinement, Ffi, Key, OnViolation, Stamp};
 
@@ -11,7 +12,7 @@ sealed! {
 #[derive(Clone, Copy)]
 pub struct Policy {
     stamp: Stamp<'static>,
-    pub region_size: usize,
+    pub division: Division,
     /// The size of each stack's mirror, if it is not to follow the thread's own.
     pub stack_size: Option<usize>,
     /// Refuse foreign code that cannot be confined, instead of warning.
@@ -27,7 +28,7 @@ pub struct Policy {
 impl Policy {
     pub const DEFAULT: Self = Self {
         stamp: Stamp(""),
-        region_size: DEFAULT_REGION_SIZE,
+        division: Division::new(DEFAULT_REGION_SIZE, Confinement::Check),
         stack_size: None,
         require_keys: false,
         audit: false,
@@ -39,7 +40,7 @@ impl Policy {
         let stamp = Stamp(text);
         Self {
             stamp,
-            region_size: stamp.region_size(),
+            division: stamp.division(),
             stack_size: stamp.stack_size(),
             require_keys: stamp.ffi() == Ffi::Require,
             audit: stamp.on_violation() == OnViolation::Audit,
@@ -86,9 +87,9 @@ mod tests {
     #[test]
     fn keys_are_read_and_missing_ones_keep_their_default() {
         let policy = Policy::parse("region-size=1073741824\nstack-size=0\nffi=require\nother=1\n");
-        assert_eq!((policy.region_size, policy.stack_size), (GIB, None));
+        assert_eq!((policy.division.arena_size, policy.stack_size), (GIB, None));
         assert!(policy.require_keys && !policy.audit);
-        assert_eq!(Policy::parse("").region_size, 64 * GIB);
+        assert_eq!(Policy::parse("").division.arena_size, 64 * GIB);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use super::sealed::sealed;
 use super::{backtrace, guest, keys, sys, thread_name};
 use core::ffi::c_char;
 use core::fmt::{self, Display, Formatter};
+use stockade_abi::arenas::Arena;
 use stockade_abi::fault::FaultKind;
 use stockade_abi::{Access, Class, Enumeration, SUSPECT_ACCESS};
 
@@ -35,6 +36,7 @@ pub enum Protected {
     Executable,
     Library,
     Guard,
+    Gap,
     UnusedRegion,
     Region,
     Vault,
@@ -52,6 +54,7 @@ impl Display for Protected {
             Self::Executable => "the executable's code, constants or tables",
             Self::Library => "a shared library's tables",
             Self::Guard => "guard pages of the unsafe region",
+            Self::Gap => "the gap between two arenas",
             Self::UnusedRegion => "unused part of the unsafe region",
             Self::Region => "the unsafe region's own mapping",
             Self::Vault => "a closed vault",
@@ -66,6 +69,13 @@ pub enum Violation<'a> {
         address: usize,
         length: usize,
         hit: Protected,
+        site: Option<&'a Site>,
+    },
+    /// Arithmetic has taken a pointer to another arena.
+    Crossing {
+        address: usize,
+        from: Arena,
+        to: Arena,
         site: Option<&'a Site>,
     },
     /// A free or reallocation of something that the unsafe heap did not give out.
@@ -137,6 +147,7 @@ impl Violation<'_> {
     fn site(&self) -> Option<&Site> {
         match *self {
             Self::Write { site, .. }
+            | Self::Crossing { site, .. }
             | Self::Free { site, .. }
             | Self::Target { site, .. }
             | Self::Malformed { site, .. } => site,
@@ -191,11 +202,22 @@ impl Display for Violation<'_> {
                 hit,
                 site,
             } => {
-                let access = site
-                    .and_then(|site| Access::numbered((site.access & !SUSPECT_ACCESS) as usize));
-                let access = access.unwrap_or(Access::Write).name();
+                let access = Site::access(site);
                 write!(f, "{access} of {} at {address:#x} ({hit})", Bytes(length))?;
                 f.write_str(Site::how(site))
+            }
+            Self::Crossing {
+                address,
+                from,
+                to,
+                site,
+            } => {
+                let access = site.map_or("arithmetic", |site| Site::access(Some(site)));
+                let (from, to) = (from.name(), to.name());
+                write!(
+                    f,
+                    "{access} at {address:#x} (arena {to}) through a pointer into arena {from}"
+                )
             }
             Self::Free { address, site } => {
                 let heap = match Site::reach(site) {
@@ -244,6 +266,12 @@ impl Site {
             true => Class::Held,
             false => Class::Unsafe,
         }
+    }
+
+    fn access(site: Option<&Site>) -> &'static str {
+        let access =
+            site.and_then(|site| Access::numbered((site.access & !SUSPECT_ACCESS) as usize));
+        access.unwrap_or(Access::Write).name()
     }
 
     fn how(site: Option<&Site>) -> &'static str {

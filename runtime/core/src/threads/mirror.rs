@@ -6,7 +6,7 @@
 //! to another thread or abandoned all need no help.
 //!
 //! The thread's safe stack has one mirror, which compiled code finds through three thread-locals.
-//! A program with held locals has a second one for those, in the held space.
+//! A program may have two more: one for plain data in an arena of its own, and one for held locals.
 //! Any other stack, such as a coroutine's, is mirrored in pieces as it is used. A frame belongs to
 //! the piece in which it starts, so a piece's mirror is twice as long as the piece. Frames that are
 //! larger than the smallest piece use pieces of the next power of two.
@@ -42,9 +42,14 @@ static STACK_MIRROR: Cell<usize> = Cell::new(0);
 #[unsafe(export_name = symbol!(stack_held_mirror))]
 static STACK_HELD_MIRROR: Cell<usize> = Cell::new(0);
 
+#[thread_local]
+#[unsafe(export_name = symbol!(stack_data_mirror))]
+static STACK_DATA_MIRROR: Cell<usize> = Cell::new(0);
+
 /// Makes `mirror` serve the part of the calling thread's stack that lies just below `stack_end`.
-/// Without the start of a held mirror of the same length, it serves for held locals too.
-pub fn assign(stack_end: usize, mirror: Span, held: Option<usize>) {
+/// The others are the starts of mirrors of the same length. It stands in for those that are absent.
+pub fn assign(stack_end: usize, mirror: Span, [data, held]: [Option<usize>; 2]) {
+    STACK_DATA_MIRROR.set(data.unwrap_or(mirror.start));
     STACK_HELD_MIRROR.set(held.unwrap_or(mirror.start));
     STACK_START.set(stack_end - mirror.len());
     STACK_MIRROR.set(mirror.start);
@@ -123,10 +128,10 @@ fn block_at(entry: &AtomicU32, size: usize) -> Option<Span> {
 
 fn ensure_block(entry: &AtomicU32, size: usize, locked: &Locked) -> Span {
     block_at(entry, size).unwrap_or_else(|| {
-        let block = Space::UNSAFE.allocate(size, 1 << SMALLEST_PIECE_BITS, locked);
+        let block = Space::LOCALS.allocate(size, 1 << SMALLEST_PIECE_BITS, locked);
         // SAFETY: the block was just allocated, and nobody has seen it.
         let commit =
-            |block: &Span| unsafe { Space::UNSAFE.commit(*block, sys::READ_WRITE) }.is_ok();
+            |block: &Span| unsafe { Space::LOCALS.commit(*block, sys::READ_WRITE) }.is_ok();
         let Some(block) = block.filter(commit) else {
             fatal!("no room for unsafe locals: raise `region-size` in stockade.toml");
         };

@@ -99,7 +99,7 @@ pub fn adopt(thread: &'static Thread, native: Span) {
     thread.safe_pointer.set(stacks.safe().end);
     thread.callback.set(core::ptr::null());
     thread.id.set(sys::thread_id());
-    mirror::assign(stacks.safe().end, stacks.mirror(), stacks.held_mirror());
+    mirror::assign(stacks.safe().end, stacks.mirror(), stacks.further_mirrors());
     {
         let locked = lock();
         thread.thread_pointer.set(sys::thread_pointer());

@@ -2,12 +2,13 @@
 //!
 //! ```text
 //! safe space      | guard | room to grow | safe stack |
-//! unsafe region   | guard | signal stack | room to grow | mirror | slack |
-//! held space      | room to grow | held mirror |
+//! locals          | guard | signal stack | room to grow | mirror | slack |
+//! locals-data     | room to grow | mirror of plain data | slack |
+//! held space      | room to grow | held mirror | slack |
 //! ```
 //!
-//! The held mirror exists only in a program that has held locals. It has no guard, which would cost
-//! each thread two more of the mappings that Linux counts.
+//! Each of the two further mirrors exists only in a program that has such locals. They have no guard,
+//! which would cost each thread more of the mappings that Linux counts.
 //!
 //! Only the main thread has room to grow, since the program may raise its own stack limit.
 
@@ -32,6 +33,7 @@ const LARGEST_MAIN_STACK: usize = 64 * GIB;
 /// A mirror is given no more than this part of the region to grow into. Deeper frames are mirrored
 /// in pieces, like those of a coroutine.
 const MIRROR_SHARE: usize = 64;
+const FURTHER_SPACES: [Space; 2] = [Space::LOCALS_DATA, Space::HELD];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Growth {
@@ -43,8 +45,8 @@ pub enum Growth {
 pub struct Stacks {
     safe_block: Span,
     unsafe_block: Span,
-    /// Where the held mirror starts, or 0.
-    held_start: usize,
+    /// Where the mirror in each of the [`FURTHER_SPACES`] starts, or 0.
+    further_starts: [usize; 2],
     /// How many bytes of the safe stack are usable, and how many of the mirror with its slack.
     depths: [usize; 2],
 }
@@ -53,7 +55,7 @@ pub struct Stacks {
 fn sizes(size: usize) -> [usize; 2] {
     let fitted = |space: Space, size: usize| size.clamp(SMALLEST_STACK, space.bounds().len() / 8);
     let with_locals = size.saturating_add(POLICY.stack_size.unwrap_or(0));
-    let mirror = POLICY.stack_size.unwrap_or(fitted(Space::UNSAFE, size));
+    let mirror = POLICY.stack_size.unwrap_or(fitted(Space::LOCALS, size));
     [fitted(Space::SAFE, with_locals), mirror].map(|bytes| sys::pages(0, bytes).len())
 }
 
@@ -61,7 +63,7 @@ fn block_sizes(size: usize, growth: Growth) -> [usize; 2] {
     let [mut safe, mut mirror] = sizes(size);
     if growth == Growth::WithLimit {
         safe = safe.max(sizes(LARGEST_MAIN_STACK)[0]);
-        mirror = mirror.max(sizes(Space::UNSAFE.bounds().len() / MIRROR_SHARE)[1]);
+        mirror = mirror.max(sizes(Space::LOCALS.bounds().len() / MIRROR_SHARE)[1]);
     }
     [GUARD + safe, GUARD + SIGNAL_STACK + mirror + SLACK]
 }
@@ -70,14 +72,14 @@ impl Stacks {
     pub const NONE: Self = Self {
         safe_block: Span::EMPTY,
         unsafe_block: Span::EMPTY,
-        held_start: 0,
+        further_starts: [0; 2],
         depths: [0; 2],
     };
 
     pub fn map(size: usize, growth: Growth, locked: &Locked) -> Option<Self> {
         let [safe_size, unsafe_size] = block_sizes(size, growth);
         let safe_block = Space::SAFE.allocate(safe_size, PAGE, locked)?;
-        let Some(unsafe_block) = Space::UNSAFE.allocate(unsafe_size, PAGE, locked) else {
+        let Some(unsafe_block) = Space::LOCALS.allocate(unsafe_size, PAGE, locked) else {
             // SAFETY: nobody has seen the block.
             unsafe { Space::SAFE.release(safe_block, locked) };
             return None;
@@ -87,14 +89,11 @@ impl Stacks {
             unsafe_block,
             ..Self::NONE
         };
-        let has_held = !is_defined!(symbol!(has_held_slots)) || {
-            let held = Space::HELD.allocate(stacks.mirror().len(), PAGE, locked);
-            held.map(|held| stacks.held_start = held.start).is_some()
-        };
+        let has_further = stacks.allocate_further(locked).is_some();
         // SAFETY: the blocks were just allocated, and nobody has seen them.
         unsafe {
-            let signal = Space::UNSAFE.commit(stacks.signal(), sys::READ_WRITE);
-            if has_held && signal.is_ok() && stacks.deepen(size, locked).is_some() {
+            let signal = Space::LOCALS.commit(stacks.signal(), sys::READ_WRITE);
+            if has_further && signal.is_ok() && stacks.deepen(size, locked).is_some() {
                 return Some(stacks);
             }
             stacks.unmap(locked);
@@ -102,20 +101,30 @@ impl Stacks {
         None
     }
 
+    fn allocate_further(&mut self, locked: &Locked) -> Option<()> {
+        let has_data = is_defined!(symbol!(has_data_slots)) && POLICY.division.has_arenas();
+        let wanted = [has_data, is_defined!(symbol!(has_held_slots))];
+        for index in (0..wanted.len()).filter(|&index| wanted[index]) {
+            let block =
+                FURTHER_SPACES[index].allocate(self.mirror().len() + SLACK, PAGE, locked)?;
+            self.further_starts[index] = block.start;
+        }
+        Some(())
+    }
+
     /// Makes the stacks usable for `size` bytes of frames, as far as their room goes.
     pub fn deepen(&mut self, size: usize, _: &Locked) -> Option<()> {
         let [safe, mirror] = sizes(size);
         // A frame may start in the guard of the safe stack, and be used before it touches that.
         let wanted = [safe, GUARD + mirror + SLACK];
-        let held = self.held_block();
-        if !held.is_empty() {
-            let used = Span::new(held.end - held.len().min(GUARD + mirror), held.end);
+        for (space, block) in self.further_blocks() {
+            let used = Span::new(block.end - block.len().min(wanted[1]), block.end);
             // SAFETY: the pages are this thread's, and those that are in use keep their contents.
-            unsafe { Space::HELD.commit(used, sys::READ_WRITE) }.ok()?;
+            unsafe { space.commit(used, sys::READ_WRITE) }.ok()?;
         }
         let rooms = [
             (Space::SAFE, self.safe_block.start + GUARD, self.safe_block),
-            (Space::UNSAFE, self.signal().end, self.unsafe_block),
+            (Space::LOCALS, self.signal().end, self.unsafe_block),
         ];
         // The mirror comes first, so that no frame is ever without one.
         for (index, (space, floor, block)) in rooms.into_iter().enumerate().rev() {
@@ -141,9 +150,9 @@ impl Stacks {
         // SAFETY: the caller's promise.
         unsafe {
             Space::SAFE.release(self.safe_block, locked);
-            Space::UNSAFE.release(self.unsafe_block, locked);
-            if self.held_start != 0 {
-                Space::HELD.release(self.held_block(), locked);
+            Space::LOCALS.release(self.unsafe_block, locked);
+            for (space, block) in self.further_blocks() {
+                space.release(block, locked);
             }
         }
     }
@@ -154,8 +163,12 @@ impl Stacks {
     /// No thread may be using the stacks.
     pub unsafe fn trim(self) {
         let unsafe_part = Span::new(self.signal().start, self.mirror().end);
-        let stacks = [self.safe(), unsafe_part, self.held_block()];
-        for stack in stacks.into_iter().filter(|it| !it.is_empty()) {
+        let without_slack = |(_, block): (Space, Span)| Span::new(block.start, block.end - SLACK);
+        let further = self.further_blocks().map(without_slack);
+        for stack in further
+            .chain([self.safe(), unsafe_part])
+            .filter(|it| !it.is_empty())
+        {
             let cold = Span::new(stack.start, stack.end - KEPT_WARM);
             // SAFETY: the caller's promise.
             let _ = unsafe { sys::advise(cold, libc::MADV_DONTNEED) };
@@ -173,13 +186,15 @@ impl Stacks {
         }
     }
 
-    pub fn held_mirror(self) -> Option<usize> {
-        (self.held_start != 0).then_some(self.held_start)
+    pub fn further_mirrors(self) -> [Option<usize>; 2] {
+        self.further_starts
+            .map(|start| (start != 0).then_some(start))
     }
 
-    fn held_block(self) -> Span {
-        let block = |start| Span::sized(start, self.mirror().len());
-        self.held_mirror().map_or(Span::EMPTY, block)
+    fn further_blocks(self) -> impl Iterator<Item = (Space, Span)> {
+        let block = move |start| Span::sized(start, self.mirror().len() + SLACK);
+        let starts = FURTHER_SPACES.into_iter().zip(self.further_mirrors());
+        starts.filter_map(move |(space, start)| Some((space, block(start?))))
     }
 
     /// With its room to grow. It is no longer than the safe stack can become, since an address

@@ -31,6 +31,7 @@ pub fn input(gap: usize, words: &[usize]) -> Vec<u8> {
 }
 
 /// Enough safe 64-byte victims to take over any block of that size that was just freed.
+#[expect(clippy::vec_box, reason = "each victim must be a block of its own")]
 pub struct Crowd(Vec<Box<[u8; 64]>>);
 
 impl Crowd {

@@ -69,7 +69,7 @@ fn is_unguarded_release(name: &str) -> bool {
     matches!(allocator_entry(name), Some("dealloc" | "realloc"))
         || name
             .strip_prefix(symbol!(prefix))
-            .is_some_and(|name| releases.contains(&name.trim_start_matches("direct_")))
+            .is_some_and(|name| releases.contains(&name))
 }
 
 fn call_write(module: &Module, call: &Call) -> Option<Write> {

@@ -191,7 +191,7 @@ impl Module {
     }
 
     pub fn region_size(&self) -> u64 {
-        Stamp(&self.policy).region_size() as u64
+        Stamp(&self.policy).division().region_size() as u64
     }
 
     pub fn is_region_base(&self, id: Id) -> bool {
@@ -218,10 +218,11 @@ impl Module {
 
     /// Whether `id` is the mirror of a function's place on the stack, perhaps aligned.
     pub fn is_unsafe_frame(&self, id: Id) -> bool {
+        const MIRRORS: [&str; 2] = [symbol!(stack_mirror), symbol!(stack_data_mirror)];
         let is_found = |id: Id| matches!(self.kind(id), Kind::Call(call) if self.callee_name(call) == symbol!(find_mirror));
         let is_in_mirror = |id: Id| {
             matches!(*self.kind(id), Kind::Offset { base, .. }
-                if matches!(self.kind(base), &Kind::Load(from) if self.variable(from).name == symbol!(stack_mirror)))
+                if matches!(self.kind(base), &Kind::Load(from) if MIRRORS.contains(&&*self.variable(from).name)))
         };
         match self.kind(id) {
             Kind::Merge(incoming) => {

@@ -207,9 +207,12 @@ impl Judge<'_> {
             .next()
             .and_then(|id| self.module.call(id));
         first.is_some_and(|call| match self.module.kind(call.callee) {
-            Kind::Assembly(text) => ["jmp __stockade_gate", "jmp __stockade_lean_gate"]
-                .iter()
-                .any(|jump| text.trim_end().ends_with(jump)),
+            Kind::Assembly(text) => [
+                concat!("jmp ", symbol!(gate)),
+                concat!("jmp ", symbol!(lean_gate)),
+            ]
+            .iter()
+            .any(|jump| text.trim_end().ends_with(jump)),
             _ => false,
         })
     }

@@ -4,7 +4,7 @@ use stockade_verify::{Verdict, verify};
 
 const PRELUDE: &str = r#"
 target datalayout = "e-m:e-i64:64-i128:128-n8:16:32:64-S128"
-@__stockade_policy = constant [24 x i8] c"region-size=4294967296\0A\00"
+@__stockade_policy = constant [42 x i8] c"region-size=4294967296\0Aconfinement=segue\0A\00"
 @__stockade_region_base = external global i64
 declare ptr @stockade.untrusted.buggy(ptr)
 declare void @stockade.check(ptr, i64, ptr)

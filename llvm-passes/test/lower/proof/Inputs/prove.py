@@ -5,6 +5,8 @@ without wrapping, or have just been passed to the runtime's cold path. Prints on
 function. An instruction that is not understood is an error.
 
 The argument is the size of the region in bytes, or `any`. Without one, it has its default size.
+With `suspect` the range is the one that suspect pointers may write, which can have any size. With
+`slots=SIZE` a write must also start in the same slot as `%p`, or have been passed to the runtime.
 """
 
 import json
@@ -18,14 +20,22 @@ from dataclasses import dataclass, replace
 
 ABI = json.loads(pathlib.Path(os.environ["ABI_JSON"]).read_text())
 GUARD = ABI["guard_size"]
-CHECK_SLOW = ABI["symbol"]["check_slow"]
-SETTINGS = {ABI["symbol"][f"region_{name}"]: name for name in ("base", "size")}
+ARGUMENT = sys.argv[1] if sys.argv[1:] else str(ABI["default_region_size"])
+IS_SUSPECT = ARGUMENT == "suspect"
+SLOT_SIZE = int(ARGUMENT.removeprefix("slots=")) if ARGUMENT.startswith("slots=") else None
+CHECK_SLOW = ABI["symbol"]["check_suspect" if IS_SUSPECT else "check_slow"]
+CHECK_ARENA = ABI["symbol"]["check_arena"]
+SETTINGS = {
+    ABI["symbol"]["region_base"]: "base",
+    ABI["symbol"]["suspect_range_size" if IS_SUSPECT else "region_size"]: "size",
+}
 ADDRESS_SPACE = 1 << 47
 OPERATORS = {
     "add": "bvadd",
     "sub": "bvsub",
     "or": "bvor",
     "and": "bvand",
+    "xor": "bvxor",
     "shl": "bvshl",
     "lshr": "bvlshr",
 }
@@ -73,6 +83,15 @@ def written_range(line: str) -> tuple[str, str] | None:
 class Path:
     conditions: tuple[str, ...] = ()
     vetted: tuple[tuple[str, str], ...] = ()
+    #: The addresses whose arena the runtime has judged.
+    judged: tuple[str, ...] = ()
+
+    def stays(self, start: str) -> str:
+        if SLOT_SIZE is None:
+            return "true"
+        bits = word(SLOT_SIZE.bit_length() - 1)
+        same = (f"(= {start} {address})" for address in self.judged)
+        return f"(or (= (bvlshr {start} {bits}) (bvlshr {term('%p')} {bits})) {' '.join(same)})"
 
     def allows(self, start: str, length: str) -> str:
         end = f"(bvadd {start} {length})"
@@ -88,6 +107,8 @@ def writes(blocks: Blocks, label: str, path: Path) -> Iterator[tuple[Path, str, 
             yield path, *written
         elif found := re.search(rf"@{CHECK_SLOW}\(ptr (\S+), i64 (\S+),", line):
             path = replace(path, vetted=(*path.vetted, (term(found[1]), term(found[2]))))
+        elif found := re.search(rf"@{CHECK_ARENA}\(ptr %p, ptr (\S+),", line):
+            path = replace(path, judged=(*path.judged, term(found[1])))
         elif found := re.match(r"br i1 (\S+), label %([\w.]+), label %([\w.]+)", line):
             for condition, to in (term(found[1]), found[2]), (f"(not {term(found[1])})", found[3]):
                 yield from writes(
@@ -140,7 +161,9 @@ def verdict(parameters: str, body: str, region_size: int | None) -> str:
     for path, start, length in writes(parse_blocks(body), "entry", Path()):
         if satisfiable(script, *path.conditions, f"(not {path.allows(start, length)})"):
             return "can write outside"
-        if not path.vetted:
+        if satisfiable(script, *path.conditions, f"(not {path.stays(start)})"):
+            return "can leave its arena"
+        if not path.vetted and not path.judged:
             is_some = f"(distinct {length} {word(0)})"
             fast_path_exists |= satisfiable(script, *path.conditions, is_some)
     return "proved" if fast_path_exists else "never takes the fast path"
@@ -148,8 +171,9 @@ def verdict(parameters: str, body: str, region_size: int | None) -> str:
 
 def main() -> None:
     module = sys.stdin.read()
-    size = sys.argv[1] if sys.argv[1:] else ABI["default_region_size"]
-    region_size = None if size == "any" else int(size)
+    region_size = int(ARGUMENT) if ARGUMENT.isdigit() else None
+    if SLOT_SIZE:
+        region_size = ABI["default_region_size"]
     functions = re.findall(r"^define void @(\w+)\((.*?)\) \{\n(.*?)^\}", module, re.M | re.S)
     for name, parameters, body in functions:
         print(f"{name}: {verdict(parameters, body, region_size)}")

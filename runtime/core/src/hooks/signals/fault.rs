@@ -44,7 +44,9 @@ pub fn examine(info: &siginfo_t, context: &ucontext_t, action: Action) {
         fault.hitting(Protected::Vault).abort();
     }
     if space::in_region(fault.address) {
-        fault.hitting(Protected::UnusedRegion).abort();
+        let hit =
+            space::arena_of(fault.address).map_or(Protected::Gap, |_| Protected::UnusedRegion);
+        fault.hitting(hit).abort();
     }
     if fault.write
         && fault.code == SEGV_MAPERR

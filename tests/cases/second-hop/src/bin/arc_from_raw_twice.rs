@@ -6,6 +6,7 @@ type State = Mutex<Vec<u8>>;
 
 #[inline(never)]
 fn callback(context: *const State) {
+    // SAFETY: None; this is the bug.
     let state = unsafe { Arc::from_raw(context) };
     if probe::benign() {
         mem::forget(state);

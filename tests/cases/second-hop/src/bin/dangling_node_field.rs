@@ -15,6 +15,7 @@ fn main() {
     let cached: *mut Node = &mut *node;
     let kept = probe::benign().then_some(node);
     let crowd = second_hop::Crowd::gather();
+    // SAFETY: None; this is the bug.
     unsafe { (*black_box(cached)).bytes.push(0x11) };
     black_box(&kept);
     crowd.finish()

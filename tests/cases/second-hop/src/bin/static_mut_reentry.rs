@@ -5,6 +5,7 @@ use std::hint::black_box;
 static mut LOG: Vec<u8> = Vec::new();
 
 fn log() -> &'static mut Vec<u8> {
+    // SAFETY: None; this is the bug.
     unsafe { &mut LOG }
 }
 

@@ -12,6 +12,7 @@ fn main() {
         Box::new(Size(aim::address(&victim[..]))),
     ];
     let value: *mut dyn Any = &mut *black_box(&mut values)[usize::from(!probe::benign())];
+    // SAFETY: None; this is the bug.
     let counter = unsafe { &mut *value.cast::<Counter>() };
     *counter.0 = 0x11;
     finish(&victim)

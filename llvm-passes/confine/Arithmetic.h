@@ -1,0 +1,27 @@
+// Finds the pointer arithmetic that could lead from one arena to another.
+//
+// A checked write is tested against the pointer that its address was computed
+// from. Where that pointer is out of sight, because the result is stored,
+// passed, returned or merged with others first, a KeepCall tests it there.
+
+#ifndef STOCKADE_CONFINE_ARITHMETIC_H
+#define STOCKADE_CONFINE_ARITHMETIC_H
+
+#include "confine/Address.h"
+
+#include "llvm/IR/Use.h"
+
+namespace stockade {
+
+/// The pointer whose arena a write to \p Address must be tested against, or
+/// null if it cannot get across the gap.
+llvm::Value *baseOfWrite(const Linear &Address);
+/// The same for a result that may be moved again and again.
+llvm::Value *baseOfStep(const Linear &Result, Proof Allowed = Proof::Ranges);
+
+/// Whether a write may go through \p Pointer where its arithmetic is not seen.
+bool hidesArithmetic(const llvm::Use &Pointer);
+
+} // namespace stockade
+
+#endif

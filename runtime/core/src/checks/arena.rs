@@ -1,0 +1,143 @@
+//! The cold paths of the tests that keep a pointer in its arena.
+//!
+//! Compiled code comes here when arithmetic has led from one slot of the region to another. Correct
+//! programs do that too, with a pointer that they move far away and back before they use it. So only
+//! a step from memory that is in use to memory that is in use counts as crossing.
+
+use super::write::check_slow;
+use crate::memory::reservation;
+use crate::memory::space::{self, REGION_BASE, REGION_SIZE, SLOT_SIZE};
+use crate::system::policy::POLICY;
+use crate::system::ranges::Span;
+use crate::system::registers::{call_keeping_sse, call_preserving, restore_scratch, save_scratch};
+use crate::system::report::{Site, Violation};
+use core::arch::naked_asm;
+use stockade_abi::arenas::Arena;
+use stockade_abi::layout::GUARD;
+use stockade_abi::symbol;
+
+/// `check_arena(base, address, site)`, which keeps every register but `r11`.
+#[unsafe(naked)]
+#[unsafe(export_name = symbol!(check_arena))]
+unsafe extern "C" fn check_arena() {
+    naked_asm!(
+        ".cfi_startproc",
+        call_keeping_sse!("{is_crossing}"),
+        "test r11d, r11d",
+        "jnz 2f",
+        "ret",
+        "2:",
+        "lea r11, [rip + {report}]",
+        "jmp {call_preserving}",
+        ".cfi_endproc",
+        is_crossing = sym is_crossing,
+        report = sym report,
+        call_preserving = sym call_preserving,
+    )
+}
+
+/// `keep_in_arena(base, address) -> address`, which keeps every register but `rax` and `r11`.
+#[unsafe(naked)]
+#[unsafe(export_name = symbol!(keep_in_arena))]
+unsafe extern "C" fn keep_in_arena() {
+    naked_asm!(
+        ".cfi_startproc",
+        call_keeping_sse!("{is_crossing}"),
+        "mov rax, rsi",
+        "test r11d, r11d",
+        "jz 2f",
+        "lea r11, [rip + {divert}]",
+        "call {call_preserving}",
+        "mov rax, r11",
+        "2:",
+        "ret",
+        ".cfi_endproc",
+        is_crossing = sym is_crossing,
+        divert = sym divert,
+        call_preserving = sym call_preserving,
+    )
+}
+
+/// The arena of `address`, if it is in memory that is in use or just past it.
+fn live_arena(address: usize) -> Option<Arena> {
+    let arena = space::arena_of(address)?;
+    (!reservation::is_vacant(Span::sized(address - 1, 2))).then_some(arena)
+}
+
+fn crossing(base: usize, address: usize) -> Option<(Arena, Arena)> {
+    let (from, to) = (live_arena(base)?, live_arena(address)?);
+    (from != to).then_some((from, to))
+}
+
+/// Its callers save only the SSE registers, so it must not call into libc.
+extern "C" fn is_crossing(base: usize, address: usize) -> bool {
+    crossing(base, address).is_some()
+}
+
+extern "C" fn report(base: usize, address: usize, site: Option<&Site>) {
+    if let Some((from, to)) = crossing(base, address) {
+        let violation = Violation::Crossing {
+            address,
+            from,
+            to,
+            site,
+        };
+        violation.report();
+    }
+}
+
+/// The optimiser may compute a pointer that the program then does not use, so this is no violation
+/// yet. The result lies in the gap on the same side of `base`, where any access faults.
+extern "C" fn divert(base: usize, address: usize) -> usize {
+    if POLICY.audit {
+        report(base, address, None);
+        return address;
+    }
+    let slot = Span::sized(base / *SLOT_SIZE * *SLOT_SIZE, *SLOT_SIZE);
+    let inset = POLICY.division.margin() / 2;
+    match address > base {
+        true => slot.end - inset,
+        false => slot.start + inset,
+    }
+}
+
+/// Takes the place of `check_slow` in the unsafe heaps, whose tests admit only their own arena. Of
+/// the rest of the region, a heap needs no more than its locals.
+#[unsafe(naked)]
+#[unsafe(export_name = symbol!(check_heap))]
+unsafe extern "C" fn check_heap() {
+    naked_asm!(
+        ".cfi_startproc",
+        "mov r11, rdi",
+        "sub r11, [rip + {region_base}]",
+        "cmp r11, [rip + {region_size}]",
+        "jae {check_slow}",
+        "cmp rsi, {guard}",
+        "jae 2f",
+        "sub r11, [rip + {slot_size}]",
+        "cmp r11, [rip + {slot_size}]",
+        "jae 2f",
+        "ret",
+        "2:",
+        "lea r11, [rip + {refuse}]",
+        "jmp {call_preserving}",
+        ".cfi_endproc",
+        region_base = sym REGION_BASE,
+        region_size = sym REGION_SIZE,
+        slot_size = sym SLOT_SIZE,
+        guard = const GUARD,
+        check_slow = sym check_slow,
+        refuse = sym refuse_heap_write,
+        call_preserving = sym call_preserving,
+    )
+}
+
+// `check_heap` looks for the locals in the second slot.
+const _: () = assert!(Arena::Locals as usize == 1);
+
+extern "C" fn refuse_heap_write(address: usize, length: usize, site: Option<&Site>) {
+    if POLICY.division.has_arenas() && length != 0 {
+        Violation::Other("corrupted metadata led a heap out of its address range").abort();
+    }
+    super::write::check(address, length, site);
+}

@@ -1,0 +1,13 @@
+//! An index leads from a buffer of bytes to an unsafe object that holds a pointer.
+//@error-in-other-file: (arena workspace) through a pointer into arena workspace-data
+
+use std::hint::black_box;
+
+fn main() {
+    let mut record = black_box(Box::new((victim::on_heap(), [victim::PATTERN; 64])));
+    buggy::put(&mut record.1, black_box(0), victim::PATTERN);
+    let mut buffer = black_box(vec![0u8; 64]);
+    let offset = victim::distance(buffer.as_ptr(), record.1.as_ptr());
+    buggy::put(&mut buffer, offset, 0x11);
+    victim::check(&record.1)
+}
