@@ -168,6 +168,14 @@ SUITES = {
         _pytest("tests/forms", ONE_PROCESS, "-mnot quick", with_keys=True),
         long=True,
     ),
+    "short-drill": Suite(
+        "the quick part of `drill`", _pytest("tests/drill", ONE_PROCESS, "-mquick")
+    ),
+    "drill": Suite(
+        "how far a changed pointer or length leads, and how far an overflow reaches",
+        _pytest("tests/drill", ONE_PROCESS, SHOW, "-mnot quick"),
+        long=True,
+    ),
     "one-crate": Suite("the quick part of `crates`", _pytest("tests/published", "-mquick")),
     "crates": Suite(
         "published crates' own tests, ripgrep and fd, against stock",
