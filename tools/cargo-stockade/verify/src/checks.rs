@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use stockade_abi::{marker, symbol};
 
 use crate::effects::{Extent, Write};
+use crate::flow::Doubt;
 use crate::ir::{Function, Id, Kind, Module};
 use crate::rules::pointer;
 
@@ -27,15 +28,17 @@ fn exactly(module: &Module, mut value: Id) -> (Id, i64) {
     (value, offset)
 }
 
-fn covers(module: &Module, instruction: Id, write: &Write) -> bool {
+fn covers(module: &Module, instruction: Id, write: &Write, doubt: Doubt) -> bool {
     let Some(check) = module.call(instruction) else {
         return false;
     };
-    let (address, length) = match (
-        module.callee_name(check),
-        &check.arguments[..],
-        write.extent,
-    ) {
+    // The wider checks serve only a suspect pointer.
+    let name = match (module.callee_name(check), doubt) {
+        (marker!(check_suspect), Doubt::Suspect) => marker!(check),
+        (symbol!(check_suspect_free), Doubt::Suspect) => symbol!(check_free),
+        (name, _) => name,
+    };
+    let (address, length) = match (name, &check.arguments[..], write.extent) {
         (symbol!(check_free), &[block, _], Extent::Block) => {
             return exactly(module, block) == exactly(module, write.to);
         }
@@ -89,6 +92,7 @@ pub fn is_checked(
     block: usize,
     index: usize,
     write: &Write,
+    doubt: Doubt,
 ) -> bool {
     let mut seen = HashSet::new();
     let mut pending = vec![(block, index)];
@@ -97,7 +101,7 @@ pub fn is_checked(
         if before
             .iter()
             .rev()
-            .any(|&instruction| covers(module, instruction, write))
+            .any(|&instruction| covers(module, instruction, write, doubt))
         {
             continue;
         }
@@ -113,4 +117,15 @@ pub fn is_checked(
         }
     }
     true
+}
+
+/// Whether the call that follows `before` in its block has its target checked there.
+pub fn is_target_checked(module: &Module, before: &[Id], target: Id) -> bool {
+    before
+        .iter()
+        .filter_map(|&it| module.call(it))
+        .any(|check| {
+            module.callee_name(check) == marker!(check_call)
+                && exactly(module, check.arguments[0]) == exactly(module, target)
+        })
 }

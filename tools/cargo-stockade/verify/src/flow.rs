@@ -1,4 +1,4 @@
-//! Follows untrusted pointers from their marks through the whole module.
+//! Follows untrusted or suspect pointers from their marks through the whole module.
 //!
 //! A function is analysed once for its own marks, and once for each fact that a caller brings.
 //! What comes out returns only to the callers that brought that fact, so a function that serves
@@ -17,7 +17,15 @@ const FARTHEST: i64 = 2048;
 /// Facts come nearest to their marks first. A large async program has too many to follow all.
 const MOST_FACTS: usize = 300_000;
 
-/// The offsets at which to load, one after another, to get from a node to an untrusted pointer.
+/// What is known against the pointers that a flow follows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Doubt {
+    Untrusted,
+    /// These include the untrusted ones, and whatever is loaded through any of them.
+    Suspect,
+}
+
+/// The offsets at which to load, one after another, to get from a node to a doubted pointer.
 /// It is empty if the node is one itself.
 type Path = Vec<i64>;
 
@@ -52,6 +60,7 @@ struct Context {
 
 pub struct Flow<'a> {
     module: &'a Module,
+    doubt: Doubt,
     rules: Vec<Rules>,
     constant_parameters: HashSet<Id>,
     /// The first ones are those of each function's own marks.
@@ -61,8 +70,8 @@ pub struct Flow<'a> {
     users: HashMap<Node, Vec<usize>>,
     statics: HashSet<(Node, Path)>,
     facts: Vec<Fact>,
-    /// The first fact that made each node untrusted, in any context.
-    untrusted: HashMap<Node, usize>,
+    /// The first fact that put each node in doubt, in any context.
+    doubted: HashMap<Node, usize>,
 }
 
 /// `path`, as seen from a pointer that is `bytes` further on.
@@ -75,10 +84,11 @@ fn moved(path: &[i64], bytes: i64) -> Path {
 }
 
 impl<'a> Flow<'a> {
-    pub fn solve(module: &'a Module, live: &[usize]) -> Flow<'a> {
+    pub fn solve(module: &'a Module, live: &[usize], doubt: Doubt) -> Flow<'a> {
         let functions = 0..module.functions.len();
         let mut flow = Flow {
             module,
+            doubt,
             rules: module
                 .functions
                 .iter()
@@ -95,11 +105,15 @@ impl<'a> Flow<'a> {
             users: HashMap::new(),
             statics: HashSet::new(),
             facts: Vec::new(),
-            untrusted: HashMap::new(),
+            doubted: HashMap::new(),
         };
         live.iter().for_each(|&function| flow.connect(function));
         for &function in live {
-            for node in flow.rules[function].marked.clone() {
+            let mut marked = flow.rules[function].marked.clone();
+            if doubt == Doubt::Suspect {
+                marked.extend(&flow.rules[function].marked_suspect);
+            }
+            for node in marked {
                 flow.learn(function, node, Path::new(), Source::Mark(node.value));
             }
             for (mark, place) in flow.rules[function].marked_contents.clone() {
@@ -118,17 +132,17 @@ impl<'a> Flow<'a> {
         self.facts.len() > MOST_FACTS
     }
 
-    pub fn is_untrusted(&self, node: Node) -> bool {
-        self.untrusted.contains_key(&node)
+    pub fn doubts(&self, node: Node) -> bool {
+        self.doubted.contains_key(&node)
     }
 
-    /// A mark that makes `node` untrusted, and the functions on the way from it.
+    /// A mark that puts `node` in doubt, and the functions on the way from it.
     pub fn route(&self, node: Node) -> Option<(Id, Vec<usize>)> {
         let earlier = |fact: &&Fact| match fact.source {
             Source::Fact(number) => Some(&self.facts[number]),
             Source::Mark(_) => None,
         };
-        let last = &self.facts[*self.untrusted.get(&node)?];
+        let last = &self.facts[*self.doubted.get(&node)?];
         let chain: Vec<&Fact> = iter::successors(Some(last), earlier).collect();
         let Source::Mark(mark) = chain.last()?.source else {
             return None;
@@ -170,7 +184,7 @@ impl<'a> Flow<'a> {
         for context in contexts {
             if self.contexts[context].known.insert((node, path.clone())) {
                 if path.is_empty() {
-                    self.untrusted.entry(node).or_insert(self.facts.len());
+                    self.doubted.entry(node).or_insert(self.facts.len());
                 }
                 self.facts.push(Fact {
                     context,
@@ -183,6 +197,10 @@ impl<'a> Flow<'a> {
     }
 
     fn learn_inside(&mut self, context: usize, container: Pointer, path: &[i64], source: Source) {
+        // Suspect pointers reach code that no run can, where a container may be no object at all.
+        if self.doubt == Doubt::Suspect && self.module.object_size(container.node.value).is_none() {
+            return;
+        }
         self.learn(
             context,
             container.node,
@@ -212,6 +230,9 @@ impl<'a> Flow<'a> {
             match (rule, &moved(&path, offset)[..]) {
                 (Rule::Copy(to), path) | (Rule::Derive(to), path @ []) => {
                     self.learn(context, to, path.to_vec(), source);
+                }
+                (Rule::Load(to), []) if self.doubt == Doubt::Suspect => {
+                    self.learn(context, to, Path::new(), source);
                 }
                 (Rule::Load(to), [0, rest @ ..]) => self.learn(context, to, rest.to_vec(), source),
                 (

@@ -1,5 +1,6 @@
-//! Looks for a write through an untrusted pointer that has no check, and for a foreign call that
-//! has no gate. It believes rustc's marks and none of the passes' annotations.
+//! Looks for a write or a call through an untrusted or suspect pointer that has no check, and
+//! for a foreign call that has no gate.
+//! It believes rustc's marks and none of the passes' annotations.
 //! docs/cargo-stockade.md says what a clean result does and does not show.
 
 mod checks;
@@ -18,7 +19,7 @@ use stockade_abi::marks::Mark;
 use stockade_abi::{marker, symbol};
 
 use effects::Extent;
-use flow::Flow;
+use flow::{Doubt, Flow};
 use ir::{Call, Function, Id, Kind, Module};
 use last::{Act, Duties};
 
@@ -46,10 +47,10 @@ pub fn verify(marked: &[u8], last: Option<&[u8]>) -> Result<Verdict, String> {
         return Err("the module has no policy, so it is no isolated program".into());
     }
     let live = module.live_functions();
-    let flow = Flow::solve(module, &live);
     let mut judge = Judge {
         module,
-        flow,
+        untrusted: Flow::solve(module, &live, Doubt::Untrusted),
+        suspect: Flow::solve(module, &live, Doubt::Suspect),
         verdict: Verdict::default(),
         duties: Duties::default(),
     };
@@ -65,7 +66,7 @@ pub fn verify(marked: &[u8], last: Option<&[u8]>) -> Result<Verdict, String> {
             }
         }
     }
-    if judge.flow.is_cut_short() {
+    if judge.untrusted.is_cut_short() || judge.suspect.is_cut_short() {
         let what = "where pointers go far from their marks, in a program this large";
         judge.verdict.leave_undecided(what);
     }
@@ -84,7 +85,8 @@ struct Site<'a> {
 
 struct Judge<'a> {
     module: &'a Module,
-    flow: Flow<'a>,
+    untrusted: Flow<'a>,
+    suspect: Flow<'a>,
     verdict: Verdict,
     duties: Duties,
 }
@@ -98,9 +100,13 @@ impl Judge<'_> {
         self.verdict.objections.insert(self.describe(site, &what));
     }
 
-    /// Says how `pointer` comes to be untrusted.
-    fn route(&self, pointer: Id) -> Option<String> {
-        let (mark, functions) = self.flow.route(rules::pointer(self.module, pointer).node)?;
+    /// Says how `pointer` comes to be in doubt.
+    fn route(&self, pointer: Id, doubt: Doubt) -> Option<String> {
+        let flow = match doubt {
+            Doubt::Untrusted => &self.untrusted,
+            Doubt::Suspect => &self.suspect,
+        };
+        let (mark, functions) = flow.route(rules::pointer(self.module, pointer).node)?;
         let names = functions
             .iter()
             .map(|&it| rustc_demangle::demangle(&self.module.functions[it].name));
@@ -120,16 +126,16 @@ impl Judge<'_> {
         let is_untrusted_call = caller.is_some_and(|name| !module.trusts(name));
         let frames = &module.values[site.id].frames;
         if let Some(write) = &write {
-            let is_untrusted = !matches!(write.extent, Extent::Bytes(0))
-                && !matches!(module.kind(write.to), Kind::Constant)
-                && (is_untrusted_call
-                    || self
-                        .flow
-                        .is_untrusted(rules::pointer(module, write.to).node));
+            let is_real = !matches!(write.extent, Extent::Bytes(0))
+                && !matches!(module.kind(write.to), Kind::Constant);
+            let node = rules::pointer(module, write.to).node;
+            let is_untrusted = is_real && (is_untrusted_call || self.untrusted.doubts(node));
             self.duties
                 .note(Act::of(write.extent), frames, is_untrusted);
             if is_untrusted {
-                self.write(site, write);
+                self.write(site, write, Doubt::Untrusted);
+            } else if is_real && self.suspect.doubts(node) {
+                self.write(site, write, Doubt::Suspect);
             }
         }
         if let Some(call) = call {
@@ -143,22 +149,33 @@ impl Judge<'_> {
         }
     }
 
-    fn write(&mut self, site: &Site<'_>, write: &effects::Write) {
+    fn write(&mut self, site: &Site<'_>, write: &effects::Write, doubt: Doubt) {
         let callee = self
             .module
             .call(site.id)
             .map_or("", |call| self.module.callee_name(call));
-        if !checks::is_checked(self.module, site.function, site.block, site.index, write) {
+        if !checks::is_checked(
+            self.module,
+            site.function,
+            site.block,
+            site.index,
+            write,
+            doubt,
+        ) {
             let what = match write.extent {
                 Extent::Block => "a free".into(),
                 Extent::Bytes(bytes) if callee.is_empty() => format!("a {bytes}-byte write"),
                 _ => format!("a write by `{callee}`"),
             };
+            let kind = match doubt {
+                Doubt::Untrusted => "an untrusted",
+                Doubt::Suspect => "a suspect",
+            };
             let text = self.describe(
                 site,
-                &format!("no check covers {what} through an untrusted pointer"),
+                &format!("no check covers {what} through {kind} pointer"),
             );
-            let route = self.route(write.to).unwrap_or_default();
+            let route = self.route(write.to, doubt).unwrap_or_default();
             self.verdict.objections.insert(text + &route);
         } else if let Extent::Unknown = write.extent {
             self.verdict
@@ -171,6 +188,7 @@ impl Judge<'_> {
     fn call(&mut self, site: &Site<'_>, call: &Call, has_known_write: bool) {
         let module = self.module;
         let Some(callee) = module.callee(call).map(|number| &module.functions[number]) else {
+            self.suspect_call(site, call);
             return self.indirect_call(site, call);
         };
         let name = &callee.name;
@@ -215,6 +233,19 @@ impl Judge<'_> {
             .any(|jump| text.trim_end().ends_with(jump)),
             _ => false,
         })
+    }
+
+    fn suspect_call(&mut self, site: &Site<'_>, call: &Call) {
+        let before = &site.function.blocks[site.block].instructions[..site.index];
+        if self
+            .suspect
+            .doubts(rules::pointer(self.module, call.callee).node)
+            && !checks::is_target_checked(self.module, before, call.callee)
+        {
+            let text = self.describe(site, "no check covers a call through a suspect pointer");
+            let route = self.route(call.callee, Doubt::Suspect).unwrap_or_default();
+            self.verdict.objections.insert(text + &route);
+        }
     }
 
     /// A marked callee needs no gate if it can only be Rust, which takes an alias analysis to show.

@@ -54,6 +54,7 @@ pub struct Rules {
     pub by_node: HashMap<Node, Vec<(i64, Rule)>>,
     /// The pointers that rustc marked.
     pub marked: Vec<Node>,
+    pub marked_suspect: Vec<Node>,
     /// Each mark on contents, with one place that it covers.
     pub marked_contents: Vec<(Id, Pointer)>,
     /// Calls of functions that have a body.
@@ -240,6 +241,9 @@ impl Builder<'_> {
         if mark == Some(Mark::Untrusted) {
             self.rules.marked.push(result);
             self.add(argument(0), Rule::Copy(result));
+        } else if mark == Some(Mark::Suspect) {
+            self.rules.marked_suspect.push(result);
+            self.add(argument(0), Rule::Copy(result));
         } else if mark == Some(Mark::Contents) {
             let offsets = call.arguments[1..]
                 .iter()
@@ -248,10 +252,8 @@ impl Builder<'_> {
             self.rules
                 .marked_contents
                 .extend(offsets.map(|at| (result.value, argument(0).plus(at))));
-        } else if matches!(
-            mark,
-            Some(Mark::Address | Mark::FromAddress | Mark::Suspect)
-        ) || name == marker!(redirect)
+        } else if matches!(mark, Some(Mark::Address | Mark::FromAddress))
+            || name == marker!(redirect)
             || allocator_entry(name) == Some("realloc")
         {
             self.add(argument(0), Rule::Copy(result));

@@ -9,6 +9,9 @@ declare ptr @stockade.untrusted.buggy(ptr)
 declare void @stockade.contents.buggy(ptr, ...)
 declare ptr @stockade.foreign.buggy(ptr)
 declare void @stockade.check(ptr, i64, ptr)
+declare ptr @stockade.suspect.buggy(ptr)
+declare void @stockade.check_suspect(ptr, i64, ptr)
+declare void @stockade.check_call(ptr, ptr, i1, ptr)
 declare void @__stockade_check_free(ptr, ptr)
 declare void @_RNvCs1_7___rustc14___rust_dealloc(ptr, i64, i64)
 declare i64 @read(i32, ptr, i64)
@@ -239,8 +242,6 @@ fn safe_pointers_need_no_check() {
         %other = call ptr @same(ptr %p)
         %safe = call ptr @same(ptr %b)
         store i64 0, ptr %safe
-        %inner = load ptr, ptr %p
-        store i64 0, ptr %inner
         %pair = alloca [2 x ptr]
         store ptr %p, ptr %pair
         %second = getelementptr i8, ptr %pair, i64 8
@@ -319,5 +320,40 @@ fn other_input_is_an_error() {
         "define void @f() { ret void }",
     ] {
         assert!(verify(input.as_bytes(), None).is_err(), "{input}");
+    }
+}
+
+#[test]
+fn what_is_loaded_through_a_marked_pointer_is_suspect() {
+    let wider = CHECK.replace("check", "check_suspect");
+    for mark in [MARK.into(), MARK.replace("untrusted", "suspect")] {
+        let loads = "%next = load ptr, ptr %p\n%w = load ptr, ptr %next";
+        let body = format!("{mark}\n{loads}\n{wider}\n{STORE}");
+        assert_needs(
+            &program(&body, ""),
+            &wider,
+            &["", &wider.replace("i64 8", "i64 4")],
+        );
+    }
+}
+
+#[test]
+fn the_wider_check_does_not_serve_an_untrusted_pointer() {
+    let body = format!("%w = call ptr @stockade.untrusted.buggy(ptr %a)\n{CHECK}\n{STORE}");
+    assert_needs(
+        &program(&body, ""),
+        CHECK,
+        &[&CHECK.replace("check", "check_suspect")],
+    );
+}
+
+#[test]
+fn a_call_through_a_suspect_pointer_needs_its_check() {
+    let check = "call void @stockade.check_call(ptr %callee, ptr null, i1 false, ptr null)";
+    let body = format!("{MARK}\n%callee = load ptr, ptr %p\n{check}\ncall void %callee()");
+    let objections = |body: &str| judge(&program(body, "")).objections.len();
+    assert_eq!(objections(&body), 0);
+    for weakened in ["", &check.replace("%callee", "%b")] {
+        assert_eq!(objections(&body.replace(check, weakened)), 1);
     }
 }
