@@ -44,6 +44,7 @@ private:
                   const flow::Verdict &Verdict);
 
   Places Known;
+  bool IsOutOfBudget = false;
   json::Array Objects, Operations, ForeignCalls, Assembly, Checks;
 };
 
@@ -128,6 +129,7 @@ void Facts::addStatics(Module &M, const model::Model &Modelled,
 
 void Facts::addObjects(Module &M, const model::Model &Modelled,
                        const flow::Verdict &Verdict) {
+  IsOutOfBudget = Verdict.Steps >= Modelled.Program.Budget;
   // A heap site counts once for each calling context, and a slot only once.
   DenseMap<const Instruction *, flow::Reason> MovedSlots;
   for (const flow::Placement &Each : Verdict.Placements) {
@@ -182,6 +184,7 @@ void Facts::addCall(const CallBase &Call) {
 
 json::Value Facts::take() {
   return json::Object{{"places", Known.take()},
+                      {"out_of_budget", IsOutOfBudget},
                       {"objects", std::move(Objects)},
                       {"operations", std::move(Operations)},
                       {"foreign_calls", std::move(ForeignCalls)},

@@ -104,6 +104,24 @@ def test_the_table_names_what_is_not_confined(reported: Workspace) -> None:
         assert gap in table.partition("Not confined:")[2]
 
 
+def test_the_report_leads_with_the_programs_own_lines(
+    reported: Workspace, report: dict[str, Any]
+) -> None:
+    worst = report["own_allocations"][0]
+    at = f"src/main.rs:{worst['at']['line']}"
+    assert (at, worst["class"]) == (line("shared constructor"), "unsafe")
+    assert not report["out_of_budget"]
+    lead = succeeds(tool(reported, "report")).stdout.partition("Allocation sites")[0]
+    assert "held, 1 unsafe." in lead
+    assert f"{at}: it may be written or freed through an untrusted pointer" in lead
+
+
+def test_the_report_says_when_the_budget_ran_out(tmp_path: Path) -> None:
+    example = Workspace.copy_to(tmp_path / "secret", ROOT / "examples/secret")
+    example.policy("analysis.budget = 1000\n")
+    assert "ran out of its budget" in succeeds(tool(example, "report")).stdout
+
+
 class Page(HTMLParser):
     def __init__(self, html: str) -> None:
         super().__init__()

@@ -1,5 +1,6 @@
 //! Runs `cargo build`, asking the compiler for a report on each executable.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,8 @@ const FACTS: &str = ".stockade.json";
 #[derive(Default)]
 pub struct Build {
     pub programs: Vec<Program>,
+    /// Those that come from a folder, and not from a registry or a repository.
+    pub own_crates: BTreeSet<String>,
     /// What else was built that holds machine code, and why it is not isolated.
     pub unisolated: Vec<String>,
     /// What build scripts asked to link, as `[KIND=]NAME`, and where to look for it.
@@ -40,6 +43,7 @@ impl Program {
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum Message {
     CompilerArtifact {
+        package_id: String,
         target: Target,
         executable: Option<PathBuf>,
     },
@@ -93,10 +97,18 @@ pub fn run(arguments: &[OsString]) -> Result<Build> {
 
 impl Build {
     fn add(&mut self, message: Message) -> Result<()> {
+        if let Message::CompilerArtifact {
+            package_id, target, ..
+        } = &message
+            && package_id.starts_with("path+")
+        {
+            self.own_crates.insert(target.name.replace('-', "_"));
+        }
         match message {
             Message::CompilerArtifact {
                 target,
                 executable: Some(executable),
+                ..
             } => match Stamp::read(&executable)? {
                 Some(stamp) => {
                     let facts = facts_of(&executable)?;

@@ -129,7 +129,7 @@ fn explain(facts: &Facts, line: &Line) -> Vec<Group<'static>> {
         .collect();
     if moved.len() > MOST_SHOWN {
         let title = format!("{} more are in unsafe memory", moved.len() - MOST_SHOWN);
-        let help = Level::HELP.message("`cargo stockade report --format html` shows them all");
+        let help = Level::HELP.message("`cargo stockade report --format json` lists them all");
         groups.push(Level::WARNING.primary_title(title).element(help));
     }
     let heading = |kind: Kind, count, class| {

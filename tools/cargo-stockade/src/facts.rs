@@ -20,6 +20,8 @@ pub type Trace = Vec<usize>;
 #[derive(Deserialize)]
 pub struct Facts {
     pub places: Vec<Place>,
+    /// The analysis took all the steps that it was allowed.
+    pub out_of_budget: bool,
     pub objects: Vec<Object>,
     pub operations: Vec<Operation>,
     pub foreign_calls: Vec<ForeignCall>,
@@ -248,15 +250,21 @@ fn without_generics(name: &str) -> String {
     short
 }
 
-impl Moved {
-    pub fn reason(&self) -> String {
-        let reason = match self.cause {
+impl Cause {
+    pub fn reason(self) -> &'static str {
+        match self {
             Cause::Written => "it may be written or freed through an untrusted pointer",
             Cause::Foreign => "foreign code can reach it",
             Cause::Exposed => "its address may come back from an integer",
             Cause::Crowded => "it shares a pointer with more objects than the analysis follows",
             Cause::Merged => "it is stored among objects that the analysis could not keep apart",
-        };
+        }
+    }
+}
+
+impl Moved {
+    pub fn reason(&self) -> String {
+        let reason = self.cause.reason();
         match &self.within {
             Some(function) => format!("{reason}, in `{function}`"),
             None => reason.into(),

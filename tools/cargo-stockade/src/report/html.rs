@@ -1,10 +1,11 @@
 //! The report as one page, with no script and nothing to fetch.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::{LEGEND, Program, Report, is_numeric};
-use crate::facts::{Moved, Place, Role, is_outside_std};
+use super::{LEGEND, MOST_LISTED, Program, Report, is_numeric, picture};
+use crate::facts::{Moved, Place, Role};
 use crate::source;
 
 const HEAD: &str = include_str!("head.html");
@@ -14,7 +15,9 @@ const CONTEXT: usize = 3;
 /// For each file and line, its labels with their CSS class.
 type Notes<'a> = BTreeMap<&'a Path, BTreeMap<usize, BTreeSet<(&'static str, &'static str)>>>;
 
-fn escape(text: &str) -> String {
+type ByCrate<'a> = BTreeMap<&'a str, (Vec<&'a Moved>, usize)>;
+
+pub fn escape(text: &str) -> String {
     text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")
@@ -22,15 +25,17 @@ fn escape(text: &str) -> String {
 }
 
 pub fn render(report: &Report) -> String {
-    let mut page = format!("{HEAD}<p>{LEGEND}</p>\n");
+    let mut page = String::from(HEAD);
     if !report.unisolated.is_empty() {
         page += &list("Not isolated", report.unisolated.iter());
     }
     for (number, program) in report.programs.iter().enumerate() {
+        let shown = shown_objects(program);
         page += &Section {
             number,
             program,
-            notes: notes(program),
+            notes: notes(program, &shown),
+            shown,
         }
         .render();
     }
@@ -66,10 +71,25 @@ fn table(rows: &[Vec<String>]) -> String {
     html + "</table>\n"
 }
 
-fn notes(program: &Program) -> Notes<'_> {
-    let steps = program
-        .moved
-        .iter()
+/// For each crate, the objects that the page explains and how many it has. That is all of the
+/// user's own. A large program has tens of thousands of others.
+fn shown_objects(program: &Program) -> ByCrate<'_> {
+    let mut crates = ByCrate::new();
+    for moved in &program.moved {
+        let (shown, count) = crates.entry(&moved.krate).or_default();
+        *count += 1;
+        if shown.len() < MOST_LISTED || program.own_crates.contains(&moved.krate) {
+            shown.push(moved);
+        }
+    }
+    crates
+}
+
+fn notes<'a>(program: &'a Program, shown: &ByCrate<'a>) -> Notes<'a> {
+    let is_own = |at: &&Place| program.own_crates.contains(&at.krate);
+    let steps = shown
+        .values()
+        .flat_map(|(objects, _)| objects.iter().copied())
         .flat_map(|moved| &moved.chain)
         .map(|step| {
             let note = match step.role {
@@ -88,14 +108,22 @@ fn notes(program: &Program) -> Notes<'_> {
             program
                 .unsafe_operations
                 .iter()
+                .filter(is_own)
                 .map(|at| (at, ("unsafe", "unsafe operation"))),
         )
-        .chain(program.checks.iter().map(|at| (at, ("check", "checked"))))
+        .chain(
+            program
+                .checks
+                .iter()
+                .filter(is_own)
+                .map(|at| (at, ("check", "checked"))),
+        )
         .chain(
             program
                 .safe_heap
                 .iter()
-                .map(|at| (at, ("safe", "safe memory"))),
+                .filter(is_own)
+                .map(|at| (at, ("safe", "safe or held memory"))),
         );
     let mut notes = Notes::new();
     for (at, note) in all.filter(|(at, _)| !at.sysroot) {
@@ -113,22 +141,28 @@ struct Section<'a> {
     number: usize,
     program: &'a Program,
     notes: Notes<'a>,
+    shown: ByCrate<'a>,
 }
 
 impl Section<'_> {
     fn render(&self) -> String {
         let program = self.program;
         let mut html = format!("<h2>{}</h2>\n", escape(&program.name));
-        html.extend(
-            program
-                .tables()
-                .iter()
-                .filter(|rows| rows.len() > 1)
-                .map(|rows| table(rows)),
-        );
+        html += &picture::render(program);
+        if let own @ [_, ..] = &program.own_unsafe_lines()[..] {
+            html += &list("Your lines that allocate unsafe memory", own.iter());
+        }
         html += &list(
             "Not confined",
             program.unconfined.iter().map(|it| &it.message),
+        );
+        html += &format!("<h3>Figures</h3>\n<p>{LEGEND}</p>\n");
+        let tables = program.tables();
+        html.extend(
+            tables
+                .iter()
+                .filter(|rows| rows.len() > 1)
+                .map(|rows| table(rows)),
         );
         let policy = program
             .policy
@@ -136,14 +170,19 @@ impl Section<'_> {
             .map(|(key, value)| format!("{key}: {value}"));
         html += &list("Policy", policy.iter());
         html += "<h3>Objects in unsafe memory</h3>\n";
-        let (own, others): (Vec<_>, Vec<_>) = program
-            .moved
-            .iter()
-            .partition(|it| is_outside_std(&it.krate));
-        html.extend(own.iter().map(|moved| self.object(moved)));
-        if !others.is_empty() {
-            html += "<details><summary>In std, or on no known line</summary>\n";
-            html.extend(others.iter().map(|moved| self.object(moved)));
+        let mut crates: Vec<_> = self.shown.iter().collect();
+        let is_own = |name: &str| program.own_crates.contains(name);
+        crates.sort_by_key(|(name, (_, count))| Reverse((is_own(name), *count)));
+        for (name, (objects, count)) in crates {
+            let open = if is_own(name) { " open" } else { "" };
+            html += &format!(
+                "<details{open}><summary>{} ({count})</summary>\n",
+                escape(name)
+            );
+            html.extend(objects.iter().map(|moved| self.object(moved)));
+            if *count > objects.len() {
+                html += "<p><code>--format json</code> lists the rest.</p>\n";
+            }
             html += "</details>\n";
         }
         html += "<h3>Source</h3>\n";

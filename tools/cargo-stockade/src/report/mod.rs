@@ -1,8 +1,11 @@
 //! `report`: sums up the facts. docs/cargo-stockade.md describes these types as JSON.
 
 mod html;
+mod own;
+mod picture;
 mod table;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
@@ -15,11 +18,16 @@ use crate::build::{self, Build};
 use crate::facts::{Cause, Facts, Kind, Moved, Place, crate_at, is_outside_std};
 use crate::libraries::{Confinement, Index, Library};
 use crate::stamp::Stamp;
+use own::Class;
 
 /// Goes up when a field is removed or changes its meaning.
 pub const FORMAT_VERSION: u32 = 1;
 /// Exposes the objects for which no line is to blame.
 const ANALYSIS: &str = "(analysis limits)";
+/// A longer list is cut short, except in JSON.
+const MOST_LISTED: usize = 10;
+const OUT_OF_BUDGET: &str = "The analysis ran out of its budget and then stopped telling objects apart. \
+    More may stay safe with a larger `analysis.budget` in stockade.toml.";
 
 #[derive(Serialize)]
 struct Report {
@@ -33,6 +41,8 @@ struct Program {
     name: String,
     executable: PathBuf,
     policy: Stamp,
+    out_of_budget: bool,
+    own_allocations: Vec<own::Allocation>,
     sites: BTreeMap<Kind, Share>,
     crates: BTreeMap<String, Crate>,
     libraries: Vec<Library>,
@@ -43,6 +53,8 @@ struct Program {
     /// For the annotated source.
     #[serde(skip)]
     safe_heap: BTreeSet<Place>,
+    #[serde(skip)]
+    own_crates: BTreeSet<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -73,7 +85,8 @@ pub fn run(build: &Build, format: &str, output: Option<&PathBuf>) -> Result<Outc
     let mut programs = Vec::new();
     for built in &build.programs {
         let index = Index::of(build, &built.executable);
-        programs.push(Program::new(built, &Facts::read(&built.facts)?, &index));
+        let facts = Facts::read(&built.facts)?;
+        programs.push(Program::new(built, &facts, &index, &build.own_crates));
     }
     let unisolated = build.unisolated.clone();
     let report = Report {
@@ -94,12 +107,20 @@ pub fn run(build: &Build, format: &str, output: Option<&PathBuf>) -> Result<Outc
 }
 
 impl Program {
-    fn new(built: &build::Program, facts: &Facts, index: &Index) -> Program {
+    fn new(
+        built: &build::Program,
+        facts: &Facts,
+        index: &Index,
+        own_crates: &BTreeSet<String>,
+    ) -> Program {
         let trusted = |name: &str| built.stamp.trusted.iter().any(|it| it == name);
         let mut program = Program {
             name: built.name.clone(),
             executable: built.executable.clone(),
             policy: built.stamp.clone(),
+            out_of_budget: facts.out_of_budget,
+            own_allocations: own::allocations(facts, own_crates),
+            own_crates: own_crates.clone(),
             sites: [Kind::Heap, Kind::Stack, Kind::Static]
                 .map(|it| (it, Share::default()))
                 .into(),
@@ -203,13 +224,54 @@ impl Program {
             let what = match confinement {
                 Confinement::Gate => format!("gated calls into {name}"),
                 _ if binary_members.is_empty() => continue,
-                _ => format!("{} in {name}", binary_members.join(", ")),
+                _ => format!("{} in {name}", fold(binary_members)),
             };
             add(
                 "needs_keys",
                 format!("{what}, on a CPU without protection keys"),
             );
         }
+    }
+
+    fn own_counts(&self) -> [(Class, usize); 3] {
+        let count = |class| {
+            self.own_allocations
+                .iter()
+                .filter(|it| it.class == class)
+                .count()
+        };
+        Class::ALL.map(|class| (class, count(class)))
+    }
+
+    /// The sentences that sum the report up.
+    fn verdict(&self) -> Vec<String> {
+        let [safe, held, moved] = self.own_counts().map(|(_, count)| count);
+        let mut sentences = vec![match self.own_allocations.len() {
+            0 => "No line of your own crates allocates on the heap.".into(),
+            _ => format!(
+                "Lines of your own crates that allocate on the heap: \
+                 {safe} safe, {held} held, {moved} unsafe."
+            ),
+        }];
+        sentences.push(match self.unconfined.len() {
+            0 => "All unsafe and foreign code is confined.".into(),
+            1 => "1 part of the program is not confined.".into(),
+            count => format!("{count} parts of the program are not confined."),
+        });
+        sentences.extend(self.out_of_budget.then(|| OUT_OF_BUDGET.into()));
+        sentences
+    }
+
+    fn own_unsafe_lines(&self) -> Vec<String> {
+        let line = |it: &own::Allocation| Some(format!("{}: {}", it.at, it.reason.as_ref()?));
+        self.own_allocations.iter().filter_map(line).collect()
+    }
+
+    /// Those that expose the most come first.
+    fn crates_by_exposure(&self) -> Vec<(&String, &Crate)> {
+        let mut crates: Vec<_> = self.crates.iter().collect();
+        crates.sort_by_key(|(_, it)| Reverse((it.objects_exposed, it.objects_moved)));
+        crates
     }
 
     /// The tables that the terminal and the page both show. Each starts with its heading.
@@ -242,7 +304,7 @@ impl Program {
             "Objects moved",
             "Checks",
         ]);
-        for (name, it) in &self.crates {
+        for (name, it) in self.crates_by_exposure() {
             let counts = [
                 it.unsafe_operations,
                 it.objects_exposed,
@@ -275,6 +337,19 @@ const LEGEND: &str = "A crate exposes the objects that its code puts in unsafe m
     an object counts as moved\nin the crate that allocates it. The counts say where the boundary \
     fell, not whether a crate has bugs.";
 
+/// The first few of `names`, for the middle of a sentence.
+fn fold(names: &[String]) -> String {
+    const SHOWN: usize = 3;
+    match names.len() > SHOWN + 1 {
+        true => format!(
+            "{} and {} more",
+            names[..SHOWN].join(", "),
+            names.len() - SHOWN
+        ),
+        false => names.join(", "),
+    }
+}
+
 /// Whether column `number` of a table holds only numbers.
 fn is_numeric(rows: &[Vec<String>], number: usize) -> bool {
     rows[1..].iter().all(|row| {
@@ -282,4 +357,14 @@ fn is_numeric(rows: &[Vec<String>], number: usize) -> bool {
             .chars()
             .all(|c| c.is_ascii_digit() || "%-/ ".contains(c))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_long_list_is_folded() {
+        let names = ["a", "b", "c", "d", "e"].map(String::from);
+        assert_eq!(super::fold(&names[..4]), "a, b, c, d");
+        assert_eq!(super::fold(&names), "a, b, c and 2 more");
+    }
 }

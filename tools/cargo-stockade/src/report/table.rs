@@ -1,6 +1,6 @@
 //! The report for a terminal.
 
-use super::{LEGEND, Report, is_numeric};
+use super::{LEGEND, MOST_LISTED, Report, is_numeric};
 use crate::source;
 
 pub fn render(report: &Report) -> String {
@@ -11,6 +11,13 @@ pub fn render(report: &Report) -> String {
             program.name,
             source::shown(&program.executable)
         );
+        text.extend(program.verdict().iter().map(|it| format!("{it}\n")));
+        text += "\n";
+        if let own @ [_, ..] = &program.own_unsafe_lines()[..] {
+            let (shown, rest) = own.split_at(own.len().min(MOST_LISTED));
+            let lines: Vec<_> = shown.iter().cloned().chain(left_out(rest.len())).collect();
+            text += &list("Your lines that allocate unsafe memory", &lines);
+        }
         text.extend(
             program
                 .tables()
@@ -31,6 +38,10 @@ pub fn render(report: &Report) -> String {
     text + LEGEND + "\n"
 }
 
+fn left_out(count: usize) -> Option<String> {
+    (count > 0).then(|| format!("and {count} more, which `--format html` shows"))
+}
+
 fn list(title: &str, items: &[String]) -> String {
     let lines: String = items.iter().map(|item| format!("\n  - {item}")).collect();
     format!(
@@ -40,6 +51,7 @@ fn list(title: &str, items: &[String]) -> String {
 }
 
 fn table(rows: &[Vec<String>]) -> String {
+    let (rows, rest) = rows.split_at(rows.len().min(1 + 2 * MOST_LISTED));
     let mut lines = vec![String::new(); rows.len()];
     for column in 0..rows[0].len() {
         let width = rows
@@ -57,6 +69,7 @@ fn table(rows: &[Vec<String>]) -> String {
             };
         }
     }
+    lines.extend(left_out(rest.len()).map(|it| format!("  {it}")));
     lines
         .iter()
         .map(|line| format!("{}\n", line.trim_end()))
