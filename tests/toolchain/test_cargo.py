@@ -197,6 +197,19 @@ def test_other_targets_are_refused(workspace: Workspace, target: str) -> None:
     assert_refused(workspace.cargo("build", "--target", target), target)
 
 
+def test_commands_that_make_no_code_take_any_target(workspace: Workspace) -> None:
+    other = "aarch64-unknown-linux-gnu"
+    assert "careless" in succeeds(workspace.cargo("tree", "--target", other)).stdout
+    metadata = workspace.cargo("metadata", "--format-version=1", "--filter-platform", other)
+    assert "careless" in succeeds(metadata).stdout
+    # Only that target's std is missing.
+    assert "can't find crate for" in workspace.cargo("check", "--target", other).stderr
+
+
+def test_the_crate_is_in_the_toolchain() -> None:
+    assert 'name = "stockade"' in (isolating() / "lib/stockade/crate/Cargo.toml").read_text()
+
+
 def test_version_identifies_the_build() -> None:
     build_id = (isolating() / "lib/stockade/build-id").read_text().strip()
     assert build_id in succeeds(run(isolating() / "bin/rustc", "-vV")).stdout

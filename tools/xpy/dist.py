@@ -19,7 +19,6 @@ def _fill(folder: Path) -> None:
     documents = folder / "share/doc/stockade"
     for name in ("README.md", "docs"):
         files.copy_tree(ROOT / name, documents / name)
-    files.copy_tree(ROOT / "runtime/stockade", folder / "lib/stockade/crate")
     notices.collect(documents)
 
 

@@ -4,7 +4,19 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import driver, files, fronts, llvm, passes, released, runtime, solver, subcommand, system
+from . import (
+    driver,
+    files,
+    fronts,
+    llvm,
+    passes,
+    released,
+    runtime,
+    solver,
+    subcommand,
+    system,
+    user_crate,
+)
 from .config import BUILD, ROOT, TOOLCHAIN
 from .store import Product, obtain
 
@@ -16,6 +28,7 @@ PARTS: dict[str, Callable[[], Product]] = {
     "runtime": runtime.product,
     "fronts": fronts.product,
     "subcommand": subcommand.product,
+    "crate": user_crate.product,
 }
 MANIFESTS = "lib/stockade/manifests"
 BUILD_ID = "lib/stockade/build-id"

@@ -47,7 +47,7 @@ impl Callbacks for Stockade {
         let types = crate_types::expected(config);
         let opts = &mut config.opts;
         opts.trimmed_def_paths = true;
-        if opts.target_triple.tuple() != TARGET {
+        if opts.target_triple.tuple() != TARGET && makes_code(opts) {
             let target = opts.target_triple.tuple();
             early.early_fatal(format!(
                 "Stockade isolates programs for {TARGET} only, not {target}"
@@ -134,11 +134,15 @@ impl Callbacks for Stockade {
     }
 }
 
-fn links(opts: &Options) -> bool {
+fn makes_code(opts: &Options) -> bool {
     // Every other request ends the compilation.
     let of_the_link = [PrintKind::LinkArgs, PrintKind::NativeStaticLibs];
     opts.prints.iter().all(|it| of_the_link.contains(&it.kind))
-        && opts.output_types.contains_key(&OutputType::Exe)
+        && opts.output_types.should_codegen()
+}
+
+fn links(opts: &Options) -> bool {
+    makes_code(opts) && opts.output_types.contains_key(&OutputType::Exe)
 }
 
 fn links_program(opts: &Options, types: &[CrateType]) -> bool {
