@@ -43,6 +43,7 @@ HOOKED = {
     "cold_path thread-local-of-another-thread": "(safe thread-local)",
     "cold_path constant": "(the executable's code, constants or tables)",
     "cold_path unmapped 70000": "(unmapped memory) in thread 'main' at src/bin/cold_path.rs:",
+    "cold_path unmapped 8": "(unmapped memory) in thread 'main' at src/bin/cold_path.rs:",
     "cold_path free-list": "in thread 'main'",
 }
 

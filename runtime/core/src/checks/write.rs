@@ -3,6 +3,7 @@
 use crate::memory::ownership::protected_from;
 use crate::memory::preparation::{PREPARED, prepare};
 use crate::memory::{foreign_allocator, image, space};
+use crate::system::layout::PAGE;
 use crate::system::ranges::Span;
 use crate::system::registers::{call_keeping_sse, call_preserving, restore_scratch, save_scratch};
 use crate::system::report::{Protected, Site, Violation};
@@ -96,7 +97,12 @@ unsafe extern "C" fn check_suspect() {
 extern "C" fn admit(address: usize, length: usize, site: Option<&'static Site>) -> bool {
     let span = Span::sized(address, length);
     LAST_ADMITTED.set((span, site));
-    *PREPARED && protected_from(span, Site::reach(site)).is_none()
+    *PREPARED && (is_near_null(span) || protected_from(span, Site::reach(site)).is_none())
+}
+
+/// Such a write is left to fault, since some programs make it on purpose and handle the signal.
+fn is_near_null(span: Span) -> bool {
+    !span.is_empty() && span.end <= PAGE
 }
 
 pub extern "C" fn check(address: usize, length: usize, site: Option<&Site>) {
@@ -116,7 +122,9 @@ pub extern "C" fn check(address: usize, length: usize, site: Option<&Site>) {
 /// The checked write that explains a fault on the unmapped `address`, if there is one.
 pub fn unmapped_write(address: usize) -> Option<Violation<'static>> {
     let (span, site) = LAST_ADMITTED.get();
-    span.contains(address).then(|| Violation::Write {
+    // Several writes may be checked together before the first is made.
+    let is_explained = span.contains(address) || address < PAGE && is_near_null(span);
+    is_explained.then(|| Violation::Write {
         address: span.start,
         length: span.len(),
         hit: Protected::Unmapped,
