@@ -59,7 +59,7 @@ class Answer:
             match row:
                 case ["variant", _, name, *_]:
                     function = name
-                case ["allocate", site, "unsafe"]:
+                case ["allocate", site, "unsafe", *_]:
                     self.facts.add(f"unsafe {function}{site}")
                 case ["write", site, "unsafe", *_]:
                     self.facts.add(f"checked {function}{site}")
