@@ -58,7 +58,8 @@ def test_a_stray_write_is_redirected(programs: dict[str, Path], form: str) -> No
     assert succeeds(run(programs[form], "high-bit")).stdout == "Some(3)\n"
     # Where in the region the victim's low bits lead is a matter of chance.
     aimed = run(programs[form], "from-heap")
-    faulted = aimed.stderr.startswith(VIOLATION) and "unused part of the unsafe" in aimed.stderr
+    is_unused = "unused part of the unsafe" in aimed.stderr or "gap between" in aimed.stderr
+    faulted = aimed.stderr.startswith(VIOLATION) and is_unused
     assert faulted or aimed.stdout == "victim intact\n", aimed.stdout + aimed.stderr
 
 

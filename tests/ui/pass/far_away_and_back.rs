@@ -10,8 +10,8 @@ fn element<'a>(biased: *mut u8, bias: usize) -> &'a mut u8 {
 
 fn main() {
     let mut bytes = vec![0u8; 8];
-    // The steps are odd, so that they also meet the places where the other arenas lie.
-    let biases = (1..64usize).map(|step| (step << 35) + (step << 28));
+    // These lead to the other arenas' unused parts, and to the gaps between them.
+    let biases = (1..64usize).map(|step| (step << 35) + (16 << 30));
     for bias in biases.flat_map(|bias| [bias, bias.wrapping_neg()]) {
         let biased = black_box(bytes.as_mut_ptr().wrapping_sub(black_box(bias)));
         // SAFETY: The offsets cancel.
