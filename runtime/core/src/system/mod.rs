@@ -20,3 +20,4 @@ pub mod sealed;
 mod seeded;
 pub mod sys;
 pub mod thread_name;
+pub mod valgrind;

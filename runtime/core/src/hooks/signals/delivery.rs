@@ -8,7 +8,7 @@ use super::actions::{self, Action, bit_of, first_word};
 use super::{alternate, fault, placement};
 use crate::system::ranges::Span;
 use crate::system::sealed::sealed;
-use crate::system::{keys, sys};
+use crate::system::{keys, sys, valgrind};
 use crate::threads;
 use core::arch::naked_asm;
 use core::ffi::c_int;
@@ -91,7 +91,8 @@ unsafe extern "C" fn receive(
         let action = decide(signal, &*info, &mut *context);
         // Another handler may be passing the signal on, with a call.
         let is_from_kernel = start + size_of::<usize>() == context as usize;
-        let moves = is_from_kernel && action.calls_handler();
+        // Valgrind's frames go on past the kernel's, with state of its own.
+        let moves = is_from_kernel && action.calls_handler() && !valgrind::is_running();
         let moved = moves.then(|| move_frame(start, context, action)).flatten();
         let (shift, safe_end) = moved.unwrap_or_default();
         plan.write(Plan {
