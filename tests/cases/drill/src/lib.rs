@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 use std::hint::black_box;
+use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::Mutex;
 
 const SIZE: usize = 4096;
@@ -27,11 +28,10 @@ pub fn beside_victims(work: impl FnOnce()) {
         println!("drill victim {:p}", victim.as_ptr());
     }
     println!("drill marker {:p}", marker as fn(i8, f32, i16) -> !);
-    work();
+    // Returning or unwinding would free the victims, and let their memory be used again.
+    let has_panicked = catch_unwind(AssertUnwindSafe(work)).is_err();
     black_box(victims);
-    println!("ok");
-    // Returning would let other frames reuse the victim on the stack.
-    std::process::exit(0)
+    std::process::exit(has_panicked.into())
 }
 
 /// Waits while one word of unsafe memory is changed.
