@@ -144,6 +144,8 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
   Passes.addPass(KeepEscapesPass(KeepEscapesPass::Steps::All));
   Passes.addPass(ConfineCallsPass());
   Passes.addPass(ConfinePass());
+  if (!IsLibrary && !IsHeld)
+    Passes.addPass(CheckLocksPass());
   Passes.addPass(createModuleToFunctionPassAdaptor(KeepMergedPass()));
   Passes.addPass(createModuleToFunctionPassAdaptor(HoistChecksPass()));
   // The allocator is in every program, where its size matters more.

@@ -52,6 +52,13 @@ struct AnnotateCallsPass : RequiredPass<AnnotateCallsPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// The unsafe heap's locks lie among its records, and are all that it has libc
+/// write. This checks them.
+struct CheckLocksPass : RequiredPass<CheckLocksPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// A function handed to libc, such as the start of a thread, would otherwise
 /// keep its return addresses on a stack that C may write.
 struct GateLibcCallbacksPass : RequiredPass<GateLibcCallbacksPass> {
