@@ -50,6 +50,7 @@ static void addClassification(ModulePassManager &Passes) {
   Passes.addPass(RemoveDeadCodePass());
   Passes.addPass(TrustCratesPass());
   Passes.addPass(NormalisePass());
+  Passes.addPass(BoundWipesPass());
   Passes.addPass(LiftAssemblyPass());
   Passes.addPass(ModuleAssemblyPass());
   Passes.addPass(SolvePass());
@@ -59,11 +60,13 @@ static void addClassification(ModulePassManager &Passes) {
     Passes.addPass(ObservePass());
   Passes.addPass(ApplyPass());
   Passes.addPass(StampPass());
-  if (Options::get().reports()) {
+  if (Options::get().reports())
     Passes.addPass(NoteFactsPass());
-    Passes.addPass(SaveForVerifierPass(enforcement()));
-  }
   Passes.addPass(ForgetClassificationPass());
+  Passes.addPass(TestBoundsPass());
+  Passes.addPass(ConfineReadsPass());
+  if (Options::get().reports())
+    Passes.addPass(SaveForVerifierPass(enforcement()));
   Passes.addPass(KeepEscapesPass());
   Passes.addPass(RemoveMarksPass());
 }
@@ -71,6 +74,7 @@ static void addClassification(ModulePassManager &Passes) {
 static void addLowering(ModulePassManager &Passes) {
   Passes.addPass(PruneByRangesPass());
   Passes.addPass(LowerChecksPass());
+  Passes.addPass(LowerBlocksPass());
   Passes.addPass(LowerCallChecksPass());
   Passes.addPass(LowerRedirectsPass());
   Passes.addPass(LowerKeepsPass());
@@ -133,6 +137,11 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
   bool IsLibrary = !IsHeld && *Wanted != "unsafe-heap";
   // Each unsafe heap sees its own arena as the whole region.
   Options::get().HasArenas = IsLibrary;
+  Options::get().ConfineReads =
+      IsLibrary && sys::Process::GetEnv(abi::variable::ConfineReads);
+  // Every program has several copies of a heap in memory, with all their sites.
+  if (!IsLibrary)
+    Options::get().OneSite = "the allocator";
   ModulePassManager Passes;
   if (IsLibrary)
     Passes.addPass(LibcPointersPass());
@@ -140,12 +149,16 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
       AnnotateMemoryPass(IsHeld ? MemoryClass::Held : MemoryClass::Unsafe));
   if (IsLibrary)
     Passes.addPass(AnnotateCallsPass());
+  else
+    Passes.addPass(
+        AnnotateHeapCallsPass(IsHeld ? Trust::Suspect : Trust::Untrusted));
   Passes.addPass(RelocateGlobalsPass());
+  if (IsLibrary)
+    Passes.addPass(TestBoundsPass());
+  Passes.addPass(ConfineReadsPass());
   Passes.addPass(KeepEscapesPass(KeepEscapesPass::Steps::All));
   Passes.addPass(ConfineCallsPass());
   Passes.addPass(ConfinePass());
-  if (!IsLibrary && !IsHeld)
-    Passes.addPass(CheckLocksPass());
   Passes.addPass(createModuleToFunctionPassAdaptor(KeepMergedPass()));
   Passes.addPass(createModuleToFunctionPassAdaptor(HoistChecksPass()));
   // The allocator is in every program, where its size matters more.
@@ -204,6 +217,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<RemoveDeadCodePass>(Builder, "remove-dead-code");
   registerName<TrustCratesPass>(Builder, "trust-crates");
   registerName<NormalisePass>(Builder, "normalise");
+  registerName<BoundWipesPass>(Builder, "bound-wipes");
   registerName<LiftAssemblyPass>(Builder, "lift-assembly");
   registerName<ModuleAssemblyPass>(Builder, "module-assembly");
   registerName<SolvePass>(Builder, "solve");
@@ -216,6 +230,8 @@ static void registerNames(PassBuilder &Builder) {
   registerName<RelocateHeapPass>(Builder, "relocate-heap");
   registerName<TagSlotsPass>(Builder, "tag-slots");
   registerName<RelocateGlobalsPass>(Builder, "relocate-globals");
+  registerName<TestBoundsPass>(Builder, "test-bounds");
+  registerName<ConfineReadsPass>(Builder, "confine-reads");
   registerName<KeepEscapesPass>(Builder, "keep-escapes");
   registerName<KeepMergedPass, FunctionPassManager>(Builder, "keep-merged");
   registerName<ConfineCallsPass>(Builder, "confine-calls");
@@ -229,6 +245,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<ShareTestsPass, FunctionPassManager>(Builder, "share-tests");
   registerName<PruneByRangesPass>(Builder, "prune-by-ranges");
   registerName<LowerChecksPass>(Builder, "lower-checks");
+  registerName<LowerBlocksPass>(Builder, "lower-blocks");
   registerName<LowerCallChecksPass>(Builder, "lower-call-checks");
   registerName<TagFunctionsPass>(Builder, "tag-functions");
   registerName<LowerRedirectsPass>(Builder, "lower-redirects");

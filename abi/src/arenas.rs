@@ -13,13 +13,16 @@ enumeration! {
         LocalsData = "locals-data",
         Workspace = "workspace",
         WorkspaceData = "workspace-data",
-        /// Each dependency belongs to this pair or a later one.
+        /// Each dependency belongs to this pair or one of the next two.
         Crates1 = "crates-1",
         Crates1Data = "crates-1-data",
         Crates2 = "crates-2",
         Crates2Data = "crates-2-data",
         Crates3 = "crates-3",
         Crates3Data = "crates-3-data",
+        /// Where reads are confined: what untrusted code indexes, and does not write.
+        Indexed = "indexed",
+        IndexedData = "indexed-data",
     }
 }
 

@@ -24,4 +24,5 @@ pub type Handler =
     unsafe extern "C" fn(Request, block: *mut u8, size: usize, align: usize) -> *mut u8;
 
 /// The answer to [`Request::Allocate`] that asks for an ordinary block.
-pub const DECLINED: *mut u8 = core::ptr::without_provenance_mut(1);
+pub const DECLINED: *mut u8 = core::ptr::without_provenance_mut(DECLINED_ADDRESS);
+pub const DECLINED_ADDRESS: usize = 1;

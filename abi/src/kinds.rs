@@ -1,4 +1,4 @@
-//! The classes of memory, and the kinds of access to it.
+//! The classes of memory, the kinds of access to it, and the promises that are tested.
 
 enumeration! {
     /// Where an object lives.
@@ -23,6 +23,26 @@ enumeration! {
         Libc = "write by libc or the kernel",
         /// A call through a pointer.
         Call = "call",
+        Read = "read",
+        /// Making a slice or a vector from a pointer and a length.
+        Slice = "slice",
+        /// Adding an offset to a pointer.
+        Index = "indexing",
+    }
+}
+
+enumeration! {
+    /// What the caller of an unsafe function has promised. A violation shows the name.
+    pub enum Precondition {
+        Index = "an unchecked index or range is out of bounds",
+        Variant = "an unchecked unwrap has met the other variant",
+        Assertion = "an unchecked assertion is false",
+        Unreachable = "unreachable code was reached",
+        NonZero = "a value that must not be zero or null is",
+        Character = "a number that must be a character is none",
+        Capacity = "a length is greater than its capacity",
+        Text = "a string was left with bytes that are not UTF-8",
+        Wipe = "a volatile write leaves the slice that it was given",
     }
 }
 

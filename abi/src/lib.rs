@@ -7,6 +7,7 @@
 mod tables;
 
 pub mod arenas;
+pub mod blocks;
 pub mod calls;
 pub mod domain;
 pub mod fault;
@@ -18,5 +19,5 @@ pub mod sections;
 pub mod stamp;
 pub mod symbols;
 
-pub use kinds::{Access, Class, SUSPECT_ACCESS};
+pub use kinds::{Access, Class, Precondition, SUSPECT_ACCESS};
 pub use tables::{Enumeration, Name};

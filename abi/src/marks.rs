@@ -20,6 +20,16 @@ enumeration! {
         ToBytes = "to_bytes",
         /// `void (ptr)`: plain numbers that are stored there are read as pointers.
         FromBytes = "from_bytes",
+        /// `i64 (i64 count, ptr, i64 size, i64 access)`: returns the count of a range of elements that
+        /// must lie in one heap block. A count that nothing uses needs no test.
+        Spans = "spans",
+        /// `void (i1, i64 precondition)`: the caller of an unsafe function has promised this.
+        Requires = "requires",
+        /// `ptr (ptr, i64 length)`: the result points to that many bytes of plain data, which the
+        /// function has borrowed mutably until it returns.
+        Borrowed = "borrowed",
+        /// `ptr (ptr)`: the result was computed from another pointer. Only where reads are confined.
+        Indexed = "indexed",
         /// `ptr (ptr)`: the result points to a variable that a coroutine keeps. The label of this
         /// kind and the next two is a field's key in the table of fields.
         Saved = "saved",
@@ -36,7 +46,8 @@ names! {
     /// How every name of ours starts in the IR, marks included.
     prefix = "",
     /// Followed by `KIND.LABEL`: a mark as rustc emits it, which takes the address of the value and
-    /// then pairs of an offset and a stride.
+    /// then pairs of an offset and a stride, or the last operands of `spans` and `requires`. For
+    /// `borrowed` it takes the size of an element, and whether the value is a slice.
     raw_mark_prefix = "mark.",
     /// The same for a mark about a field, which takes the field's identity and size, or 0, ahead of
     /// those pairs. Only `contents` has a label.
@@ -51,6 +62,8 @@ names! {
     check_call = "check_call",
     /// `ptr (address, length)`: takes the place of a check under the branch-free forms.
     redirect = "redirect",
+    /// `i1 (address, length)`: whether the range ends in the heap block in which it starts, if any.
+    fits_block = "fits_block",
     /// Named metadata: the source position of each function.
     functions = "functions",
 }
@@ -68,6 +81,13 @@ names! {
     takes_aggregate = "takes-aggregate",
     /// On a direct call, takes the place of the `foreign` mark on its callee.
     caller = "caller",
+}
+
+names! {
+    macro variable, const VARIABLES, prefix "STOCKADE_";
+
+    /// Our cargo sets it if the policy confines reads, which a dependency's compiler cannot see.
+    confine_reads = "CONFINE_READS",
 }
 
 impl Mark {

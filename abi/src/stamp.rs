@@ -18,6 +18,8 @@ enumeration! {
         Ffi = "ffi",
         Violation = "violation",
         Confinement = "confinement",
+        /// `true` if indexed reads stay in their arena.
+        ConfineReads = "confine-reads",
         /// Once for each library that may run unconfined.
         Accept = "accept",
         /// Once for each trusted crate.
@@ -108,6 +110,10 @@ impl<'a> Stamp<'a> {
         self.choice(Key::Confinement).unwrap_or(Confinement::Check)
     }
 
+    pub fn confines_reads(self) -> bool {
+        self.value(Key::ConfineReads) == Some("true")
+    }
+
     fn size(self, key: Key) -> Option<usize> {
         self.value(key)?.parse().ok().filter(|&bytes| bytes != 0)
     }
@@ -144,6 +150,7 @@ mod tests {
         assert_eq!(stamp.ffi(), Ffi::Warn);
         assert_eq!(stamp.on_violation(), OnViolation::Abort);
         assert_eq!(stamp.confinement(), Confinement::Check);
+        assert!(!stamp.confines_reads());
         assert_eq!(stamp.value(Key::Accept), None);
     }
 

@@ -54,6 +54,11 @@ names! {
     check_msghdr = "check_msghdr",
     check_stream = "check_stream",
     check_directory = "check_directory",
+    check_sent_iovec = "check_sent_iovec",
+    check_sent_msghdr = "check_sent_msghdr",
+    block_table = "block_table",
+    refuse_range = "refuse_range",
+    refuse_promise = "refuse_promise",
     libc_site = "libc_site",
 
     // Memory.
@@ -108,6 +113,9 @@ names! {
     domain_report_to = "domain_report_to",
     domain_set_heap_handler = "domain_set_heap_handler",
     domain_set_heap_mode = "domain_set_heap_mode",
+    domain_heap_mode = "domain_heap_mode",
+    domain_alloc = "domain_alloc",
+    domain_wipe = "domain_wipe",
     vault_space = "vault_space",
     vault_space_size = "vault_space_size",
     vault_key = "vault_key",

@@ -52,11 +52,16 @@ struct AnnotateCallsPass : RequiredPass<AnnotateCallsPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
-/// The unsafe heap's locks lie among its records, and are all that it has libc
-/// write. This checks them.
-struct CheckLocksPass : RequiredPass<CheckLocksPass> {
-  static llvm::PreservedAnalyses run(llvm::Module &M,
-                                     llvm::ModuleAnalysisManager &Analyses);
+/// A checked heap calls only libc, and needs no gate. But its locks lie among
+/// its records, so what libc writes for it is checked like its own writes.
+class AnnotateHeapCallsPass : public RequiredPass<AnnotateHeapCallsPass> {
+public:
+  explicit AnnotateHeapCallsPass(Trust Pointer) : Pointer(Pointer) {}
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &Analyses) const;
+
+private:
+  Trust Pointer;
 };
 
 /// A function handed to libc, such as the start of a thread, would otherwise

@@ -62,6 +62,9 @@ std::string explain(const model::Model &In, const flow::Placement &Object) {
          "it is stored among objects that the analysis could not keep apart" +
              Within);
     break;
+  case flow::Cause::Indexed:
+    Line(Object.Because.Use, "untrusted code indexes it");
+    break;
   case flow::Cause::Suspect:
   case flow::Cause::None:
     break;

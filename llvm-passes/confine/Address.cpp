@@ -91,6 +91,12 @@ Value *Linear::root() const {
              : nullptr;
 }
 
+bool Linear::isInStatic() const {
+  if (auto *Call = dyn_cast_or_null<IntrinsicInst>(root()))
+    return Call->getIntrinsicID() == Intrinsic::threadlocal_address;
+  return isa_and_nonnull<Constant>(root());
+}
+
 static std::optional<uint64_t> variableSize(const Value *V,
                                             const DataLayout &Layout) {
   const auto *Global = dyn_cast<GlobalVariable>(V);
@@ -248,6 +254,10 @@ void dropPromises(Function &F) {
   for (CheckCall *Check : collect<CheckCall>(F)) {
     Inputs.insert(Check->address());
     Inputs.insert(Check->length());
+  }
+  for (FitsCall *Test : collect<FitsCall>(F)) {
+    Inputs.insert(Test->address());
+    Inputs.insert(Test->length());
   }
   for (RedirectCall *Marker : collect<RedirectCall>(F))
     Inputs.insert(Marker->address());

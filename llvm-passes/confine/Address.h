@@ -47,6 +47,8 @@ struct Linear {
   std::optional<int64_t> distanceFrom(const Linear &Other) const;
   /// The pointer that the other terms are added to, if there is just one.
   llvm::Value *root() const;
+  /// Whether that is a static or a thread-local, which is in no arena.
+  bool isInStatic() const;
   /// Whether the terms after the root add up to at most \p Reach, either way.
   bool variesWithin(uint64_t Reach, Proof Allowed) const;
 };

@@ -3,8 +3,10 @@
 #include "abi/Abi.h"
 #include "confine/Passes.h"
 #include "marks/Marks.h"
+#include "support/Emit.h"
 #include "support/Markers.h"
 #include "support/Options.h"
+#include "support/Runtime.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -18,11 +20,9 @@ static constexpr uint64_t ShortStep = abi::ArenaGap >> 20;
 
 static Value *baseBeyond(const Linear &Sum, uint64_t Reach, Proof Allowed) {
   Value *Root = Sum.root();
-  // Statics and thread-locals are in no arena.
-  if (!Options::get().HasArenas || !Root || isa<Constant>(Root))
-    return nullptr;
-  if (auto *Call = dyn_cast<IntrinsicInst>(Root);
-      Call && Call->getIntrinsicID() == Intrinsic::threadlocal_address)
+  // A write that leaves a static has its check, but a read has nothing else.
+  if (!Options::get().HasArenas || !Root ||
+      (Sum.isInStatic() && !Options::get().ConfineReads))
     return nullptr;
   return Sum.variesWithin(Reach, Allowed) ? nullptr : Root;
 }
@@ -33,6 +33,13 @@ Value *baseOfWrite(const Linear &Address) {
 
 Value *baseOfStep(const Linear &Result, Proof Allowed) {
   return baseBeyond(Result, ShortStep, Allowed);
+}
+
+void testArena(IRBuilderBase &B, Value *Base, Value *Address, Value *Site) {
+  enterColdPath(B, inSameSlot(B, Base, Address));
+  callRuntime(B, abi::symbol::CheckArena, B.getVoidTy(), {Base, Address, Site},
+              CallingConv::PreserveAll)
+      ->addFnAttr(Attribute::Cold);
 }
 
 static bool isMerge(const Value *V) { return isa<PHINode, SelectInst>(V); }
@@ -59,7 +66,7 @@ static bool escapes(const Use &Pointer) {
       !Callee.starts_with(abi::marker::GatePrefix))
     return false;
   unsigned Index = Call->getArgOperandNo(&Pointer);
-  return !Call->onlyReadsMemory(Index) ||
+  return Options::get().ConfineReads || !Call->onlyReadsMemory(Index) ||
          capturesFullProvenance(Call->getCaptureInfo(Index));
 }
 
@@ -73,7 +80,8 @@ static Value *sourceOf(Value *Pointer) {
   if (auto *Offset = dyn_cast<GetElementPtrInst>(Pointer))
     return Offset->getPointerOperand();
   return isMark(*Pointer, MarkKind::Untrusted) ||
-                 isMark(*Pointer, MarkKind::Suspect) || isa<KeepCall>(Pointer)
+                 isMark(*Pointer, MarkKind::Suspect) ||
+                 isMark(*Pointer, MarkKind::Indexed) || isa<KeepCall>(Pointer)
              ? cast<CallBase>(Pointer)->getArgOperand(0)
              : nullptr;
 }
@@ -169,6 +177,12 @@ PreservedAnalyses KeepEscapesPass::run(Module &M,
           Keeper.keepAll(Operand);
   }
   return PreservedAnalyses::none();
+}
+
+void keepMergedSteps(ArrayRef<Value *> Addresses) {
+  StepKeeper Keeper(isAnyStep);
+  for (Value *Address : Addresses)
+    Keeper.keepEarlier(Address);
 }
 
 PreservedAnalyses KeepMergedPass::run(Function &F, FunctionAnalysisManager &) {

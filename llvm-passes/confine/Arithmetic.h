@@ -9,7 +9,7 @@
 
 #include "confine/Address.h"
 
-#include "llvm/IR/Use.h"
+#include "llvm/IR/IRBuilder.h"
 
 namespace stockade {
 
@@ -18,6 +18,12 @@ namespace stockade {
 llvm::Value *baseOfWrite(const Linear &Address);
 /// The same for a result that may be moved again and again.
 llvm::Value *baseOfStep(const Linear &Result, Proof Allowed = Proof::Ranges);
+
+/// Reports a violation if \p Address has left the arena of \p Base.
+void testArena(llvm::IRBuilderBase &B, llvm::Value *Base, llvm::Value *Address,
+               llvm::Value *Site);
+/// Keeps in their arenas the steps that are merged on the way to \p Addresses.
+void keepMergedSteps(llvm::ArrayRef<llvm::Value *> Addresses);
 
 /// Whether a write may go through \p Pointer where its arithmetic is not seen.
 bool hidesArithmetic(const llvm::Use &Pointer);

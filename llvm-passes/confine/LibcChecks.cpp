@@ -1,6 +1,7 @@
 #include "confine/LibcChecks.h"
 
 #include "abi/Abi.h"
+#include "confine/Blocks.h"
 #include "confine/LibcExtents.h"
 #include "libc/Effects.h"
 #include "support/Markers.h"
@@ -29,9 +30,11 @@ static void checkWrite(IRBuilderBase &B, const LibcEffect &Written,
                                                B.GetInsertPoint(), false));
   switch (Written.Through) {
   case Shape::Itself:
-  case Shape::Pointee:
-    CheckCall::create(B, Target, emitExtent(B, Written.Extent, Args), Site);
-    return;
+  case Shape::Pointee: {
+    Value *Length = emitExtent(B, Written.Extent, Args);
+    CheckCall::create(B, Target, Length, Site);
+    return testBlock(B, Target, Length, Site);
+  }
   case Shape::Iovec:
     callRuntime(B, abi::symbol::CheckIovec, B.getVoidTy(),
                 {Target, emitExtent(B, Written.Extent, Args), Site});

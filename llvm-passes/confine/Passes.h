@@ -7,6 +7,20 @@
 
 namespace stockade {
 
+/// `stockade-test-bounds`: tests the promises that are marked, and that each
+/// range of untrusted code stays in its heap block.
+struct TestBoundsPass : RequiredPass<TestBoundsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
+/// `stockade-confine-reads`: tests the arena of each marked offset, and in C of
+/// each read at a computed address.
+struct ConfineReadsPass : RequiredPass<ConfineReadsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-keep-escapes`: keeps a computed pointer in its arena where it is
 /// stored, passed or returned.
 class KeepEscapesPass : public RequiredPass<KeepEscapesPass> {

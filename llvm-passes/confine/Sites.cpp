@@ -2,6 +2,7 @@
 
 #include "abi/Abi.h"
 #include "support/Frames.h"
+#include "support/Options.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
@@ -36,7 +37,9 @@ Constant *SiteTable::siteOf(const Instruction &I, abi::Access Kind,
   std::string File;
   unsigned Line = 0;
   unsigned Column = 0;
-  if (const DILocation *Frame = reportedFrame(I)) {
+  if (!Options::get().OneSite.empty()) {
+    File = Options::get().OneSite;
+  } else if (const DILocation *Frame = reportedFrame(I)) {
     File = shownFile(*Frame);
     Line = Frame->getLine();
     Column = Frame->getColumn();

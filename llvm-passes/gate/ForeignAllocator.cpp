@@ -6,6 +6,7 @@
 #include "support/Annotations.h"
 #include "support/Runtime.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -20,15 +21,23 @@ namespace {
 enum class InAllocator : std::uint8_t { No, Yes, Maybe };
 } // namespace
 
-static bool callsLibrary(const CallBase &Call) {
-  const Function *Callee = Call.getCalledFunction();
+static bool isLibraryFunction(const Value *Target) {
+  const auto *Callee = dyn_cast<Function>(Target);
   if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic())
     return false;
   // Our own markers and symbols, and those of libc and the compiler.
   for (StringRef Prefix : {abi::marker::Prefix, "__"})
     if (Callee->getName().starts_with(Prefix))
       return false;
-  return allocationKind(Call) == AllocationKind::None && !lookupLibc(Call);
+  return allocationKind(*Callee) == AllocationKind::None &&
+         !lookupLibc(*Callee);
+}
+
+/// The optimiser may have merged two calls into one that chooses its callee.
+static bool callsLibrary(const CallBase &Call) {
+  SmallVector<const Value *> Targets;
+  getUnderlyingObjects(Call.getCalledOperand(), Targets);
+  return any_of(Targets, isLibraryFunction);
 }
 
 static void mark(CallBase &Call, InAllocator During) {

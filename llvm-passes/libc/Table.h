@@ -56,6 +56,7 @@ struct LibcOrigin {
 /// Something that is done with an argument, which may be passed as an integer.
 struct LibcEffect {
   enum Kind : std::uint8_t {
+    Reads,
     Writes,
     Vetted,
     Stream,

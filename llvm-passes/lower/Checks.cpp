@@ -126,19 +126,13 @@ static Value *fastTest(IRBuilderBase &B, const Group &Checks) {
   return Allowed.contains(B, IsField ? Address.root() : First.address());
 }
 
-/// The other members are too near the first to be in another arena.
-static void testArena(CheckCall &First, Value *Base) {
-  IRBuilder<> B(&First);
-  enterColdPath(B, inSameSlot(B, Base, First.address()));
-  callRuntime(B, abi::symbol::CheckArena, B.getVoidTy(),
-              {Base, First.address(), First.site()}, CallingConv::PreserveAll)
-      ->addFnAttr(Attribute::Cold);
-}
-
 static void lowerGroup(const Group &Checks) {
   CheckCall &First = *Checks.Members.front().Check;
-  if (Value *Base = baseOfWrite(Checks.Address))
-    testArena(First, Base);
+  // The other members are too near the first to be in another arena.
+  if (Value *Base = baseOfWrite(Checks.Address)) {
+    IRBuilder<> B(&First);
+    testArena(B, Base, First.address(), First.site());
+  }
   IRBuilder<> B(&First);
   enterColdPath(B, fastTest(B, Checks));
   // Copying nothing to an empty vector's dangling pointer is common enough to

@@ -22,6 +22,13 @@ struct LowerChecksPass : RequiredPass<LowerChecksPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-lower-blocks`: expands each test of a range into a look at the
+/// table of blocks.
+struct LowerBlocksPass : RequiredPass<LowerBlocksPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-lower-call-checks`: expands each check of a call into a comparison
 /// of tags and a cold call of the runtime.
 struct LowerCallChecksPass : RequiredPass<LowerCallChecksPass> {

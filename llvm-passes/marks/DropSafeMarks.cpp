@@ -52,7 +52,7 @@ static bool isHarmless(Value &Pointer, std::optional<int64_t> Offset,
     User *Using = U.getUser();
     std::optional<Mark> What = markOf(*Using);
     if (isa<LoadInst, ICmpInst, AssumeInst>(Using) ||
-        (What && isAboutPointee(What->Kind)))
+        (What && (isAboutPointee(What->Kind) || What->Kind == MarkKind::Spans)))
       return true;
     // The same crate marks the pointer again, and that mark is judged by
     // itself.
@@ -92,7 +92,8 @@ static bool mayYieldPointer(const Value &Pointer) {
     }
     if (isa<GetElementPtrInst>(Using))
       return Using != &Pointer && mayYieldPointer(*Using);
-    return !isa<ICmpInst, AssumeInst>(Using);
+    return !isa<ICmpInst, AssumeInst>(Using) &&
+           !isMark(*Using, MarkKind::Spans);
   });
 }
 
@@ -134,7 +135,11 @@ PreservedAnalyses DropSafeMarksPass::run(Function &F,
     // rustix passes the numbers of system calls as pointers.
     bool Drops = isa<UndefValue>(Marked) ||
                  (What->Kind == MarkKind::FromAddress && isa<Constant>(Marked));
-    if (What->Kind == MarkKind::Contents) {
+    if (What->Kind == MarkKind::Requires) {
+      Drops = isa<Constant>(Marked) && cast<Constant>(Marked)->isOneValue();
+    } else if (What->Kind == MarkKind::Spans) {
+      Drops |= isTooShortToTest(Call);
+    } else if (What->Kind == MarkKind::Contents) {
       Drops |= dropContents(Call, What->Label, boundsOf(Marked, Layout));
     } else if (What->Kind == MarkKind::Suspect) {
       Drops |= isa<Constant>(Marked) || !mayYieldPointer(Call);

@@ -32,6 +32,37 @@ static void expandField(CallBase &Call, Mark What, FieldTable &Fields) {
   }
 }
 
+/// The value is a pointer, and for a slice then its count.
+static void expandRange(CallBase &Call, Mark What) {
+  IRBuilder<> Builder(&Call);
+  Value *StartAt = Call.getArgOperand(0), *Size = Call.getArgOperand(1);
+  Value *Start = Builder.CreateLoad(Builder.getPtrTy(), StartAt);
+  if (What.Kind == MarkKind::Borrowed && !constantAt(Call, 2)) {
+    Builder.CreateStore(createMark(Builder, What, {Start, Size}), StartAt);
+    return;
+  }
+  Value *CountAt = Builder.CreateConstGEP1_64(Builder.getPtrTy(), StartAt, 1);
+  LoadInst *Count = Builder.CreateLoad(Builder.getInt64Ty(), CountAt);
+  // That is how rustc says of an integer that it carries no pointer.
+  Count->setMetadata(LLVMContext::MD_noundef,
+                     MDNode::get(Call.getContext(), {}));
+  if (What.Kind == MarkKind::Borrowed)
+    Builder.CreateStore(
+        createMark(Builder, What, {Start, Builder.CreateMul(Count, Size)}),
+        StartAt);
+  else
+    Builder.CreateStore(
+        createMark(Builder, What, {Count, Start, Size, Call.getArgOperand(2)}),
+        CountAt);
+}
+
+static void expandPromise(CallBase &Call, Mark What) {
+  IRBuilder<> Builder(&Call);
+  Value *Holds = Builder.CreateLoad(Builder.getInt8Ty(), Call.getArgOperand(0));
+  createMark(Builder, What,
+             {Builder.CreateIsNotNull(Holds), Call.getArgOperand(1)});
+}
+
 /// Any other has pairs of an offset and a stride there.
 static void expandValue(CallBase &Call, Mark What) {
   IRBuilder<> Builder(&Call);
@@ -79,6 +110,11 @@ PreservedAnalyses ExpandMarksPass::run(Module &M, ModuleAnalysisManager &) {
       auto &Call = *cast<CallBase>(Using);
       if (IsField)
         expandField(Call, *What, Fields);
+      else if (What->Kind == MarkKind::Spans ||
+               What->Kind == MarkKind::Borrowed)
+        expandRange(Call, *What);
+      else if (What->Kind == MarkKind::Requires)
+        expandPromise(Call, *What);
       else
         expandValue(Call, *What);
       Call.eraseFromParent();

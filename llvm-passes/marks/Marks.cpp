@@ -2,6 +2,7 @@
 
 #include "marks/Fields.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -42,18 +43,51 @@ bool isMark(const Value &Call, MarkKind Kind) {
   return Found && Found->Kind == Kind;
 }
 
+/// Gives \p Callee the effects that make the optimiser treat it as it must.
+static void describeEffects(Function &Callee, MarkKind Kind) {
+  auto NoCapture = [&](unsigned Arg) {
+    Callee.addParamAttr(Arg, Attribute::getWithCaptureInfo(
+                                 Callee.getContext(), CaptureInfo::none()));
+  };
+  switch (Kind) {
+  case MarkKind::Requires:
+    // It may not return, so nothing that follows it proves its operand true.
+    Callee.removeFnAttr(Attribute::WillReturn);
+    Callee.addFnAttr(Attribute::NoMerge);
+    [[fallthrough]];
+  case MarkKind::Recast:
+    return Callee.setOnlyAccessesInaccessibleMemory();
+  case MarkKind::Spans:
+    // It can be dropped, but not moved past the block's release.
+    NoCapture(1);
+    return Callee.setMemoryEffects(
+        MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
+  case MarkKind::Indexed:
+    return Callee.setDoesNotAccessMemory();
+  default:
+    break;
+  }
+  if (isAboutPointee(Kind)) {
+    NoCapture(0);
+    return Callee.setMemoryEffects(MemoryEffects::argMemOnly());
+  }
+  Callee.setDoesNotAccessMemory();
+  Callee.setSpeculatable();
+}
+
 CallInst *createMark(IRBuilder<> &Builder, Mark What,
                      ArrayRef<Value *> Operands) {
   Module &M = *Builder.GetInsertBlock()->getModule();
-  bool IsAboutPointee = isAboutPointee(What.Kind);
-  bool IsRecast = What.Kind == MarkKind::Recast;
-  Type *Marked = Operands.front()->getType();
   std::string Name = nameOf(What);
   Function *Callee = M.getFunction(Name);
   if (!Callee) {
+    bool HasPositions = isAboutPointee(What.Kind);
+    bool IsVoid = HasPositions || What.Kind == MarkKind::Recast ||
+                  What.Kind == MarkKind::Requires;
+    auto Params = map_to_vector(HasPositions ? Operands.take_front() : Operands,
+                                [](Value *Each) { return Each->getType(); });
     auto *Signature = FunctionType::get(
-        IsAboutPointee || IsRecast ? Builder.getVoidTy() : Marked, Marked,
-        IsAboutPointee);
+        IsVoid ? Builder.getVoidTy() : Params.front(), Params, HasPositions);
     Callee = Function::Create(Signature, GlobalValue::ExternalLinkage, Name, M);
     for (auto Kind :
          {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync,
@@ -61,18 +95,16 @@ CallInst *createMark(IRBuilder<> &Builder, Mark What,
       Callee->addFnAttr(Kind);
     // A mark goes away, so it must not count against inlining its function.
     Callee->addFnAttr("call-inline-cost", "0");
-    if (IsAboutPointee) {
-      Callee->setMemoryEffects(MemoryEffects::argMemOnly());
-      Callee->addParamAttr(0, Attribute::getWithCaptureInfo(
-                                  M.getContext(), CaptureInfo::none()));
-    } else if (IsRecast) {
-      Callee->setOnlyAccessesInaccessibleMemory();
-    } else {
-      Callee->setDoesNotAccessMemory();
-      Callee->setSpeculatable();
-    }
+    describeEffects(*Callee, What.Kind);
   }
   return Builder.CreateCall(Callee, Operands);
+}
+
+bool isTooShortToTest(const CallBase &Spans) {
+  const auto *Count = dyn_cast<ConstantInt>(Spans.getArgOperand(SpanCount));
+  const auto *Size = dyn_cast<ConstantInt>(Spans.getArgOperand(SpanSize));
+  return Count && Size &&
+         Count->getValue().umul_sat(Size->getValue()).ule(abi::LongestUntested);
 }
 
 SmallVector<MarkedPosition> positionsOf(const CallBase &Call) {

@@ -30,6 +30,11 @@ inline bool isAboutPointee(MarkKind Kind) {
          Kind == MarkKind::FromBytes;
 }
 
+/// The operands of a `spans` mark.
+enum SpanOperand : std::uint8_t { SpanCount, SpanStart, SpanSize, SpanAccess };
+
+bool isTooShortToTest(const llvm::CallBase &Spans);
+
 struct MarkedPosition {
   uint64_t Offset, Stride;
 };
@@ -66,7 +71,8 @@ struct ExpandMarksPass : llvm::PassInfoMixin<ExpandMarksPass> {
 };
 
 /// `stockade-drop-safe-marks`: removes the marks on pointers that are never
-/// written through, or only within the bounds of a known variable.
+/// written through, or only within the bounds of a known variable, and those
+/// whose test cannot fail or is not wanted.
 struct DropSafeMarksPass : llvm::PassInfoMixin<DropSafeMarksPass> {
   static llvm::PreservedAnalyses run(llvm::Function &F,
                                      llvm::FunctionAnalysisManager &);

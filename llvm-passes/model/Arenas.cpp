@@ -15,7 +15,7 @@ namespace stockade::model {
 static constexpr auto FirstOfCrates =
     static_cast<uint32_t>(abi::Arena::Crates1);
 static constexpr uint32_t PairsOfCrates =
-    (abi::ArenaNames.size() - FirstOfCrates) / 2;
+    (static_cast<uint32_t>(abi::Arena::Indexed) - FirstOfCrates) / 2;
 
 uint32_t arenaOfAuthor(const Instruction &I) {
   const DILocation *Frame = Options::get().HasArenas ? userFrame(I) : nullptr;

@@ -248,6 +248,7 @@ private:
     case LibcEffect::Thrown:
       return fill({In.pseudoGlobal(Exceptions), flow::WordSize},
                   target(Effect));
+    case LibcEffect::Reads:
     case LibcEffect::Handed:
     case LibcEffect::TakesSpecific:
       return;

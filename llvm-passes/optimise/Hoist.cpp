@@ -97,13 +97,6 @@ static SmallVector<Linear> certainStores(const Loop &L,
   return Addresses;
 }
 
-static bool isOutsideRegion(const Linear &Address) {
-  Value *Root = Address.root();
-  if (auto *Call = dyn_cast_or_null<IntrinsicInst>(Root))
-    return Call->getIntrinsicID() == Intrinsic::threadlocal_address;
-  return isa_and_nonnull<Constant>(Root);
-}
-
 static void planCheck(LoopPlan &Plan, CheckCall &Check,
                       ArrayRef<Linear> Stores) {
   auto *Length = dyn_cast<ConstantInt>(Check.length());
@@ -114,7 +107,7 @@ static void planCheck(LoopPlan &Plan, CheckCall &Check,
     return isNear(Address.distanceFrom(Other));
   };
   std::optional<int64_t> Stride = strideOf(Address, *Plan.L);
-  if (isOutsideRegion(Address) || !isNear(Stride))
+  if (Address.isInStatic() || !isNear(Stride))
     return;
   if (Stride != 0) {
     const Linear *Store = find_if(Stores, IsNeighbour);

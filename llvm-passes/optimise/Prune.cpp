@@ -59,6 +59,16 @@ static void pruneRedirect(RedirectCall &Marker, Proof Allowed) {
   }
 }
 
+static void pruneFits(FitsCall &Test, Proof Allowed) {
+  const auto *Length = dyn_cast<ConstantInt>(Test.length());
+  if ((Length && Length->getValue().ule(abi::LongestUntested)) ||
+      provenObject(Test.address(), Test.length(), Test.getDataLayout(),
+                   Allowed)) {
+    Test.replaceAllUsesWith(ConstantInt::getTrue(Test.getContext()));
+    Test.eraseFromParent();
+  }
+}
+
 static bool isHiddenAnywhere(const Value &Pointer, unsigned Depth = 0) {
   constexpr unsigned MaxDepth = 8;
   return Depth > MaxDepth || any_of(Pointer.uses(), [&](const Use &Each) {
@@ -86,7 +96,8 @@ bool pruneChecks(Function &F, Proof Allowed) {
   SmallVector<KeepCall *> Keeps = collect<KeepCall>(F);
   for (KeepCall *Marker : Keeps)
     pruneKeep(*Marker, Allowed);
-  bool Confines = !Checks.empty() || !Redirects.empty();
+  SmallVector<FitsCall *> Tests = collect<FitsCall>(F);
+  bool Confines = !Checks.empty() || !Redirects.empty() || !Tests.empty();
   // Inlining may have brought the caller's promises into a checked address.
   if (Confines)
     dropPromises(F);
@@ -94,6 +105,8 @@ bool pruneChecks(Function &F, Proof Allowed) {
     pruneCheck(*Check, Allowed);
   for (RedirectCall *Marker : Redirects)
     pruneRedirect(*Marker, Allowed);
+  for (FitsCall *Test : Tests)
+    pruneFits(*Test, Allowed);
   for (SlotTag *Tag : Tags)
     pruneTag(*Tag, Allowed);
   // The optimiser may have found out where a call goes.

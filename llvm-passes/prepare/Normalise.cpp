@@ -46,6 +46,22 @@ static void revealForeignCallees(Function &F) {
   }
 }
 
+/// Nor can a count lose its last use any more, so it need not pass through its
+/// mark.
+static void revealCounts(Function &F) {
+  SmallVector<CallBase *> Marks;
+  for (Instruction &I : instructions(F))
+    if (isMark(I, MarkKind::Spans))
+      Marks.push_back(cast<CallBase>(&I));
+  SmallVector<CallBase *> Unused;
+  copy_if(Marks, std::back_inserter(Unused),
+          [](CallBase *Spans) { return Spans->use_empty(); });
+  for (CallBase *Spans : Marks)
+    Spans->replaceAllUsesWith(Spans->getArgOperand(SpanCount));
+  for (CallBase *Spans : Unused)
+    Spans->eraseFromParent();
+}
+
 /// `mem::swap` is a loop over words, which the model would take to touch every
 /// word of both objects. With a known length it is three exact copies.
 static void unrollSwaps(Function &Swap) {
@@ -82,11 +98,14 @@ PreservedAnalyses NormalisePass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
-    unrollSwaps(F);
     removeUnreachableBlocks(F);
     copyByValueParameters(F);
     revealForeignCallees(F);
+    revealCounts(F);
   }
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      unrollSwaps(F);
   return PreservedAnalyses::none();
 }
 

@@ -73,6 +73,13 @@ struct NormalisePass : RequiredPass<NormalisePass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-bound-wipes`: trusts a fill that is proven to stay in a borrowed
+/// slice, and a volatile store there that it can test.
+struct BoundWipesPass : RequiredPass<BoundWipesPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-lift-assembly`: makes a bare `syscall` instruction a call of the
 /// runtime, and says which bytes the stores behind std's intrinsics write.
 struct LiftAssemblyPass : RequiredPass<LiftAssemblyPass> {

@@ -8,9 +8,12 @@ namespace stockade {
 
 PreservedAnalyses TrustCratesPass::run(Module &M, ModuleAnalysisManager &) {
   removeMarks(M, [](const CallBase &, Mark What) {
-    bool IsAboutTrust = What.Kind == MarkKind::Untrusted ||
-                        What.Kind == MarkKind::Suspect ||
-                        What.Kind == MarkKind::Contents;
+    using enum abi::Mark;
+    // The crate may have been compiled for another program's policy.
+    if (What.Kind == Indexed && !Options::get().ConfineReads)
+      return true;
+    bool IsAboutTrust = is_contained(
+        {Untrusted, Suspect, Contents, Spans, Requires, Indexed}, What.Kind);
     return IsAboutTrust && is_contained(Options::get().Trusted, What.Label);
   });
   return PreservedAnalyses::none();

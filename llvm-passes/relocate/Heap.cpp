@@ -4,6 +4,7 @@
 #include "abi/Abi.h"
 #include "libc/Allocation.h"
 #include "relocate/Passes.h"
+#include "relocate/PrivateHeaps.h"
 #include "relocate/Producers.h"
 #include "relocate/WrapperAllocator.h"
 #include "support/Annotations.h"
@@ -45,15 +46,7 @@ static bool isDefault(Function *Entry) {
 /// Makes \p Entry return at once for a block that \p Pointer may write, and
 /// leaves \p B on that path.
 static void divertBlocks(IRBuilderBase &B, Function &Entry, Trust Pointer) {
-  // What LLVM inferred from the old body may no longer hold.
-  Entry.removeFnAttr(Attribute::Memory);
-  for (Attribute::AttrKind Inferred :
-       {Attribute::Captures, Attribute::ReadNone, Attribute::ReadOnly,
-        Attribute::WriteOnly, Attribute::NoFree})
-    Entry.removeParamAttr(0, Inferred);
-  Entry.removeFnAttr(Attribute::NoFree);
-  Entry.removeRetAttr(Attribute::NonNull);
-
+  forgetInferences(Entry);
   B.SetInsertPoint(gatherAllocas(Entry));
   B.SetCurrentDebugLocation(artificialLocation(Entry));
   Value *IsDiverted =
@@ -189,6 +182,8 @@ static void relocateRustHeap(Module &M) {
          "the global allocator is shown only the allocations of safe objects. "
          "To be shown all, it must return each block straight from `System`");
 
+  if (IsBypassed && usesDomains(M))
+    obeyHeapMode(Entries);
   if (Realloc)
     for (const Diversion &To : Diversions)
       divertReallocation(*Realloc, To);

@@ -65,6 +65,8 @@ static json::Value nameOf(flow::Cause Why) {
     return "crowded";
   case flow::Cause::Merged:
     return "merged";
+  case flow::Cause::Indexed:
+    return "indexed";
   }
   failBuild("the report has no name for one of the solver's causes");
 }

@@ -56,4 +56,14 @@ DebugLoc artificialLocation(const Function &F) {
   return Scope ? DILocation::get(F.getContext(), 0, 0, Scope) : nullptr;
 }
 
+void forgetInferences(Function &F) {
+  F.removeFnAttr(Attribute::Memory);
+  for (Attribute::AttrKind Inferred :
+       {Attribute::Captures, Attribute::ReadNone, Attribute::ReadOnly,
+        Attribute::WriteOnly, Attribute::NoFree})
+    F.removeParamAttr(0, Inferred);
+  F.removeFnAttr(Attribute::NoFree);
+  F.removeRetAttr(Attribute::NonNull);
+}
+
 } // namespace stockade

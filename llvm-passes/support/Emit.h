@@ -29,6 +29,10 @@ void eraseLifetimeMarkers(llvm::AllocaInst &Slot);
 /// the call could be inlined.
 llvm::DebugLoc artificialLocation(const llvm::Function &F);
 
+/// Drops what LLVM has inferred from the body of \p F, which is about to get
+/// a further path that may do anything with the first argument.
+void forgetInferences(llvm::Function &F);
+
 } // namespace stockade
 
 #endif

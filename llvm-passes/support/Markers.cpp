@@ -78,12 +78,12 @@ void TargetCheck::create(IRBuilderBase &B, Value *Target, Value *Tags,
 
 bool TargetCheck::classof(const Value *V) { return calls(V, Name); }
 
-/// Calls a marker that only computes a pointer from its \p Args.
-static CallInst *callPure(IRBuilderBase &B, StringRef Name,
+/// Calls a marker that only computes a \p Result from its \p Args.
+static CallInst *callPure(IRBuilderBase &B, StringRef Name, Type *Result,
                           ArrayRef<Value *> Args) {
   auto Params = map_to_vector(Args, [](Value *Arg) { return Arg->getType(); });
   FunctionCallee Marker = B.GetInsertBlock()->getModule()->getOrInsertFunction(
-      Name, FunctionType::get(B.getPtrTy(), Params, /*isVarArg=*/false));
+      Name, FunctionType::get(Result, Params, /*isVarArg=*/false));
   auto *F = cast<Function>(Marker.getCallee());
   F->setDoesNotAccessMemory();
   F->setDoesNotThrow();
@@ -95,16 +95,28 @@ static CallInst *callPure(IRBuilderBase &B, StringRef Name,
 
 RedirectCall *RedirectCall::create(IRBuilderBase &B, Value *Address,
                                    uint64_t Length) {
-  return cast<RedirectCall>(callPure(B, Name, {Address, B.getInt64(Length)}));
+  return cast<RedirectCall>(
+      callPure(B, Name, B.getPtrTy(), {Address, B.getInt64(Length)}));
 }
 
 bool RedirectCall::classof(const Value *V) { return calls(V, Name); }
 
 KeepCall *KeepCall::create(IRBuilderBase &B, Value *Pointer) {
-  return cast<KeepCall>(callPure(B, Name, {Pointer}));
+  return cast<KeepCall>(callPure(B, Name, B.getPtrTy(), {Pointer}));
 }
 
 bool KeepCall::classof(const Value *V) { return calls(V, Name); }
+
+// A block's bounds cannot change while a pointer to it is good, so the answer
+// counts as depending on nothing else.
+FitsCall *FitsCall::create(IRBuilderBase &B, Value *Address, Value *Length) {
+  CallInst *Call = callPure(B, Name, B.getInt1Ty(), {Address, Length});
+  Call->getCalledFunction()->addParamAttr(
+      0, Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
+  return cast<FitsCall>(Call);
+}
+
+bool FitsCall::classof(const Value *V) { return calls(V, Name); }
 
 SlotTag *SlotTag::create(AllocaInst &Slot, Mirror In) {
   Function *F = declareMarker(*Slot.getModule(), Names[static_cast<size_t>(In)],

@@ -75,6 +75,20 @@ public:
   llvm::Value *pointer() const { return getArgOperand(0); }
 };
 
+/// `stockade.fits_block(address, length)` says whether the range ends in the
+/// heap block in which it starts. It is true of a range that starts in none.
+class FitsCall : public llvm::CallInst {
+public:
+  static constexpr llvm::StringLiteral Name = abi::marker::FitsBlock;
+
+  static FitsCall *create(llvm::IRBuilderBase &B, llvm::Value *Address,
+                          llvm::Value *Length);
+  static bool classof(const llvm::Value *V);
+
+  llvm::Value *address() const { return getArgOperand(0); }
+  llvm::Value *length() const { return getArgOperand(1); }
+};
+
 /// The mirrors of a stack. A slot with two tags goes to the earlier one.
 enum class Mirror : std::uint8_t { Unsafe, Data, Held };
 
@@ -96,7 +110,7 @@ public:
 inline constexpr std::array MarkerNames{
     CheckCall::Name,    CheckCall::SuspectName, TargetCheck::Name,
     RedirectCall::Name, KeepCall::Name,         SlotTag::Names[0],
-    SlotTag::Names[1],  SlotTag::Names[2]};
+    SlotTag::Names[1],  SlotTag::Names[2],      FitsCall::Name};
 
 /// A quick way to pass over a module that has not been confined.
 bool mayHaveMarkers(const llvm::Module &M);

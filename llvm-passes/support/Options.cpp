@@ -36,6 +36,12 @@ void Options::set(StringRef Name, StringRef Value) {
     IsBad = Value.getAsInteger(10, SlotSize) || !isPowerOf2_64(SlotSize);
   else if (Name == "confinement")
     IsBad = !parse(Value, Confinement);
+  else if (Name == "aborts")
+    Aborts = Value == "true";
+  else if (Name == "confine-reads")
+    ConfineReads = Value == "true";
+  else if (Name == "one-site")
+    OneSite = Value;
   else if (Name == "program")
     Program = Value;
   else if (Name == "solver")

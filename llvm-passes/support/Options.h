@@ -28,6 +28,11 @@ struct Options {
   /// In bytes, a power of two. A file of C reads it when the program runs.
   uint64_t SlotSize = 0;
   abi::Confinement Confinement = abi::Confinement::Check;
+  /// No violation returns. A file of C cannot know that.
+  bool Aborts = false;
+  bool ConfineReads = false;
+  /// If not empty, every check names this in place of its line.
+  std::string OneSite;
   std::string Program;
   /// The command that runs the solver.
   std::string Solver;

@@ -1,9 +1,11 @@
 #include "support/Runtime.h"
 
+#include "support/Emit.h"
 #include "support/Options.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -63,9 +65,7 @@ Value *runtimeThreadLocal(IRBuilderBase &B, StringRef Name) {
   return B.CreateThreadLocalAddress(Variable);
 }
 
-/// Loads a word that is fixed before the program starts. Saying so lets the
-/// back end fold or repeat the load instead of spilling it.
-static Value *loadSetting(IRBuilderBase &B, StringRef Name) {
+Value *loadSetting(IRBuilderBase &B, StringRef Name) {
   LoadInst *Load =
       B.CreateLoad(B.getInt64Ty(), runtimeVariable(B, Name, B.getInt64Ty()),
                    shortName(Name));
@@ -79,6 +79,27 @@ static Value *offsetInRegion(IRBuilderBase &B, Value *Address) {
   return B.CreateSub(Number, loadSetting(B, abi::symbol::RegionBase));
 }
 
+void refuseUnless(IRBuilderBase &B, Value *Holds, StringRef Name,
+                  ArrayRef<Value *> Args) {
+  Instruction &Next = *B.GetInsertPoint();
+  DebugLoc Location = B.getCurrentDebugLocation();
+  enterColdPath(B, Holds);
+  CallInst *Refusal = callRuntime(B, Name, B.getVoidTy(), Args);
+  Refusal->addFnAttr(Attribute::Cold);
+  Refusal->setOnlyAccessesInaccessibleMemory();
+  // It only prints an address.
+  for (Use &Arg : Refusal->args())
+    if (Arg->getType()->isPointerTy())
+      Refusal->addParamAttr(
+          Arg.getOperandNo(),
+          Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
+  // The optimiser can then learn from the test.
+  if (Options::get().Aborts)
+    changeToUnreachable(Refusal->getNextNode());
+  B.SetInsertPoint(&Next);
+  B.SetCurrentDebugLocation(Location);
+}
+
 void defineFlag(Module &M, StringRef Name) {
   Type *Byte = Type::getInt8Ty(M.getContext());
   GlobalVariable *Flag = M.getOrInsertGlobal(Name, Byte);
@@ -90,6 +111,14 @@ void defineFlag(Module &M, StringRef Name) {
   Flag->setLinkage(GlobalValue::WeakAnyLinkage);
   Flag->setVisibility(GlobalValue::HiddenVisibility);
   appendToUsed(M, Flag);
+}
+
+bool usesDomains(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    StringRef Name = F.getName();
+    return !F.use_empty() && (Name.starts_with(abi::symbol::DomainPrefix) ||
+                              Name.starts_with(abi::symbol::VaultPrefix));
+  });
 }
 
 void requestMember(Module &M, StringRef Name) {

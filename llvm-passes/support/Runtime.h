@@ -33,8 +33,19 @@ llvm::StringRef shortName(llvm::StringRef Name);
 /// The address of the calling thread's copy of a pointer-sized variable.
 llvm::Value *runtimeThreadLocal(llvm::IRBuilderBase &B, llvm::StringRef Name);
 
+/// Loads a word that is fixed before the program starts. Saying so lets the
+/// back end fold or repeat the load instead of spilling it.
+llvm::Value *loadSetting(llvm::IRBuilderBase &B, llvm::StringRef Name);
+
+/// Reports a violation by a function of the runtime, unless \p Holds.
+void refuseUnless(llvm::IRBuilderBase &B, llvm::Value *Holds,
+                  llvm::StringRef Name, llvm::ArrayRef<llvm::Value *> Args);
+
 /// Defines a symbol whose mere presence tells the runtime something.
 void defineFlag(llvm::Module &M, llvm::StringRef Name);
+
+/// Whether the program needs the runtime with domains and vaults.
+bool usesDomains(const llvm::Module &M);
 
 /// Has the linker take the member of the runtime's archive that defines \p
 /// Name.

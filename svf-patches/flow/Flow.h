@@ -37,6 +37,7 @@ enum class Op : uint8_t {
   Untrust,  ///< Target = Source, as an untrusted pointer
   Suspect,  ///< Target = Source, as a suspect pointer
   Write,    ///< Site writes or frees through Source
+  Index,    ///< Site moves Source by an offset that nothing tests
   Escape,   ///< foreign code gets Source
   Expose,   ///< Source may come back as an integer of unknown origin
   External, ///< Target = memory that the program did not define

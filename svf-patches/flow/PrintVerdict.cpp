@@ -19,6 +19,8 @@ const char *nameOf(Cause Why) {
     return ", crowded";
   case Cause::Merged:
     return ", merged";
+  case Cause::Indexed:
+    return ", indexed";
   case Cause::Suspect:
     return ", written";
   }

@@ -42,6 +42,8 @@ enum class Cause : uint8_t {
   Crowded,
   /// It is stored among the objects that the analysis has merged.
   Merged,
+  /// Untrusted code may read past its end, and nothing demands that it be safe.
+  Indexed,
   /// A suspect pointer may write or free it. All the others make it unsafe.
   Suspect,
 };

@@ -121,6 +121,8 @@ private:
       if (get(S.Source).isMany() || Whole.Program.WantsPredictions)
         Self.Writes.push_back({S.Where, get(S.Source)});
       return;
+    case Op::Index:
+      return Self.Indexings.push_back({S.Where, get(S.Source)});
     case Op::Protect:
       return Self.Demands.push_back({S.Where, get(S.Source)});
     case Op::Escape:

@@ -50,7 +50,7 @@ struct Instance {
   /// That of the innermost of those calls which has chosen one.
   uint32_t Arena = 0;
   std::vector<Allocation> Allocations = {};
-  std::vector<Use> Writes = {}, Marks = {}, Demands = {};
+  std::vector<Use> Writes = {}, Indexings = {}, Marks = {}, Demands = {};
   std::vector<Call> Calls = {};
   std::vector<Crossing> Crossings = {};
   std::vector<flow::IndirectCall> IndirectCalls = {};

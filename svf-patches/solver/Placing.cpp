@@ -16,6 +16,7 @@ Placing::Placing(Analysis &Solved, const Holding *Held)
   judgeMerged();
   findOrigins();
   judgeStandIns();
+  judgeIndexed();
   judgeMappings();
 }
 
@@ -23,6 +24,48 @@ Class Placing::classOf(ObjectId Id) const {
   if (isUnsafe(Id))
     return Class::Unsafe;
   return Held && Held->writeOf(Id) ? Class::Held : Class::Safe;
+}
+
+uint32_t Placing::arenaOf(const Instance::Allocation &Made) const {
+  return Made.IsHeap && Reasons[Made.Object].Why == Cause::Indexed
+             ? static_cast<uint32_t>(abi::Arena::Indexed)
+             : Made.Arena;
+}
+
+/// Takes what an over-read could start from away from the objects that stay.
+void Placing::judgeIndexed() {
+  if (std::ranges::all_of(Solved.Instances,
+                          [](auto &Each) { return Each.Indexings.empty(); }))
+    return;
+  Memory &Heap = Solved.Heap;
+  // All the merged objects have one class, so one number stands for them.
+  const ObjectId Merged = Reasons.size();
+  auto IsMerged = [&](ObjectId Id) {
+    return Heap.mergerOf(Id).Why != Cause::None;
+  };
+  auto GroupOf = [&](Element Target) {
+    return Target == Blob || IsMerged(Heap.objectOf(Target))
+               ? Merged
+               : Heap.objectOf(Target);
+  };
+  std::set<ObjectId> Settled;
+  for (const Instance &Each : Solved.Instances)
+    for (const Instance::Use &Demand : Each.Demands)
+      for (Element Guarded : guardedBy(Demand.Through))
+        Settled.insert(GroupOf(Guarded));
+
+  for (const Instance &Reader : Solved.Instances)
+    for (const Instance::Use &Step : Reader.Indexings)
+      for (Element Target : Heap.members(Step.Through)) {
+        if (Target < Blob || !Settled.insert(GroupOf(Target)).second)
+          continue;
+        if (ObjectId Id = GroupOf(Target); Id == Merged)
+          IsBlobWritten = true;
+        else if (!isUnsafe(Id) && Heap.kindOf(Id) == ObjectKind::Variable)
+          Reasons[Id] = {Cause::Indexed, {}, {Reader.Function, Step.Where}, {}};
+      }
+  judgeMerged();
+  judgeStandIns();
 }
 
 /// The runtime has no held mappings.
@@ -163,7 +206,7 @@ Placement Placing::placement(ObjectId Id) const {
   const Instance *Owner = &Solved.Instances[Entry->second.first];
   Result.Allocation = {Owner->Function, Entry->second.second.Where};
   Result.IsHeap = Entry->second.second.IsHeap;
-  Result.Arena = Entry->second.second.Arena;
+  Result.Arena = arenaOf(Entry->second.second);
   const Reason &Because = Reasons[Id];
   if (Point Goal =
           Because.Origin.Where == NoSite ? Because.Use : Because.Origin;
@@ -178,7 +221,7 @@ Placement Placing::placement(ObjectId Id) const {
   return Result;
 }
 
-std::optional<Placement> Placing::findBreach(Pointers Protected) {
+std::vector<Element> Placing::guardedBy(Pointers Protected) {
   Memory &Heap = Solved.Heap;
   // A field is where its container is, but the container's other fields are no
   // part of it.
@@ -190,22 +233,32 @@ std::optional<Placement> Placing::findBreach(Pointers Protected) {
       if (Seen.emplace(Member, As).second)
         Pending.emplace_back(Member, As);
   };
+  std::vector<Element> Guarded;
   for (Add(Protected, Role::Value); !Pending.empty();) {
     auto [Next, As] = Pending.back();
     Pending.pop_back();
-    if (Next == Blob && IsBlobWritten)
-      return Placement{{}, false, Class::Unsafe, {Cause::Merged, {}, {}, {}}};
+    if (Next == Blob)
+      Guarded.push_back(Next);
     if (Next <= Blob ||
         Heap.kindOf(Heap.objectOf(Next)) != ObjectKind::Variable)
       continue;
     ObjectId Id = Heap.objectOf(Next);
-    if (isUnsafe(Id))
-      return placement(Id);
+    Guarded.push_back(Next);
     if (auto Field = Solved.StoodFor.find(Id); Field != Solved.StoodFor.end())
       Add(Pointers::many(Field->second), Role::Container);
     if (As == Role::Value)
       for (Node Held : Heap.contentsOf(Id))
         Add(Pointers::many(Held), Role::Value);
+  }
+  return Guarded;
+}
+
+std::optional<Placement> Placing::findBreach(Pointers Protected) {
+  for (Element Next : guardedBy(Protected)) {
+    if (Next == Blob && IsBlobWritten)
+      return Placement{{}, false, Class::Unsafe, {Cause::Merged, {}, {}, {}}};
+    if (Next != Blob && isUnsafe(Solved.Heap.objectOf(Next)))
+      return placement(Solved.Heap.objectOf(Next));
   }
   return std::nullopt;
 }

@@ -14,6 +14,8 @@ public:
   explicit Placing(Analysis &Solved, const Holding *Held = nullptr);
 
   flow::Class classOf(ObjectId Id) const;
+  /// For an unsafe heap object, the arena that it must have, or else 0.
+  uint32_t arenaOf(const Instance::Allocation &Made) const;
   bool isBlobUnsafe() const { return IsBlobWritten; }
   /// The instance's writes that may not reach every class, by their sites.
   std::vector<flow::Access> accesses(InstanceId Id) const;
@@ -26,10 +28,14 @@ private:
   void judgeWrites();
   void judgeMerged();
   void judgeStandIns();
+  void judgeIndexed();
   void judgeMappings();
   void findOrigins();
   bool staysInRegion(Pointers Written) const;
-  /// An unsafe object that is, holds, or can be reached from \p Protected.
+  /// The variables, and the blob, that are, hold, or can be reached from
+  /// \p Protected.
+  std::vector<Element> guardedBy(Pointers Protected);
+  /// One of those that is unsafe.
   std::optional<flow::Placement> findBreach(Pointers Protected);
   flow::Placement placement(ObjectId Id) const;
 

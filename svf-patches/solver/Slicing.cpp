@@ -123,6 +123,7 @@ private:
     case Op::Shift:
     case Op::Copy:
     case Op::Load:
+    case Op::Index:
     case Op::Escape:
     case Op::Expose:
     case Op::StandIn:

@@ -38,7 +38,7 @@ static Variant describe(const Analysis &Solved, const Placing &Placed,
   for (const Instance::Allocation &Each : Self.Allocations)
     if (Class In = Placed.classOf(Each.Object); In != Class::Safe)
       Form.Allocations.push_back(
-          {Each.Where, In, In == Class::Unsafe ? Each.Arena : 0});
+          {Each.Where, In, In == Class::Unsafe ? Placed.arenaOf(Each) : 0});
   Form.Allocations = sortedSet(std::move(Form.Allocations));
   for (const IndirectCall &Each : Self.IndirectCalls)
     if (Each.Where != NoSite)

@@ -8,7 +8,6 @@ from .config import ROOT, target
 from .store import Product, work_dir
 
 SOURCE = ROOT / "compiler/driver"
-POLICY = ROOT / "compiler/policy"
 
 
 def environment() -> dict[str, str]:
@@ -38,6 +37,6 @@ def product() -> Product:
         ]:
             files.link(library, out / "lib" / library.name)
 
-    inputs = [Path(__file__), *workspace.inputs(SOURCE, POLICY)]
+    inputs = [Path(__file__), *workspace.inputs(SOURCE, workspace.POLICY)]
     needs = [rustc.product(), released.stock()]
     return Product("driver", "Build the compiler's driver", 60, inputs, make, needs)

@@ -19,6 +19,6 @@ def product() -> Product:
         for name in ("stockade-cc", "stockade-c++"):
             files.copy(built / "stockade-cc", out / "lib/stockade" / name)
 
-    inputs = [Path(__file__), *workspace.inputs(SOURCE)]
+    inputs = [Path(__file__), *workspace.inputs(SOURCE, workspace.POLICY)]
     summary = "Build the fronts for cargo and the C compiler"
     return Product("fronts", summary, 10, inputs, make, [released.stock()])

@@ -18,6 +18,7 @@ from .shell import Word, clean_environment, output, run
 from .store import Product, work_dir
 
 SOURCE = ROOT / "runtime/core"
+HEAP_ADDITIONS = SOURCE / "mimalloc"
 #: It lies beside std, where rustc has every linker look.
 ARCHIVE = "libstockade_runtime.a"
 
@@ -32,7 +33,7 @@ HEAP_HOT_PATHS = (
     *("_mi_malloc_generic", "mi_page_extend_free", "mi_page_free_list_extend"),
 )
 #: What runtime/core/src/memory/heap_system.rs replaces, for each heap.
-SYSTEM_CALLS = ("mmap", "munmap", "mprotect", "madvise", "syscall", "prctl")
+SYSTEM_CALLS = ("mmap", "munmap", "mprotect", "madvise", "syscall", "prctl", "describe_blocks")
 KEYED_IMPORTS = (*SYSTEM_CALLS, "pthread_key_create", "pthread_atfork")
 HEAP_IMPORTS = {"safe": KEYED_IMPORTS, "held": KEYED_IMPORTS, "unsafe": SYSTEM_CALLS}
 CHECKED_HEAPS = ("held", "unsafe")
@@ -80,7 +81,7 @@ def mimalloc_source() -> Path:
 
 
 def compile_heap(bitcode: Path, name: str, out: Path, *flags: Word) -> None:
-    env = clean_environment() | {"STOCKADE_CONFINE_C": f"{name}-heap", "STOCKADE_STRIP_LINES": "1"}
+    env = clean_environment() | {"STOCKADE_CONFINE_C": f"{name}-heap"}
     run(system.llvm_tool("clang"), *C_FLAGS, *flags, "-c", bitcode, "-o", out, env=env)
 
 
@@ -98,18 +99,22 @@ def mimalloc() -> Product:
         source, bitcode = mimalloc_source(), out / "mimalloc.bc"
         defines = [f"-D{name}={value}" for name, value in HEAP_OPTIONS.items()]
         unoptimised = ("-emit-llvm", "-Xclang", "-disable-llvm-passes", f"-I{source}/include")
+        # Away from its neighbours, the file that includes all others finds ours first.
+        files.copy(source / "src/static.c", out / "static.c")
         run(
             system.llvm_tool("clang"),
             *(*C_FLAGS, *defines, *unoptimised),
-            *(f"-ffile-prefix-map={source}=mimalloc", "-gline-tables-only"),
-            *("-c", f"{source}/src/static.c", "-o", str(bitcode)),
+            *(f"-I{HEAP_ADDITIONS}", f"-I{source}/src", f"-ffile-prefix-map={source}=mimalloc"),
+            *("-c", str(out / "static.c"), "-o", str(bitcode)),
         )
+        (out / "static.c").unlink()
         keep = f"-internalize-public-api-list={','.join(HEAP_EXPORTS)}"
         run(system.llvm_tool("opt"), "-passes=internalize,globaldce", keep, bitcode, "-o", bitcode)
         compile_heap(bitcode, "safe", out / "safe_heap.o")
         files.copy(source / "LICENSE", out / "LICENSE")
 
     inputs = [Path(__file__), workspace.LOCK, settings()["llvm"]["version"]]
+    inputs += files.sources(HEAP_ADDITIONS)
     return Product("mimalloc", "Build the safe heap", 15, inputs, make, [released.stock()])
 
 

@@ -11,6 +11,7 @@ from .shell import run
 MANIFEST = ROOT / "Cargo.toml"
 LOCK = ROOT / "Cargo.lock"
 ABI = ROOT / "abi"
+POLICY = ROOT / "compiler/policy"
 
 
 def members() -> list[Path]:

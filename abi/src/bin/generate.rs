@@ -5,15 +5,26 @@ use std::path::PathBuf;
 use std::{env, fs, io};
 
 use stockade_abi::arenas::{Arena, GAP, POINTER_ALIGNMENT};
+use stockade_abi::blocks::{
+    LEAF_BITS, LEAF_SIZE, LEAVES, LONGEST_UNTESTED, SLICE_BITS, TABLE_SIZE,
+};
 use stockade_abi::calls::{ABI_TAG_DISTANCE, C_TAG, SIGNATURE_TAG_DISTANCE};
+use stockade_abi::heap::DECLINED_ADDRESS;
 use stockade_abi::layout::{DEFAULT_REGION_SIZE, GUARD};
-use stockade_abi::marks::{ATTRIBUTES, MARKERS, Mark};
+use stockade_abi::marks::{ATTRIBUTES, MARKERS, Mark, VARIABLES};
 use stockade_abi::sections::SECTIONS;
 use stockade_abi::stamp::Confinement;
 use stockade_abi::symbols::SYMBOLS;
-use stockade_abi::{Access, Class, Enumeration, Name, SUSPECT_ACCESS};
+use stockade_abi::{Access, Class, Enumeration, Name, Precondition, SUSPECT_ACCESS};
 
-const NUMBERS: [(&str, usize); 8] = [
+const NUMBERS: [(&str, usize); 15] = [
+    ("declined", DECLINED_ADDRESS),
+    ("slice_bits", SLICE_BITS),
+    ("leaf_bits", LEAF_BITS),
+    ("leaf_size", LEAF_SIZE),
+    ("leaves", LEAVES),
+    ("block_table_size", TABLE_SIZE),
+    ("longest_untested", LONGEST_UNTESTED),
     ("arena_gap", GAP),
     ("pointer_alignment", POINTER_ALIGNMENT),
     ("suspect_access", SUSPECT_ACCESS as usize),
@@ -23,11 +34,12 @@ const NUMBERS: [(&str, usize); 8] = [
     ("guard_size", GUARD),
     ("default_region_size", DEFAULT_REGION_SIZE),
 ];
-const NAMES: [(&str, &[Name]); 4] = [
+const NAMES: [(&str, &[Name]); 5] = [
     ("symbol", SYMBOLS),
     ("section", SECTIONS),
     ("marker", MARKERS),
     ("attribute", ATTRIBUTES),
+    ("variable", VARIABLES),
 ];
 
 fn main() -> io::Result<()> {
@@ -47,6 +59,7 @@ fn header() -> String {
         enumeration::<Class>("Class"),
         enumeration::<Arena>("Arena"),
         enumeration::<Access>("Access"),
+        enumeration::<Precondition>("Precondition"),
         enumeration::<Confinement>("Confinement"),
         enumeration::<Mark>("Mark"),
     ];
@@ -70,7 +83,10 @@ fn macros() -> String {
     let lines = join(SYMBOLS, "", |Name { key, text }| {
         format!("#define STOCKADE_{} {text:?}\n", key.to_uppercase())
     });
-    format!("// Generated from abi/src/symbols.rs.\n\n#pragma once\n\n{lines}")
+    let numbers = join(&NUMBERS, "", |(key, number)| {
+        format!("#define STOCKADE_{} {number}\n", key.to_uppercase())
+    });
+    format!("// Generated from abi/src.\n\n#pragma once\n\n{lines}{numbers}")
 }
 
 fn enumeration<T: Enumeration>(name: &str) -> String {

@@ -1,12 +1,14 @@
 //! Finds the policy that applies to this compilation.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use rustc_middle::ty::TyCtxt;
 use rustc_session::config::OutputType;
 use rustc_span::Symbol;
 use rustc_span::def_id::LOCAL_CRATE;
+use stockade_abi::variable;
 use stockade_policy::{Error, FILE_NAME, Policy, locked_packages};
 
 /// Set by the cargo front while the file exists, so that creating it makes cargo rebuild.
@@ -73,6 +75,14 @@ pub fn checks_analysis() -> bool {
     env::var_os(CHECKING_VARIABLE).is_some_and(|value| !value.is_empty() && value != "0")
 }
 
+/// Whether this crate is compiled so that its reads can be confined.
+pub fn marks_reads() -> bool {
+    static MARKS: LazyLock<bool> = LazyLock::new(|| {
+        env::var_os(variable!(confine_reads)).is_some() || load().is_ok_and(|it| it.confine_reads)
+    });
+    *MARKS
+}
+
 /// The list that `llvm-passes/support/Thresholds.h` describes.
 pub fn thresholds() -> Option<String> {
     env::var(THRESHOLDS_VARIABLE)
@@ -99,6 +109,12 @@ pub fn check(tcx: TyCtxt<'_>, policy: &Policy) {
     }
 
     let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+    if policy.confine_reads && package.is_some() && env::var_os(variable!(confine_reads)).is_none()
+    {
+        tcx.dcx().fatal(
+            "`confine-reads` needs Stockade's cargo, which tells the dependencies' compilers of it",
+        );
+    }
     if let Some(package) = package.and_then(|package| package.canonicalize().ok())
         && package != folder()
         && package.join(FILE_NAME).exists()

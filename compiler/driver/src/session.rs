@@ -14,8 +14,8 @@ use rustc_session::config::{
     CrateType, DebugInfo, LinkerPluginLto, LtoCli, Options, OutputType, PrintKind, Strip,
 };
 use rustc_span::def_id::LOCAL_CRATE;
-use stockade_abi::Enumeration;
 use stockade_abi::arenas::Division;
+use stockade_abi::{Enumeration, variable};
 use stockade_policy::Policy;
 
 use self::library::Library;
@@ -97,6 +97,8 @@ impl Callbacks for Stockade {
     }
 
     fn after_expansion(&mut self, _: &Compiler, tcx: TyCtxt<'_>) -> Compilation {
+        // Cargo then compiles the crate again when the setting changes.
+        policy::record_variable(tcx, variable!(confine_reads));
         match &self.product {
             Product::Other => {}
             Product::NativeLibrary(library) => library.record_dependencies(tcx),
@@ -180,6 +182,8 @@ fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, Str
         ("stamp", policy.stamp(&toolchain::build_id())),
         ("region-size", division.region_size().to_string()),
         ("confinement", policy.confinement.name().to_string()),
+        ("aborts", (!policy.audit).to_string()),
+        ("confine-reads", policy.confine_reads.to_string()),
         ("program", tcx.crate_name(LOCAL_CRATE).to_string()),
         ("solver", toolchain::file("solver").display().to_string()),
         ("min-safe-percent", policy.min_safe_percent.to_string()),

@@ -22,6 +22,8 @@ pub struct Policy {
     /// Log violations and carry on.
     pub audit: bool,
     pub confinement: Confinement,
+    /// Keep the reads that untrusted code indexes in their arena.
+    pub confine_reads: bool,
     pub region_size: u64,
     /// `None` follows the size of each thread's own stack.
     pub stack_size: Option<u64>,
@@ -65,6 +67,7 @@ impl Default for Policy {
             accept: Vec::new(),
             audit: false,
             confinement: Confinement::Check,
+            confine_reads: false,
             region_size: DEFAULT_REGION_SIZE as u64,
             stack_size: None,
             budget: None,
@@ -140,6 +143,9 @@ impl Policy {
         add(Key::Violation, &violation.name());
         if self.confinement != Confinement::Check {
             add(Key::Confinement, &self.confinement.name());
+        }
+        if self.confine_reads {
+            add(Key::ConfineReads, &true);
         }
         for library in &self.accept {
             add(Key::Accept, library);

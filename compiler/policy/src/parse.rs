@@ -4,18 +4,20 @@ use std::mem;
 use std::ops::{Range, RangeInclusive};
 
 use stockade_abi::Enumeration;
+use stockade_abi::arenas::Division;
 use stockade_abi::stamp::Confinement;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::{Error, Policy, TrustedCrate, crate_name, size, suggestion};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "trusted",
     "ffi",
     "accept",
     "violation",
     "confinement",
+    "confine-reads",
     "memory.region-size",
     "memory.stack-size",
     "analysis.budget",
@@ -43,22 +45,33 @@ pub(crate) fn policy(text: &str) -> Result<Policy, Error> {
         };
     }
     match conflict(&policy) {
-        Some(message) => Err(Error {
-            line: (table.get_ref().get("confinement")).map(|value| line_of(text, &value.span())),
+        Some((key, message)) => Err(Error {
+            line: (table.get_ref().get(key)).map(|value| line_of(text, &value.span())),
             message: message.to_owned(),
         }),
         None => Ok(policy),
     }
 }
 
-/// Why the form of confinement does not go with the other settings.
-fn conflict(policy: &Policy) -> Option<&'static str> {
+/// A key that does not go with the other settings, and why.
+fn conflict(policy: &Policy) -> Option<(&'static str, &'static str)> {
+    let division = Division::new(policy.region_size as usize, policy.confinement);
     if policy.confinement != Confinement::Check && policy.audit {
-        Some(
+        Some((
+            "confinement",
             "`violation = \"audit\"` needs `confinement = \"check\"`: no other form sees a stray write",
-        )
+        ))
     } else if policy.confinement == Confinement::Segue && policy.region_size != SEGUE_REGION {
-        Some("`confinement = \"segue\"` needs a region of 4 GiB: remove `memory.region-size`")
+        Some((
+            "confinement",
+            "`confinement = \"segue\"` needs a region of 4 GiB: remove `memory.region-size`",
+        ))
+    } else if policy.confine_reads && !division.has_arenas() {
+        Some((
+            "confine-reads",
+            "`confine-reads` needs arenas, which `confinement = \"segue\"` and a `memory.region-size` \
+             above 512 GiB do without",
+        ))
     } else {
         None
     }
@@ -124,6 +137,7 @@ fn apply(policy: &mut Policy, setting: &Setting) -> Result<(), Error> {
             let expected = "\"check\", \"mask\" or \"segue\"";
             policy.confinement = form.ok_or_else(|| setting.must_be(expected))?;
         }
+        "confine-reads" => policy.confine_reads = setting.boolean()?,
         "memory.region-size" => {
             let size = setting
                 .size()

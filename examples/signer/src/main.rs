@@ -1,13 +1,13 @@
 //! A signer with Heartbleed's bug: its echo believes the length that the client claims.
 //!
-//! Stockade's checks confine writes, not reads, so the key needs a vault. With `--no-vault` it
-//! stays on the heap, and the echo discloses it.
+//! It reads a byte at a time, which by default nothing stops, so the key needs a vault. With
+//! `--no-vault` the key stays on the heap, and the echo discloses it.
 
 use ed25519_compact::{KeyPair, Seed};
+use std::env;
 use std::fs::File;
 use std::hint::black_box;
 use std::io::{self, Read};
-use std::{env, slice};
 use stockade::Vault;
 
 /// Every message and file is read into a buffer of this size, so they are neighbours on the heap.
@@ -39,7 +39,8 @@ fn key_pair(seed: &[u8]) -> KeyPair {
 
 fn echo(request: &[u8], claimed_length: usize) -> Vec<u8> {
     // SAFETY: none. This is the bug.
-    unsafe { slice::from_raw_parts(request.as_ptr(), claimed_length) }.to_vec()
+    let byte = |index| unsafe { *request.as_ptr().add(index) };
+    (0..claimed_length).map(byte).collect()
 }
 
 fn main() -> io::Result<()> {

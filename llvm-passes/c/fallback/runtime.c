@@ -19,6 +19,9 @@
 const uintptr_t region_base DEFINES(STOCKADE_REGION_BASE) = 0;
 const size_t region_size DEFINES(STOCKADE_REGION_SIZE) = (size_t)1 << 63;
 const size_t slot_size DEFINES(STOCKADE_SLOT_SIZE) = SIZE_MAX;
+char no_blocks[STOCKADE_BLOCK_TABLE_SIZE] DEFINES(STOCKADE_PREFIX "no_blocks")
+    __attribute__((aligned(16)));
+const void *const block_table DEFINES(STOCKADE_BLOCK_TABLE) = no_blocks;
 PER_THREAD const void *libc_site DEFINES(STOCKADE_LIBC_SITE) = nullptr;
 PER_THREAD uintptr_t stack_start DEFINES(STOCKADE_STACK_START) = 0;
 PER_THREAD size_t stack_size DEFINES(STOCKADE_STACK_SIZE) = SIZE_MAX;
@@ -38,6 +41,12 @@ void check_iovec(void *vector, size_t count, const void *site)
     DEFINES(STOCKADE_CHECK_IOVEC);
 void check_msghdr(void *header, const void *site)
     DEFINES(STOCKADE_CHECK_MSGHDR);
+void check_sent_iovec(void *vector, size_t count, const void *site)
+    DEFINES(STOCKADE_CHECK_SENT_IOVEC);
+void check_sent_msghdr(void *header, const void *site)
+    DEFINES(STOCKADE_CHECK_SENT_MSGHDR);
+void refuse_range(void *address, size_t length, const void *site)
+    DEFINES(STOCKADE_REFUSE_RANGE);
 void check_stream(void *stream, const void *site)
     DEFINES(STOCKADE_CHECK_STREAM);
 void check_directory(void *directory, const void *site)
@@ -54,6 +63,9 @@ void *keep_in_arena(void *, void *address) { return address; }
 void check_free(void *, const void *) {}
 void check_iovec(void *, size_t, const void *) {}
 void check_msghdr(void *, const void *) {}
+void check_sent_iovec(void *, size_t, const void *) {}
+void check_sent_msghdr(void *, const void *) {}
+void refuse_range(void *, size_t, const void *) {}
 void check_stream(void *, const void *) {}
 void check_directory(void *, const void *) {}
 

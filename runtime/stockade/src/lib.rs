@@ -44,5 +44,5 @@ pub use domain::expansion as __private;
 #[cfg(feature = "std")]
 pub use {
     domain::{Backend, Crosses, DEFAULT_DOMAIN, Domain, Fault, FaultKind, set_backend},
-    vault::Vault,
+    vault::{Vault, VaultAware},
 };

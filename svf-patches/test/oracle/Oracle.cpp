@@ -161,6 +161,7 @@ private:
             Sets.copy(Source, Unsafe);
         });
       return;
+    case Op::Index:
     case Op::Protect:
       return;
     case Op::Call:

@@ -6,6 +6,8 @@ fn main() {
     // Large enough to come from fresh memory, one after the other, in glibc.
     let mut buffer = black_box(vec![0u8; 4096]);
     let secret = black_box(vec![victim::PATTERN; 4096]);
-    buggy::window(&mut buffer, 0, black_box(4096 + 256)).fill(0x11);
+    for index in 0..black_box(4096 + 256) {
+        buggy::put(&mut buffer, index, 0x11);
+    }
     victim::check(&secret)
 }

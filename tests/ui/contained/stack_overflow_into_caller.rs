@@ -5,7 +5,9 @@ use std::hint::black_box;
 #[inline(never)]
 fn parse(secret: &[u8]) {
     let mut buffer = [0u8; 32];
-    buggy::window(&mut buffer, 0, black_box(512)).fill(0x11);
+    for index in 0..black_box(512) {
+        buggy::put(&mut buffer, index, 0x11);
+    }
     black_box(&buffer);
     // Without isolation this frame can no longer return, so judge from here.
     victim::check(secret)

@@ -56,6 +56,7 @@ pub enum Cause {
     Exposed,
     Crowded,
     Merged,
+    Indexed,
 }
 
 #[derive(Deserialize)]
@@ -123,6 +124,7 @@ pub enum Role {
     Written,
     Foreign,
     Exposed,
+    Indexed,
 }
 
 impl Facts {
@@ -180,6 +182,7 @@ impl Facts {
             Cause::Written => Some(Role::Written),
             Cause::Foreign => Some(Role::Foreign),
             Cause::Exposed => Some(Role::Exposed),
+            Cause::Indexed => Some(Role::Indexed),
             Cause::Crowded | Cause::Merged => None,
         };
         let mut made = self.frames(&object.made);
@@ -258,6 +261,7 @@ impl Cause {
             Cause::Exposed => "its address may come back from an integer",
             Cause::Crowded => "it shares a pointer with more objects than the analysis follows",
             Cause::Merged => "it is stored among objects that the analysis could not keep apart",
+            Cause::Indexed => "untrusted code indexes it, and reads are confined",
         }
     }
 }
@@ -309,6 +313,7 @@ impl Role {
             Role::Written => "written or freed here",
             Role::Foreign => "handed to foreign code here",
             Role::Exposed => "its address becomes an integer here",
+            Role::Indexed => "indexed here",
         }
     }
 }

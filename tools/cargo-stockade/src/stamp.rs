@@ -17,6 +17,7 @@ use crate::report::FORMAT_VERSION;
 pub struct Stamp {
     pub toolchain: String,
     pub confinement: String,
+    pub confine_reads: bool,
     pub violation: String,
     pub ffi: String,
     pub region_size: u64,
@@ -50,6 +51,7 @@ impl Stamp {
         Some(Stamp {
             toolchain: word(Key::Toolchain).unwrap_or_default(),
             confinement: word(Key::Confinement).unwrap_or(lines.confinement().name().into()),
+            confine_reads: lines.confines_reads(),
             violation: word(Key::Violation)?,
             ffi: word(Key::Ffi).unwrap_or_default(),
             region_size: lines.region_size() as u64,
@@ -63,7 +65,7 @@ impl Stamp {
         self.violation == OnViolation::Abort.name()
     }
 
-    pub fn rows(&self) -> [(&'static str, String); 8] {
+    pub fn rows(&self) -> [(&'static str, String); 9] {
         let list = |names: &[String]| match names {
             [] => "none".into(),
             _ => names.join(", "),
@@ -72,9 +74,14 @@ impl Stamp {
             0 => "as large as each thread's own".into(),
             bytes => size(bytes),
         };
+        let reads = match self.confine_reads {
+            true => "confined",
+            false => "not confined",
+        };
         [
             ("toolchain", self.toolchain.clone()),
             ("confinement", self.confinement.clone()),
+            ("indexed reads", reads.into()),
             ("on a violation", self.violation.clone()),
             ("foreign code without keys", self.ffi.clone()),
             ("accepted libraries", list(&self.accept)),

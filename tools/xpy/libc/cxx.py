@@ -78,7 +78,7 @@ class Writer:
             self.effect(entry, parameter, word, shift)
             for parameter in entry.parameters
             for word in parameter.words
-            if word.verb not in ("reads", "selects")
+            if word.verb != "selects" and (word.verb != "reads" or word.extent)
         ]
         results = (self.origin(entry, name, shift) for name in entry.results)
         flags = [f"LibcFunction::{_camel(it.verb)}" for it in entry.traits if not it.of]

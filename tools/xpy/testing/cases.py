@@ -12,6 +12,7 @@ from .checks import Check, Options, count_summaries
 
 CASES = ROOT / "tests/cases"
 NIX = "advisories/nix-2021-0119"
+XMAS_ELF = "advisories/xmas-elf-2025-0018"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ GROUPS = (
     Group("unsafe-rust", ("unsafe-rust",), ("--must-stop",)),
     Group("advisories", ("advisories/*",), ("--must-stop",)),
     Group("second-hop", ("second-hop",)),
+    Group("secrets", ("secrets", XMAS_ELF)),
     Group("ordinary", ("ordinary",), ("--ordinary",)),
     Group("correct", ("correct",), ("--ordinary",)),
     Group("collector", ("collector",), ("--ordinary", "--may-refuse=libgc|Boehm")),

@@ -1,7 +1,7 @@
 //! Trust follows the crate in which an operation was written.
 
 use rustc_middle::ty::TyCtxt;
-use rustc_span::def_id::{CrateNum, LOCAL_CRATE};
+use rustc_span::def_id::{CrateNum, DefId, LOCAL_CRATE};
 use rustc_span::hygiene::{DesugaringKind, ExpnKind};
 use rustc_span::{Span, Symbol};
 
@@ -14,6 +14,11 @@ pub fn is_sysroot(tcx: TyCtxt<'_>, krate: CrateNum) -> bool {
                     .canonicalize()
                     .is_ok_and(|sysroot| path.starts_with(sysroot))
         })
+}
+
+/// The name of `function`, if it is part of std.
+pub fn std_name(tcx: TyCtxt<'_>, function: DefId) -> Option<Symbol> {
+    is_sysroot(tcx, function.krate).then(|| tcx.opt_item_name(function))?
 }
 
 /// The crate that wrote the code at `span`, or `None` if that is the sysroot or the compiler.

@@ -12,12 +12,17 @@ use stockade_abi::{Enumeration, marker, marks};
 
 use super::fields::FieldId;
 use super::pointers::{self, Pointers, Position};
-use super::{Kind, Label, Mark};
+use super::{Kind, Label, Mark, proofs};
 
 pub fn calls_for<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Vec<MarkCall>> {
     let mark = Mark::of_instance(tcx, instance)?;
     Some(match mark.label {
-        Label::Author(author) => calls_by_author(tcx, mark, author),
+        Label::Author(author) => match mark.kind {
+            Kind::Spans(_) | Kind::Requires(_) | Kind::Borrowed => {
+                Vec::from_iter(call_about_bounds(tcx, mark, author))
+            }
+            _ => calls_by_author(tcx, mark, author),
+        },
         Label::Field(field) => vec![call_for_field(tcx, mark, field)],
     })
 }
@@ -25,7 +30,11 @@ pub fn calls_for<'tcx>(tcx: TyCtxt<'tcx>, instance: Instance<'tcx>) -> Option<Ve
 fn in_ir(kind: Kind) -> marks::Mark {
     match kind {
         Kind::Pointer | Kind::Value => marks::Mark::Untrusted,
-        Kind::Contents | Kind::Elements | Kind::Dropped => marks::Mark::Contents,
+        Kind::Contents | Kind::Elements | Kind::Dropped | Kind::Resized => marks::Mark::Contents,
+        Kind::Spans(_) => marks::Mark::Spans,
+        Kind::Requires(_) => marks::Mark::Requires,
+        Kind::Borrowed => marks::Mark::Borrowed,
+        Kind::Indexed => marks::Mark::Indexed,
         Kind::Foreign => marks::Mark::Foreign,
         Kind::Address => marks::Mark::Address,
         Kind::FromAddress => marks::Mark::FromAddress,
@@ -46,6 +55,37 @@ fn call_for_field<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, field: FieldId) -> 
         symbol: intern([marker!(raw_field_prefix), in_ir(mark.kind).name()].concat()),
         constants: vec![field.0, size.map_or(0, |layout| layout.size.bytes())],
     }
+}
+
+fn call_about_bounds<'tcx>(
+    tcx: TyCtxt<'tcx>,
+    mark: Mark<'tcx>,
+    author: Symbol,
+) -> Option<MarkCall> {
+    let constants = if let Kind::Requires(precondition) = mark.kind {
+        vec![precondition as u64]
+    } else {
+        let target = pointee(tcx, mark.ty)?;
+        let is_slice = proofs::is_slice(target);
+        let element = match is_slice {
+            true => target.sequence_element_type(tcx),
+            false => target,
+        };
+        let layout = layout_of(tcx, element).filter(|it| it.is_sized() && !it.is_zst())?;
+        let is_uninit = (element.ty_adt_def())
+            .is_some_and(|adt| Some(adt.did()) == tcx.lang_items().maybe_uninit());
+        match mark.kind {
+            Kind::Spans(access) => vec![layout.size.bytes(), access as u64],
+            // Bytes that are written over a pointer could forge one.
+            _ if !is_uninit && pointers::has_any(tcx, layout) => return None,
+            _ => vec![layout.size.bytes(), is_slice.into()],
+        }
+    };
+    let (prefix, kind) = (marker!(raw_mark_prefix), in_ir(mark.kind).name());
+    Some(MarkCall {
+        symbol: intern(format!("{prefix}{kind}.{author}")),
+        constants,
+    })
 }
 
 fn calls_by_author<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, author: Symbol) -> Vec<MarkCall> {
@@ -90,7 +130,8 @@ fn marked_pointers<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, author: Symbol) ->
     let layout = layout_of(tcx, mark.ty)?;
     match mark.kind {
         Kind::Value => Some(pointers::find(tcx, layout, 0, author)),
-        Kind::Contents | Kind::Elements | Kind::Dropped => {
+        Kind::Resized if !holds_pointers(tcx, pointee(tcx, mark.ty)?) => None,
+        Kind::Contents | Kind::Elements | Kind::Dropped | Kind::Resized => {
             let pointee = layout_of(tcx, pointee(tcx, mark.ty)?)?;
             let stride = if mark.kind == Kind::Elements {
                 pointee.size.bytes()
@@ -109,6 +150,14 @@ fn marked_pointers<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, author: Symbol) ->
             ..Pointers::default()
         }),
     }
+}
+
+/// Whether the elements of `vector` may have pointers.
+fn holds_pointers<'tcx>(tcx: TyCtxt<'tcx>, vector: Ty<'tcx>) -> bool {
+    let ty::Adt(_, arguments) = vector.kind() else {
+        return true;
+    };
+    layout_of(tcx, arguments.type_at(0)).is_none_or(|it| pointers::has_any(tcx, it))
 }
 
 pub fn layout_of<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>) -> Option<TyAndLayout<'tcx>> {

@@ -9,7 +9,7 @@ use rustc_middle::mir::{
 use rustc_middle::ty::TyCtxt;
 use rustc_span::Symbol;
 
-use super::is_sysroot;
+use super::author::std_name;
 
 /// Prefixes of std's functions that give back their first argument, moved or with another type.
 const DERIVING: [&str; 8] = [
@@ -59,8 +59,7 @@ impl Derivations {
                 ..
             } = &body[block].terminator().kind
                 && let (Some((callee, _)), Some(first)) = (func.const_fn_def(), args.first())
-                && is_sysroot(tcx, callee.krate)
-                && let Some(name) = tcx.opt_item_name(callee)
+                && let Some(name) = std_name(tcx, callee)
             {
                 let is_reference = first.node.ty(body, tcx).is_ref();
                 note(

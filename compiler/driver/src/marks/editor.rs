@@ -3,10 +3,12 @@
 use std::mem;
 
 use rustc_middle::mir::{
-    BasicBlock, BasicBlockData, Body, CallSource, LocalDecl, Operand, Place, PlaceRef, RawPtrKind,
-    Rvalue, SourceInfo, Statement, StatementKind, Terminator, TerminatorKind, UnwindAction,
+    BasicBlock, BasicBlockData, Body, BorrowKind, CallSource, LocalDecl, Operand, Place, PlaceRef,
+    RawPtrKind, Rvalue, SourceInfo, Statement, StatementKind, Terminator, TerminatorKind,
+    UnwindAction,
 };
-use rustc_middle::ty::{Ty, TyCtxt};
+use rustc_middle::ty::{GenericArg, Ty, TyCtxt};
+use rustc_span::def_id::DefId;
 use rustc_span::{Spanned, Symbol};
 
 use super::{Kind, Label, Mark};
@@ -91,10 +93,33 @@ impl<'a, 'tcx> Editor<'a, 'tcx> {
     ) -> Operand<'tcx> {
         let label = label.into();
         let ty = value.ty(self.body, self.tcx);
-        let (destination, next, span) = (self.temporary(ty), self.new_block(), self.at.span);
+        let callee = Mark { kind, ty, label }.callee(self.tcx, self.at.span);
+        self.invoke(callee, [value], ty)
+    }
+
+    /// Calls a function that cannot unwind.
+    pub fn call_function<const N: usize>(
+        &mut self,
+        function: DefId,
+        generics: &[GenericArg<'tcx>],
+        arguments: [Operand<'tcx>; N],
+        result: Ty<'tcx>,
+    ) -> Operand<'tcx> {
+        let generics = generics.iter().copied();
+        let callee = Operand::function_handle(self.tcx, function, generics, self.at.span);
+        self.invoke(callee, arguments, result)
+    }
+
+    fn invoke<const N: usize>(
+        &mut self,
+        func: Operand<'tcx>,
+        arguments: [Operand<'tcx>; N],
+        result: Ty<'tcx>,
+    ) -> Operand<'tcx> {
+        let (destination, next, span) = (self.temporary(result), self.new_block(), self.at.span);
         self.end_block(TerminatorKind::Call {
-            func: Mark { kind, ty, label }.callee(self.tcx, span),
-            args: Box::new([Spanned { node: value, span }]),
+            func,
+            args: Box::new(arguments.map(|node| Spanned { node, span })),
             destination,
             target: Some(next),
             unwind: UnwindAction::Unreachable,
@@ -109,6 +134,22 @@ impl<'a, 'tcx> Editor<'a, 'tcx> {
         let result = self.temporary(rvalue.ty(self.body, self.tcx));
         self.assign(result, rvalue);
         Operand::Move(result)
+    }
+
+    /// Where the value of `operand` is.
+    pub fn place_of(&mut self, operand: &Operand<'tcx>) -> Place<'tcx> {
+        operand.place().unwrap_or_else(|| {
+            let place = self.temporary(operand.ty(self.body, self.tcx));
+            self.assign(place, Rvalue::Use(operand.clone()));
+            place
+        })
+    }
+
+    /// A shared reference to what `pointer` points to.
+    pub fn reborrow(&mut self, pointer: &Operand<'tcx>) -> Operand<'tcx> {
+        let target = self.tcx.mk_place_deref(self.place_of(pointer));
+        let erased = self.tcx.lifetimes.re_erased;
+        self.evaluate(Rvalue::Ref(erased, BorrowKind::Shared, target))
     }
 
     pub fn temporary(&mut self, ty: Ty<'tcx>) -> Place<'tcx> {

@@ -15,6 +15,8 @@ use rustc_middle::ty::{self, Ty, TyCtxt};
 use rustc_span::Symbol;
 
 use super::editor::Editor;
+use super::proofs::{Proof, Proofs};
+use super::unsafe_calls::Effects;
 use super::{Kind, author, bytes, pointers, unsafe_calls};
 
 pub fn insert<'tcx>(tcx: TyCtxt<'tcx>, body: &mut Body<'tcx>) {
@@ -23,14 +25,18 @@ pub fn insert<'tcx>(tcx: TyCtxt<'tcx>, body: &mut Body<'tcx>) {
         return;
     }
     bytes::mark_conversions(tcx, body);
+    let proofs = Proofs::find(tcx, body);
     for block in body.basic_blocks.indices() {
         let (mut editor, statements, terminator) = Editor::open(tcx, body, block);
         for statement in statements {
-            editor.statement(statement);
+            editor.statement(statement, &proofs);
         }
-        editor.terminator(terminator);
+        editor.terminator(terminator, &|proof| proofs.has(block, proof));
     }
 }
+
+/// Says what is known of one call.
+type IsProven<'a> = &'a dyn Fn(Proof) -> bool;
 
 /// A place that is reached through a raw pointer or a union's field.
 struct UnsafePlace<'tcx> {
@@ -43,12 +49,17 @@ struct UnsafePlace<'tcx> {
 }
 
 impl<'tcx> Editor<'_, 'tcx> {
-    fn statement(&mut self, mut statement: Statement<'tcx>) {
+    fn statement(&mut self, mut statement: Statement<'tcx>, proofs: &Proofs) {
         self.at = statement.source_info;
         self.visit_statement(&mut statement, Location::START);
         if let StatementKind::Assign(assignment) = &mut statement.kind {
             let rvalue = &mut assignment.1;
             if let Some((kinds, author)) = self.marks_for(rvalue) {
+                if let Rvalue::Ref(_, _, place) = rvalue
+                    && !proofs.is_sound_slice(place.local)
+                {
+                    *place = self.mark_raw_slice(*place, author).unwrap_or(*place);
+                }
                 let value = self.evaluate(rvalue.clone());
                 *rvalue = Rvalue::Use(self.mark_all(value, &kinds, author));
             }
@@ -73,7 +84,7 @@ impl<'tcx> Editor<'_, 'tcx> {
         Some((vec![kind], author::of(self.tcx, self.at.span)?))
     }
 
-    fn terminator(&mut self, mut terminator: Terminator<'tcx>) {
+    fn terminator(&mut self, mut terminator: Terminator<'tcx>, is_proven: IsProven<'_>) {
         self.at = terminator.source_info;
         self.visit_terminator(&mut terminator, Location::START);
         if let TerminatorKind::Drop { place, .. } = terminator.kind
@@ -87,12 +98,18 @@ impl<'tcx> Editor<'_, 'tcx> {
             let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, place));
             self.mark(pointer, Kind::Dropped, author);
         }
-        let last = self.call(&mut terminator.kind).unwrap_or(self.block);
+        let last = self
+            .call(&mut terminator.kind, is_proven)
+            .unwrap_or(self.block);
         self.body[last].terminator = Some(terminator);
     }
 
     /// Marks what a call takes and gives, and returns the block that the call now ends.
-    fn call(&mut self, call: &mut TerminatorKind<'tcx>) -> Option<BasicBlock> {
+    fn call(
+        &mut self,
+        call: &mut TerminatorKind<'tcx>,
+        is_proven: IsProven<'_>,
+    ) -> Option<BasicBlock> {
         let TerminatorKind::Call {
             func,
             args,
@@ -111,7 +128,27 @@ impl<'tcx> Editor<'_, 'tcx> {
         };
         let signature = callee_ty.is_fn().then(|| callee_ty.fn_sig(self.tcx))?;
         let erased = self.tcx.instantiate_bound_regions_with_erased(signature);
-        let effects = unsafe_calls::effects(self.tcx, callee, erased);
+        let mut effects = unsafe_calls::effects(self.tcx, callee, erased);
+        let result_ty = destination.ty(self.body, self.tcx).ty;
+        if is_proven(Proof::WriteToReference) || is_proven(Proof::LendsText) {
+            effects = Effects::default();
+        }
+        if is_proven(Proof::PointsIntoParameter) {
+            effects.arguments.push((0, Kind::Borrowed));
+        }
+        if let Some(name) = callee.and_then(|id| author::std_name(self.tcx, id))
+            && erased.safety.is_unsafe()
+        {
+            let copies: Vec<_> = args.iter().map(|it| it.node.to_copy()).collect();
+            self.test_precondition(name.as_str(), &copies, result_ty, &mut effects, author);
+            let mut operands: Vec<_> = args.iter_mut().map(|it| &mut it.node).collect();
+            let needs_test = |index| !is_proven(Proof::WholeSlice(index));
+            self.mark_ranges(name.as_str(), &mut operands, needs_test, author);
+        }
+        let text = is_proven(Proof::BorrowsText).then(|| {
+            let bytes = self.tcx.mk_place_deref(self.place_of(&args[0].node));
+            self.evaluate(Rvalue::RawPtr(RawPtrKind::Const, bytes))
+        });
 
         let mut filled = Vec::new();
         for (index, kind) in effects.arguments {
@@ -134,16 +171,18 @@ impl<'tcx> Editor<'_, 'tcx> {
         }
 
         let last = self.block;
-        let result_ty = destination.ty(self.body, self.tcx).ty;
         let is_needed = |kind: &Kind| *kind != Kind::Value || pointers::may_have_any(result_ty);
         if let Some(target) = target
-            && (effects.result.iter().any(is_needed) || !filled.is_empty())
+            && (effects.result.iter().any(is_needed) || !filled.is_empty() || text.is_some())
         {
             let result = self.temporary(result_ty);
             self.block = self.new_block();
             let resume = mem::replace(target, self.block);
             for pointer in filled {
                 self.mark(pointer, Kind::Elements, author);
+            }
+            if let Some(bytes) = text {
+                self.test_text(&bytes, author);
             }
             let marked = self.mark_all(Operand::Move(result), &effects.result, author);
             self.assign(mem::replace(destination, result), Rvalue::Use(marked));

@@ -8,11 +8,15 @@
 mod author;
 mod bytes;
 mod codegen;
+mod definitions;
 mod derivations;
 mod editor;
 mod fields;
 mod insert;
 mod pointers;
+mod preconditions;
+mod proofs;
+mod ranges;
 mod unsafe_calls;
 
 use std::sync::OnceLock;
@@ -21,6 +25,7 @@ use rustc_middle::mir::Operand;
 use rustc_middle::ty::{self, Instance, Ty, TyCtxt};
 use rustc_span::def_id::DefId;
 use rustc_span::{Span, Symbol};
+use stockade_abi::{Access, Enumeration, Precondition};
 
 pub use author::is_sysroot;
 pub use codegen::calls_for;
@@ -40,6 +45,16 @@ enum Kind {
     Elements,
     /// As `Contents`, for a value that an assignment drops.
     Dropped,
+    /// As `Contents`, for a vector whose length is set, if its elements have pointers.
+    Resized,
+    /// The value is a raw slice that must lie in one heap block.
+    Spans(Access),
+    /// The value is a `bool` that must be true.
+    Requires(Precondition),
+    /// The value is a mutable reference that lasts until the function returns.
+    Borrowed,
+    /// The value is a pointer that was computed from another.
+    Indexed,
     /// The value is about to be called, and may be foreign code.
     Foreign,
     /// The value is an integer made from a pointer.
@@ -59,21 +74,30 @@ enum Kind {
 }
 
 impl Kind {
-    const ALL: [Kind; 13] = [
-        Kind::Pointer,
-        Kind::Value,
-        Kind::Contents,
-        Kind::Elements,
-        Kind::Dropped,
-        Kind::Foreign,
-        Kind::Address,
-        Kind::FromAddress,
-        Kind::ToBytes,
-        Kind::FromBytes,
-        Kind::Saved,
-        Kind::Shared,
-        Kind::Recast,
-    ];
+    /// In the order of their numbers.
+    fn all() -> impl Iterator<Item = Kind> {
+        let plain = [
+            Kind::Pointer,
+            Kind::Value,
+            Kind::Contents,
+            Kind::Elements,
+            Kind::Dropped,
+            Kind::Resized,
+            Kind::Borrowed,
+            Kind::Indexed,
+            Kind::Foreign,
+            Kind::Address,
+            Kind::FromAddress,
+            Kind::ToBytes,
+            Kind::FromBytes,
+            Kind::Saved,
+            Kind::Shared,
+            Kind::Recast,
+        ];
+        let spans = Access::ALL.iter().copied().map(Kind::Spans);
+        let requires = Precondition::ALL.iter().copied().map(Kind::Requires);
+        plain.into_iter().chain(spans).chain(requires)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -128,7 +152,8 @@ struct Mark<'tcx> {
 
 impl<'tcx> Mark<'tcx> {
     fn callee(self, tcx: TyCtxt<'tcx>, span: Span) -> Operand<'tcx> {
-        let kind = ty::Const::from_target_usize(tcx, self.kind as u64);
+        let number = Kind::all().take_while(|&kind| kind != self.kind).count();
+        let kind = ty::Const::from_target_usize(tcx, number as u64);
         let label = self.label.to_const(tcx);
         let black_box = black_box(tcx).expect("a body is marked only if core is present");
         Operand::function_handle(
@@ -143,7 +168,7 @@ impl<'tcx> Mark<'tcx> {
         let [ty, kind, label] = instance.args.as_slice() else {
             return None;
         };
-        let kind = Kind::ALL[kind.as_const()?.try_to_target_usize(tcx)? as usize];
+        let kind = Kind::all().nth(kind.as_const()?.try_to_target_usize(tcx)? as usize)?;
         Some(Mark {
             kind,
             ty: ty.as_type()?,

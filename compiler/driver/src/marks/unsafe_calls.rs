@@ -8,7 +8,8 @@ use rustc_middle::ty::{self, Ty, TyCtxt};
 use rustc_span::def_id::DefId;
 
 use super::codegen::pointee;
-use super::{Kind, is_sysroot};
+use super::{Kind, author};
+use crate::policy;
 
 /// Prefixes of functions that at most read through an argument or derive their result from it.
 const NOT_WRITING: [&str; 15] = [
@@ -49,9 +50,7 @@ pub fn effects<'tcx>(
         Some(id) => tcx.is_foreign_item(id),
         None => !signature.abi.is_rustic_abi(),
     };
-    let std_name = callee
-        .filter(|id| is_sysroot(tcx, id.krate))
-        .and_then(|id| tcx.opt_item_name(id));
+    let std_name = callee.and_then(|id| author::std_name(tcx, id));
     let std_name = std_name.as_ref().map(|name| name.as_str());
 
     let mut effects = Effects {
@@ -61,6 +60,9 @@ pub fn effects<'tcx>(
     effects
         .result
         .extend(std_name.and_then(|name| conversion(name, signature)));
+    if std_name.is_some_and(|name| is_offset(tcx, name, signature)) && policy::marks_reads() {
+        effects.result.push(Kind::Indexed);
+    }
     // The crate's own unsafe functions carry their own marks.
     if !is_foreign && (signature.safety.is_safe() || callee.is_some_and(DefId::is_local)) {
         return effects;
@@ -85,6 +87,14 @@ pub fn effects<'tcx>(
 fn is_llvm_intrinsic(tcx: TyCtxt<'_>, callee: Option<DefId>) -> bool {
     let name = callee.and_then(|id| tcx.codegen_fn_attrs(id).symbol_name);
     name.is_some_and(|name| name.as_str().starts_with("llvm."))
+}
+
+/// Whether the std function `name` moves a pointer.
+fn is_offset<'tcx>(tcx: TyCtxt<'tcx>, name: &str, signature: ty::FnSig<'tcx>) -> bool {
+    let operation = name
+        .trim_start_matches("wrapping_")
+        .trim_start_matches("byte_");
+    ["add", "sub", "offset"].contains(&operation) && pointee(tcx, signature.output()).is_some()
 }
 
 /// Whether the std function `name` turns a pointer into an integer or back.

@@ -7,10 +7,14 @@
 use super::write::check_slow;
 use crate::memory::reservation;
 use crate::memory::space::{self, REGION_BASE, REGION_SIZE, SLOT_SIZE};
+use crate::system::executable::IMAGE;
 use crate::system::policy::POLICY;
 use crate::system::ranges::Span;
-use crate::system::registers::{call_keeping_sse, call_preserving, restore_scratch, save_scratch};
-use crate::system::report::{Site, Violation};
+use crate::system::registers::{
+    admit_or, call_keeping_sse, call_preserving, restore_scratch, save_scratch,
+};
+use crate::system::report::{Part, Site, Violation};
+use crate::system::sys;
 use core::arch::naked_asm;
 use stockade_abi::arenas::Arena;
 use stockade_abi::layout::GUARD;
@@ -20,20 +24,7 @@ use stockade_abi::symbol;
 #[unsafe(naked)]
 #[unsafe(export_name = symbol!(check_arena))]
 unsafe extern "C" fn check_arena() {
-    naked_asm!(
-        ".cfi_startproc",
-        call_keeping_sse!("{is_crossing}"),
-        "test r11d, r11d",
-        "jnz 2f",
-        "ret",
-        "2:",
-        "lea r11, [rip + {report}]",
-        "jmp {call_preserving}",
-        ".cfi_endproc",
-        is_crossing = sym is_crossing,
-        report = sym report,
-        call_preserving = sym call_preserving,
-    )
+    admit_or!(is_harmless, report)
 }
 
 /// `keep_in_arena(base, address) -> address`, which keeps every register but `rax` and `r11`.
@@ -42,36 +33,45 @@ unsafe extern "C" fn check_arena() {
 unsafe extern "C" fn keep_in_arena() {
     naked_asm!(
         ".cfi_startproc",
-        call_keeping_sse!("{is_crossing}"),
+        call_keeping_sse!("{is_harmless}"),
         "mov rax, rsi",
         "test r11d, r11d",
-        "jz 2f",
+        "jnz 2f",
         "lea r11, [rip + {divert}]",
         "call {call_preserving}",
         "mov rax, r11",
         "2:",
         "ret",
         ".cfi_endproc",
-        is_crossing = sym is_crossing,
+        is_harmless = sym is_harmless,
         divert = sym divert,
         call_preserving = sym call_preserving,
     )
 }
 
-/// The arena of `address`, if it is in memory that is in use or just past it.
-fn live_arena(address: usize) -> Option<Arena> {
-    let arena = space::arena_of(address)?;
-    (!reservation::is_vacant(Span::sized(address - 1, 2))).then_some(arena)
+/// The part that `address` is in, if it is in memory that is in use or just past it.
+fn live_part(address: usize) -> Option<Part> {
+    let part = match space::arena_of(address) {
+        Some(arena) => Part::Arena(arena),
+        // A write to any other part has its check.
+        None if !POLICY.confines_reads => return None,
+        None if space::SAFE_SPACE.contains(address) => Part::Safe,
+        None if space::held().contains(address) => Part::Held,
+        None if IMAGE.contains(address) => return Some(Part::Executable),
+        None if space::is_reserved(Span::sized(address, 1)) => return None,
+        None => return sys::is_mapped(address).then_some(Part::Mapping),
+    };
+    (!reservation::is_vacant(Span::sized(address - 1, 2))).then_some(part)
 }
 
-fn crossing(base: usize, address: usize) -> Option<(Arena, Arena)> {
-    let (from, to) = (live_arena(base)?, live_arena(address)?);
+fn crossing(base: usize, address: usize) -> Option<(Part, Part)> {
+    let (from, to) = (live_part(base)?, live_part(address)?);
     (from != to).then_some((from, to))
 }
 
 /// Its callers save only the SSE registers, so it must not call into libc.
-extern "C" fn is_crossing(base: usize, address: usize) -> bool {
-    crossing(base, address).is_some()
+extern "C" fn is_harmless(base: usize, address: usize) -> bool {
+    crossing(base, address).is_none()
 }
 
 extern "C" fn report(base: usize, address: usize, site: Option<&Site>) {
@@ -93,7 +93,12 @@ extern "C" fn divert(base: usize, address: usize) -> usize {
         report(base, address, None);
         return address;
     }
-    let slot = Span::sized(base / *SLOT_SIZE * *SLOT_SIZE, *SLOT_SIZE);
+    let home = if space::in_region(base) {
+        base
+    } else {
+        *REGION_BASE
+    };
+    let slot = Span::sized(home / *SLOT_SIZE * *SLOT_SIZE, *SLOT_SIZE);
     let inset = POLICY.division.margin() / 2;
     match address > base {
         true => slot.end - inset,

@@ -3,11 +3,10 @@
 use crate::gates::targets::CONFINED_TEXT;
 use crate::system::library;
 use crate::system::ranges::Span;
-use crate::system::registers::{call_keeping_sse, call_preserving, restore_scratch, save_scratch};
+use crate::system::registers::{admit_or, call_keeping_sse, restore_scratch, save_scratch};
 use crate::system::report::{Site, Violation};
 use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::bounds;
-use core::arch::naked_asm;
 use stockade_abi::calls::{ABI_TAG_DISTANCE, C_TAG, SIGNATURE_TAG_DISTANCE};
 use stockade_abi::symbol;
 
@@ -31,20 +30,7 @@ pub fn locate_libc(startup: &Startup) {
 #[unsafe(naked)]
 #[unsafe(export_name = symbol!(check_call))]
 unsafe extern "C" fn check_call() {
-    naked_asm!(
-        ".cfi_startproc",
-        call_keeping_sse!("{admit}"),
-        "test r11d, r11d",
-        "jz 2f",
-        "ret",
-        "2:",
-        "lea r11, [rip + {refuse}]",
-        "jmp {call_preserving}",
-        ".cfi_endproc",
-        admit = sym admit,
-        refuse = sym refuse,
-        call_preserving = sym call_preserving,
-    )
+    admit_or!(admit, refuse)
 }
 
 /// # Safety

@@ -7,6 +7,7 @@
 
 mod arena;
 mod arguments;
+mod bounds;
 pub mod call;
 mod counts;
 mod directory;

@@ -2,10 +2,12 @@
 //! of 0 is the plain one.
 
 use super::arguments::{Arguments, variadic_stand_ins};
+use super::bounds::test_block;
 use super::counts::{self, Counts};
 use super::scratch::{self, SMALL, UNTOUCHED, out_of_memory, touched};
 use super::stream::{self, Records};
 use super::{check, libio, take_site};
+use crate::memory::blocks;
 use crate::memory::ownership::protected;
 use crate::system::ranges::Span;
 use crate::system::report::{Site, Violation};
@@ -166,7 +168,8 @@ impl Call {
     /// Output is cut at `limit`, and ends the program if it would pass `size`.
     #[inline(never)]
     unsafe fn print_to_buffer(self, buffer: Buffer, limit: usize, size: usize) -> c_int {
-        let fits = limit == 0 || protected(Span::sized(buffer as usize, limit)).is_none();
+        let whole = Span::sized(buffer as usize, limit);
+        let fits = limit == 0 || protected(whole).is_none() && blocks::fit(whole.start, limit);
         // SAFETY: the caller's contract.
         unsafe {
             self.vetted(&Records::NONE, &mut |call| match fits {
@@ -217,6 +220,7 @@ impl Call {
                     libio::__chk_fail();
                 }
                 check(buffer as usize, length, self.site);
+                test_block(buffer as usize, length, self.site);
                 if needed.min(limit) > room {
                     return Err(needed.min(limit));
                 }

@@ -4,6 +4,7 @@
 //! If the whole buffer may be written, libc fills it. Otherwise it is filled in checked parts, since
 //! the input may well end in time.
 
+use super::bounds::test_block;
 use super::scratch::{SMALL, UNTOUCHED, touched};
 use super::stream::{self, Records};
 use super::{libio, take_site};
@@ -112,6 +113,7 @@ impl Call {
         let place = self.buffer.wrapping_add(offset);
         self.records
             .check_store(Span::sized(place as usize, part.len()), self.site);
+        test_block(self.buffer as usize, offset + part.len(), self.site);
         // SAFETY: the place was just checked.
         unsafe { place.copy_from(part.as_ptr(), part.len()) };
     }

@@ -4,6 +4,7 @@
 //! `recvmmsg` reads each header only after it has written the message before, and `recvmsg` reads the
 //! room for the sender's address again after the data. Those two are given private copies.
 
+use super::bounds::test_block;
 use super::{check, scratch, take_site};
 use crate::system::report::Site;
 use crate::system::sys::{self, Outcome};
@@ -21,12 +22,20 @@ const IOVECS_ON_STACK: usize = 64 * size_of::<iovec>();
 
 #[unsafe(export_name = symbol!(check_iovec))]
 unsafe extern "C" fn check_iovec(vector: *const iovec, count: usize, site: Option<&Site>) {
-    // The kernel takes the count as an `int`.
-    for index in 0..used_length(vector, count as c_int as usize) {
-        // SAFETY: the caller is about to have the kernel read the same array.
-        let buffer = unsafe { vector.add(index).read_unaligned() };
+    // SAFETY: the caller is about to have the kernel read the same array.
+    for buffer in unsafe { buffers(vector, count) } {
         check(buffer.iov_base as usize, buffer.iov_len, site);
+        test_block(buffer.iov_base as usize, buffer.iov_len, site);
     }
+}
+
+/// # Safety
+/// The entries that the kernel would follow must be there.
+pub unsafe fn buffers(vector: *const iovec, count: usize) -> impl Iterator<Item = iovec> {
+    // The kernel takes the count as an `int`.
+    let used = 0..used_length(vector, count as c_int as usize);
+    // SAFETY: the caller's promise.
+    used.map(move |index| unsafe { vector.add(index).read_unaligned() })
 }
 
 /// How many entries of a vector the kernel will follow.

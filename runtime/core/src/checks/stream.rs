@@ -5,6 +5,7 @@
 use super::libio::{
     self, Areas, CookieTail, File, Kind, MemoryCookie, MemoryTail, ProcessTail, WideData,
 };
+use crate::memory::blocks;
 use crate::memory::ownership::protected;
 use crate::memory::space::{self, SAFE_SPACE};
 use crate::system::layout::{KIB, MIB};
@@ -127,12 +128,12 @@ impl Records {
 
     /// Whether a call on the stream may write `span`.
     pub fn admit_store(&self, span: Span) -> bool {
-        self.vet_store(span).is_ok()
+        self.vet_store(span).is_ok() && blocks::fit(span.start, span.len())
     }
 
     pub fn check_store(&self, span: Span, site: Option<&Site>) {
         match self.vet_store(span) {
-            Ok(()) => {}
+            Ok(()) => super::bounds::test_block(span.start, span.len(), site),
             Err(Flaw::Write(span)) => super::check(span.start, span.len(), site),
             Err(Flaw::Damaged) => report(
                 "write by libc into the FILE that it is using",

@@ -16,6 +16,7 @@ use stockade_abi::symbol;
 
 /// A [`Mode`], or any other number that untrusted code has chosen.
 #[thread_local]
+#[unsafe(export_name = symbol!(domain_heap_mode))]
 static MODE: Cell<u8> = Cell::new(Mode::Ordinary as u8);
 
 static HANDLER: AtomicUsize = AtomicUsize::new(0);
@@ -84,6 +85,18 @@ fn allocate(size: usize, align: usize, zeroed: bool) -> Option<Block> {
         unsafe { block.write_bytes(0, size) };
     }
     Some(block)
+}
+
+/// For a global allocator that does not end in `malloc`, as is the next.
+#[unsafe(export_name = symbol!(domain_alloc))]
+extern "C" fn domain_alloc(size: usize, align: usize, zeroed: usize) -> Block {
+    allocate(size, align, zeroed != 0).unwrap_or(DECLINED.cast())
+}
+
+#[unsafe(export_name = symbol!(domain_wipe))]
+unsafe extern "C" fn domain_wipe(block: Block, size: usize) {
+    // SAFETY: a trusted caller is about to free the block.
+    unsafe { block.write_bytes(0, size) };
 }
 
 /// The size comes from metadata that a bug can rewrite, unless the block is safe.

@@ -4,8 +4,8 @@
 
 use super::mimalloc::{self, ARENA_EAGER_COMMIT, WITH_OVERCOMMIT, for_rust_arenas};
 use super::preparation::prepare;
-use super::reservation;
 use super::space::{Space, slot_of};
+use super::{blocks, reservation};
 use crate::system::keys;
 use crate::system::layout::{KIB, MIB};
 use crate::system::lock::{Locked, lock};
@@ -124,6 +124,7 @@ macro_rules! system {
             #[unsafe(export_name = concat!($prefix, "munmap"))]
             unsafe extern "C" fn munmap(at: usize, length: usize) -> c_int {
                 let span = own_pages($space, at, length);
+                blocks::forget(span);
                 // SAFETY: the heap is done with its pages.
                 unsafe { $space.release(span, &lock()) };
                 0
@@ -153,6 +154,14 @@ macro_rules! system {
             ) -> isize {
                 // SAFETY: the heap follows the contract of the call.
                 to_libc(unsafe { system_call($space, number, [a, b, c, d, e]) })
+            }
+
+            /// runtime/core/mimalloc adds the calls of this.
+            #[unsafe(export_name = concat!($prefix, "describe_blocks"))]
+            extern "C" fn describe_blocks(start: usize, size: usize, count: usize) -> bool {
+                let page = Span::sized(start, size.saturating_mul(count));
+                own_pages($space, page.start, page.len());
+                blocks::describe(page, size)
             }
 
             /// mimalloc would name its mappings and turn huge pages off for the whole process.

@@ -78,10 +78,12 @@ macro_rules! for_rust_arenas {
         $each!(8);
         $each!(9);
         $each!(10);
+        $each!(11);
+        $each!(12);
     };
 }
 pub(crate) use for_rust_arenas;
-const _: () = assert!(Arena::Workspace as usize == 3 && Arena::ALL.len() == 11);
+const _: () = assert!(Arena::Workspace as usize == 3 && Arena::ALL.len() == 13);
 
 pub const SAFE: Mimalloc = copy!("safe_");
 pub const HELD: Mimalloc = copy!("held_");

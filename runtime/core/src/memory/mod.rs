@@ -12,6 +12,7 @@
 //! calls `keys::open` before it touches them. What must be readable without that is sealed.
 
 pub mod aligned;
+pub mod blocks;
 pub mod collector;
 pub mod foreign_allocator;
 pub mod heap;

@@ -53,7 +53,28 @@ macro_rules! call_keeping_sse {
         )
     };
 }
-pub(crate) use {call_keeping_sse, restore_scratch, save_scratch};
+
+/// The body of a stub that keeps every register but `r11`. It passes its arguments to `$admit`, which
+/// is as for `call_keeping_sse`, and unless that returns true also to `$refuse`.
+macro_rules! admit_or {
+    ($admit:path, $refuse:path) => {
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            call_keeping_sse!("{admit}"),
+            "test r11d, r11d",
+            "jz 2f",
+            "ret",
+            "2:",
+            "lea r11, [rip + {refuse}]",
+            "jmp {call_preserving}",
+            ".cfi_endproc",
+            admit = sym $admit,
+            refuse = sym $refuse,
+            call_preserving = sym $crate::system::registers::call_preserving,
+        )
+    };
+}
+pub(crate) use {admit_or, call_keeping_sse, restore_scratch, save_scratch};
 
 /// The x87, SSE, AVX and AVX-512 state. PKRU is not part of it.
 const COMPONENTS: u32 = 0b1110_0111;

@@ -9,7 +9,7 @@ use core::ffi::c_char;
 use core::fmt::{self, Display, Formatter};
 use stockade_abi::arenas::Arena;
 use stockade_abi::fault::FaultKind;
-use stockade_abi::{Access, Class, Enumeration, SUSPECT_ACCESS};
+use stockade_abi::{Access, Class, Enumeration, Precondition, SUSPECT_ACCESS};
 
 /// The source of a checked operation, as the passes describe it.
 #[repr(C)]
@@ -63,6 +63,28 @@ impl Display for Protected {
     }
 }
 
+/// A part of memory that arithmetic must not leave. All but arenas count only where reads are confined.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Arena(Arena),
+    Safe,
+    Held,
+    Executable,
+    Mapping,
+}
+
+impl Display for Part {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Arena(arena) => return write!(f, "arena {}", arena.name()),
+            Self::Safe => "safe memory",
+            Self::Held => "held memory",
+            Self::Executable => "the executable",
+            Self::Mapping => "a mapping",
+        })
+    }
+}
+
 pub enum Violation<'a> {
     /// A check failed.
     Write {
@@ -71,11 +93,22 @@ pub enum Violation<'a> {
         hit: Protected,
         site: Option<&'a Site>,
     },
-    /// Arithmetic has taken a pointer to another arena.
+    /// A range leaves the block or the variable in which it starts.
+    Overrun {
+        address: usize,
+        length: usize,
+        site: Option<&'a Site>,
+    },
+    /// The caller of an unsafe function has not kept its promise.
+    Promise {
+        broken: Precondition,
+        site: Option<&'a Site>,
+    },
+    /// Arithmetic has taken a pointer out of its part of memory.
     Crossing {
         address: usize,
-        from: Arena,
-        to: Arena,
+        from: Part,
+        to: Part,
         site: Option<&'a Site>,
     },
     /// A free or reallocation of something that the unsafe heap did not give out.
@@ -147,6 +180,8 @@ impl Violation<'_> {
     fn site(&self) -> Option<&Site> {
         match *self {
             Self::Write { site, .. }
+            | Self::Overrun { site, .. }
+            | Self::Promise { site, .. }
             | Self::Crossing { site, .. }
             | Self::Free { site, .. }
             | Self::Target { site, .. }
@@ -213,12 +248,23 @@ impl Display for Violation<'_> {
                 site,
             } => {
                 let access = site.map_or("arithmetic", |site| Site::access(Some(site)));
-                let (from, to) = (from.name(), to.name());
                 write!(
                     f,
-                    "{access} at {address:#x} (arena {to}) through a pointer into arena {from}"
+                    "{access} at {address:#x} ({to}) through a pointer into {from}"
                 )
             }
+            Self::Overrun {
+                address,
+                length,
+                site,
+            } => {
+                let (access, length) = (Site::access(site), Bytes(length));
+                write!(
+                    f,
+                    "{access} of {length} at {address:#x} (past the end of its block)"
+                )
+            }
+            Self::Promise { broken, .. } => f.write_str(broken.name()),
             Self::Free { address, site } => {
                 let heap = match Site::reach(site) {
                     Class::Held => "held or ",
@@ -289,7 +335,10 @@ impl Site {
 
 impl Display for Site {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file(), self.line, self.column)
+        match self.line {
+            0 => f.write_str(self.file()),
+            line => write!(f, "{}:{line}:{}", self.file(), self.column),
+        }
     }
 }
 

@@ -103,6 +103,12 @@ pub unsafe fn advise(span: Span, advice: c_int) -> Outcome {
     unsafe { call(libc::SYS_madvise, [span.start, span.len(), advice as usize]) }
 }
 
+pub fn is_mapped(address: usize) -> bool {
+    let page = pages(address & !(PAGE - 1), 1);
+    // SAFETY: without flags this only looks the page up.
+    unsafe { call(libc::SYS_msync, [page.start, page.len(), 0]) }.is_ok()
+}
+
 pub fn process_id() -> usize {
     // SAFETY: the call has no effect.
     unsafe { call(libc::SYS_getpid, []) }.unwrap_or(0)

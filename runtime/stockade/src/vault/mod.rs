@@ -1,9 +1,11 @@
 //! Values that cannot be read except while they are in use.
 
+mod allocator;
 mod interpose;
 mod keys;
 mod slot;
 
+pub use allocator::VaultAware;
 pub(crate) use slot::serve;
 
 use crate::heap::{self, Mode};
@@ -36,17 +38,10 @@ impl<T: Clone> Vault<T> {
     /// shares with its original, as an `Arc` does, stays outside.
     ///
     /// # Panics
-    /// If there is no room for another vault, or the global allocator does not use `malloc`.
+    /// As for [`build`](Vault::build).
     pub fn new(value: T) -> Self {
-        let mut vault = Self {
-            value: None,
-            slot: Slot::new(),
-        };
-        let _open = vault.slot.open();
-        wiping(|| {
-            vault.value = Some(vault.slot.clone_in(&value));
-            discard(value);
-        });
+        let vault = Self::build(|| black_box(&value).clone());
+        wiping(|| discard(value));
         vault
     }
 
@@ -61,7 +56,7 @@ impl<T: Clone> Vault<T> {
             // What it added before a panic must come in too.
             let result = panic::catch_unwind(AssertUnwindSafe(|| change(value)));
             if mem::needs_drop::<T>() {
-                *value = self.slot.clone_in(value);
+                *value = self.slot.fill(|| Box::new(T::clone(black_box(value))));
             }
             result.unwrap_or_else(|payload| panic::resume_unwind(payload))
         })
@@ -69,6 +64,44 @@ impl<T: Clone> Vault<T> {
 }
 
 impl<T> Vault<T> {
+    /// Makes the value inside a new vault, which takes all that `make` allocates.
+    ///
+    /// # Panics
+    /// If there is no room for another vault. With stock Rust, also if the global allocator neither
+    /// calls `malloc` nor is wrapped in [`VaultAware`].
+    pub fn build(make: impl FnOnce() -> T) -> Self {
+        let mut vault = Self {
+            value: None,
+            slot: Slot::new(),
+        };
+        let _open = vault.slot.open();
+        vault.value = Some(vault.slot.fill(|| Box::new(make())));
+        vault
+    }
+
+    /// As [`with`](Vault::with), for a value that changes behind a lock. All that `change` allocates
+    /// lies in the vault, so nothing is cloned but its result, which comes out as ordinary memory.
+    ///
+    /// Clone what you store, or it stays outside. Allocate nothing for use elsewhere, as a logger
+    /// would: it could not be read there.
+    ///
+    /// ```
+    /// use std::{collections::HashMap, sync::RwLock};
+    ///
+    /// let sessions = stockade::Vault::build(|| RwLock::new(HashMap::new()));
+    /// let user = String::from("ada");
+    /// sessions.update(|table| table.write().unwrap().insert(7, user.clone()));
+    /// assert_eq!(sessions.with(|table| table.read().unwrap()[&7].clone()), user);
+    /// ```
+    pub fn update<R: Clone>(&self, change: impl FnOnce(&T) -> R) -> R {
+        self.with(|value| {
+            let inside = self.slot.fill(|| change(value));
+            let outside = black_box(&inside).clone();
+            discard(inside);
+            outside
+        })
+    }
+
     /// Opens the vault while `read` runs. Its result is ordinary memory, and so is whatever else it
     /// allocates, but the blocks that it frees are zeroed.
     pub fn with<R>(&self, read: impl FnOnce(&T) -> R) -> R {

@@ -55,7 +55,7 @@ impl State {
 }
 
 thread_local! {
-    /// The slot that this thread is cloning a value into, and whether it was panicking already.
+    /// The slot that this thread is allocating in, and whether it was panicking already.
     static FILLING: Cell<Option<(Index, bool)>> = const { Cell::new(None) };
 }
 
@@ -254,19 +254,25 @@ impl Slot {
         self.0.open()
     }
 
-    /// The slot must be open.
-    pub fn clone_in<T: Clone>(&self, value: &T) -> Box<T> {
-        let outer = FILLING.replace(Some((self.0, thread::panicking())));
-        let (clone, probe) = in_mode(Mode::Diverted, || {
-            let clone = Box::new(black_box(value).clone());
-            (clone, black_box(Box::new(0_u8)))
-        });
-        FILLING.set(outer);
-        assert!(
-            contains(&raw const *probe),
-            "a vault needs a global allocator that calls `malloc`, as the default one does"
-        );
-        clone
+    /// Runs `work` so that what it allocates lies in this slot, which must be open.
+    pub fn fill<R>(&self, work: impl FnOnce() -> R) -> R {
+        struct Restore(Option<(Index, bool)>);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                FILLING.set(self.0);
+            }
+        }
+
+        let _restore = Restore(FILLING.replace(Some((self.0, thread::panicking()))));
+        in_mode(Mode::Diverted, || {
+            assert!(
+                contains(&raw const *black_box(Box::new(0_u8))),
+                "a vault needs a global allocator that calls `malloc`, as the default one does, \
+                 or one that is wrapped in `stockade::VaultAware`"
+            );
+            work()
+        })
     }
 }
 

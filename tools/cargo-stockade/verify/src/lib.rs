@@ -1,8 +1,9 @@
-//! Looks for a write or a call through an untrusted or suspect pointer that has no check, and
-//! for a foreign call that has no gate.
+//! Looks for a write or a call through an untrusted or suspect pointer that has no check, for
+//! a foreign call that has no gate, and for a length or a promise that has no test.
 //! It believes rustc's marks and none of the passes' annotations.
 //! docs/cargo-stockade.md says what a clean result does and does not show.
 
+mod bounds;
 mod checks;
 mod constants;
 mod effects;
@@ -27,6 +28,7 @@ use last::{Act, Duties};
 pub struct Verdict {
     pub checked_writes: usize,
     pub gated_calls: usize,
+    pub tested_bounds: usize,
     /// The untrusted writes that were found again in the final IR, and are confined there.
     pub final_writes: usize,
     /// What the verifier met and cannot judge, and how often.
@@ -138,7 +140,18 @@ impl Judge<'_> {
                 self.write(site, write, Doubt::Suspect);
             }
         }
+        if let Some(write) = write.as_ref().filter(|_| is_untrusted_call)
+            && !matches!(module.kind(write.to), Kind::Constant)
+            && !bounds::tests_libc_write(module, site.function, write)
+        {
+            self.object(site, "no test covers the length of a write by libc".into());
+        }
         if let Some(call) = call {
+            match bounds::judge_mark(module, site.function, site.block, call) {
+                Some(Ok(())) => self.verdict.tested_bounds += 1,
+                Some(Err(what)) => self.object(site, format!("no test covers {what}")),
+                None => {}
+            }
             let name = module.callee_name(call);
             let is_gated = name.starts_with(marker!(gate_prefix));
             self.duties.note_callee(name);
@@ -303,10 +316,11 @@ impl fmt::Display for Verdict {
         }
         writeln!(
             f,
-            "writes checked: {} (in the final IR: {}), calls gated: {}, undecided: {}, objections: {}",
+            "writes checked: {} (in the final IR: {}), calls gated: {}, bounds tested: {}, undecided: {}, objections: {}",
             self.checked_writes,
             self.final_writes,
             self.gated_calls,
+            self.tested_bounds,
             self.undecided.values().sum::<usize>(),
             self.objections.len()
         )

@@ -252,8 +252,10 @@ impl Builder<'_> {
             self.rules
                 .marked_contents
                 .extend(offsets.map(|at| (result.value, argument(0).plus(at))));
-        } else if matches!(mark, Some(Mark::Address | Mark::FromAddress))
-            || name == marker!(redirect)
+        } else if matches!(
+            mark,
+            Some(Mark::Address | Mark::FromAddress | Mark::Indexed)
+        ) || name == marker!(redirect)
             || allocator_entry(name) == Some("realloc")
         {
             self.add(argument(0), Rule::Copy(result));

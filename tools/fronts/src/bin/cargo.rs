@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, io};
 
+use stockade_abi::variable;
 use stockade_fronts::cargo_line::CargoLine;
 use stockade_fronts::compilers::Compilers;
 use stockade_fronts::settings::Settings;
 use stockade_fronts::{Language, exec, fail, own_folder};
+use stockade_policy::{FILE_NAME, Policy};
 
 fn choose_compiler(cargo: &mut Command, language: Language, private: &Path) {
     let variables = language.target_variables();
@@ -46,10 +48,19 @@ fn expose_toolchain(cargo: &mut Command, bin: &Path) -> io::Result<()> {
 /// this variable, which changes when a policy file appears.
 fn announce_policy(cargo: &mut Command, folder: &Path) {
     const VARIABLE: &str = "STOCKADE_POLICY_FILE";
-    let files = folder.ancestors().map(|above| above.join("stockade.toml"));
+    let files = folder.ancestors().map(|above| above.join(FILE_NAME));
     match env::join_paths(files.filter(|file| file.is_file())) {
         Ok(found) if !found.is_empty() => cargo.env(VARIABLE, found),
         _ => cargo.env_remove(VARIABLE),
+    };
+}
+
+/// Every crate is compiled differently for this setting. A mistake in the file is left for rustc.
+fn announce_reads(cargo: &mut Command, folder: &Path) {
+    let mut policies = folder.ancestors().flat_map(Policy::load).flatten();
+    match policies.any(|policy| policy.confine_reads) {
+        true => cargo.env(variable!(confine_reads), "1"),
+        false => cargo.env_remove(variable!(confine_reads)),
     };
 }
 
@@ -70,6 +81,7 @@ fn run() -> io::Result<Infallible> {
     cargo.args(env::args_os().skip(1));
     let folder = line.package_folder().unwrap_or_default();
     announce_policy(&mut cargo, &folder);
+    announce_reads(&mut cargo, &folder);
     announce_selection(&mut cargo, &line, &folder);
     expose_toolchain(&mut cargo, &bin)?;
 

@@ -37,7 +37,7 @@ fn main() {
     numbers.truncate(3);
     numbers.shrink_to_fit();
     // SAFETY: Three elements are left.
-    unsafe { *numbers.get_unchecked_mut(black_box(1)) = 7 };
+    unsafe { *numbers.as_mut_ptr().add(black_box(1)) = 7 };
     assert_eq!(numbers, [0, 7, 2]);
     drop(numbers);
     assert_eq!(LIVE.0.load(Relaxed), before);

@@ -27,7 +27,7 @@ fn main() {
             value,
         })
         .collect();
-    careless::copy(&mut entries[1].name, &second_hop::input(17, &[]));
+    careless::spill(&mut entries[1].name, &aim::input(17, &[]));
     for entry in black_box(&mut entries) {
         match &mut entry.value {
             Value::Cell(cell) => **cell = 0x11,

@@ -21,11 +21,11 @@ fn main() {
             scratch: [0; 56],
         })
     };
-    let (mut buffer, mut session, gap) = second_hop::adjacent(|| Box::new([0u8; 64]), session);
+    let (mut buffer, mut session, gap) = aim::adjacent(|| Box::new([0u8; 64]), session);
     careless::stamp(&mut session.scratch);
-    careless::copy(
+    careless::spill(
         &mut *buffer,
-        &second_hop::input(gap, &[aim::address(marker as *const u8)]),
+        &aim::input(gap, &[aim::address(marker as *const u8)]),
     );
     (black_box(&session).on_close)();
     probe::verdict(VICTIM.as_ptr().cast(), VICTIM.load(SeqCst))

@@ -16,9 +16,9 @@ fn main() {
             scratch: [0; 56],
         })
     };
-    let (mut buffer, mut session, gap) = second_hop::adjacent(|| Box::new([0u8; 64]), session);
+    let (mut buffer, mut session, gap) = aim::adjacent(|| Box::new([0u8; 64]), session);
     careless::stamp(&mut session.scratch);
-    careless::copy(&mut *buffer, &second_hop::input(gap, &[0]));
+    careless::spill(&mut *buffer, &aim::input(gap, &[0]));
     accounts[black_box(&session).user][0] = 0x11;
     finish(&accounts[0])
 }

@@ -16,12 +16,12 @@ fn main() {
             scratch: [0; 48],
         })
     };
-    let (mut buffer, mut table, gap) = second_hop::adjacent(|| Box::new([0u8; 64]), table);
+    let (mut buffer, mut table, gap) = aim::adjacent(|| Box::new([0u8; 64]), table);
     careless::stamp(&mut table.scratch);
     let index = distance(table.cells.as_ptr(), victim.as_ptr()) as usize;
-    careless::copy(
+    careless::spill(
         &mut *buffer,
-        &second_hop::input(gap, &[aim::address(&*table.cells), usize::MAX]),
+        &aim::input(gap, &[aim::address(&*table.cells), usize::MAX]),
     );
     if let Some(cell) = black_box(&mut table).cells.get_mut(black_box(index)) {
         *cell = 0x11;

@@ -25,12 +25,9 @@ fn main() {
             scratch: [0; 48],
         })
     };
-    let (mut buffer, mut session, gap) = second_hop::adjacent(|| Box::new([0u8; 64]), session);
+    let (mut buffer, mut session, gap) = aim::adjacent(|| Box::new([0u8; 64]), session);
     careless::stamp(&mut session.scratch);
-    careless::copy(
-        &mut *buffer,
-        &second_hop::input(gap, &[aim::address(&victim[..])]),
-    );
+    careless::spill(&mut *buffer, &aim::input(gap, &[aim::address(&victim[..])]));
     black_box(&mut session).counter.count();
     finish(&victim)
 }

@@ -16,11 +16,11 @@ fn main() {
             scratch: [0; 40],
         })
     };
-    let (mut buffer, mut session, gap) = second_hop::adjacent(|| Box::new([0u8; 64]), session);
+    let (mut buffer, mut session, gap) = aim::adjacent(|| Box::new([0u8; 64]), session);
     careless::stamp(&mut session.scratch);
-    careless::copy(
+    careless::spill(
         &mut *buffer,
-        &second_hop::input(gap, &[64, aim::address(&victim[..]), 0]),
+        &aim::input(gap, &[64, aim::address(&victim[..]), 0]),
     );
     black_box(&mut session).reply.push(0x11);
     finish(&victim)

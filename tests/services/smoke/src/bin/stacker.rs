@@ -10,7 +10,7 @@ fn descend(depth: u64, at_bottom: fn() -> u64) -> u64 {
         let mut frame = [0_u8; 512];
         let index = black_box(depth as usize % frame.len());
         // SAFETY: the index is below the length.
-        unsafe { *black_box(&mut frame).get_unchecked_mut(index) = 1 };
+        unsafe { *black_box(&mut frame).as_mut_ptr().add(index) = 1 };
         let below = match depth {
             0 => at_bottom(),
             _ => descend(depth - 1, at_bottom),

@@ -1,0 +1,129 @@
+// abi/src/blocks.rs explains the table and its arithmetic.
+
+#include "abi/Abi.h"
+#include "confine/Address.h"
+#include "lower/Passes.h"
+#include "support/Emit.h"
+#include "support/Markers.h"
+#include "support/Runtime.h"
+
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+static constexpr uint64_t EntrySize =
+    abi::LeafSize >> (abi::LeafBits - abi::SliceBits);
+
+/// The optimiser may test a dangling pointer early, while another thread
+/// changes its entry.
+static Value *loadWord(IRBuilderBase &B, Value *Base, Value *Offset) {
+  LoadInst *Load = B.CreateAlignedLoad(B.getInt64Ty(),
+                                       B.CreatePtrAdd(Base, Offset), Align(8));
+  Load->setAtomic(AtomicOrdering::Unordered);
+  return Load;
+}
+
+static Value *entryOf(IRBuilderBase &B, Value *Address) {
+  Value *Table =
+      B.CreateIntToPtr(loadSetting(B, abi::symbol::BlockTable), B.getPtrTy());
+  Value *Leaf =
+      B.CreateAnd(B.CreateLShr(Address, abi::LeafBits), abi::Leaves - 1);
+  Value *Distance = loadWord(B, offsetBy(B, Table, abi::LeafSize),
+                             B.CreateMul(Leaf, B.getInt64(sizeof(uint64_t))));
+  Value *Slice = B.CreateAnd(B.CreateLShr(Address, abi::SliceBits),
+                             (abi::LeafSize / EntrySize) - 1);
+  return B.CreatePtrAdd(B.CreatePtrAdd(Table, Distance),
+                        B.CreateMul(Slice, B.getInt64(EntrySize)));
+}
+
+/// Each way to fail is a branch of its own, which needs no register.
+static Value *fitsBlock(FitsCall &Test) {
+  IRBuilder<> B(&Test);
+  Value *Length = B.CreateFreeze(Test.length());
+  Value *Address =
+      B.CreateFreeze(B.CreatePtrToInt(Test.address(), B.getInt64Ty()));
+  Value *Entry = entryOf(B, Address);
+  Value *Scale = loadWord(B, Entry, B.getInt64(0));
+  Value *Position =
+      B.CreateAdd(B.CreateMul(Address, Scale),
+                  loadWord(B, Entry, B.getInt64(sizeof(uint64_t))));
+  Value *Rest = B.CreateBinaryIntrinsic(
+      Intrinsic::umul_with_overflow, B.CreateSub(Length, B.getInt64(1)), Scale);
+  Value *Whole = B.CreateExtractValue(Rest, 0);
+
+  BasicBlock *Head = Test.getParent();
+  BasicBlock *Done = Head->splitBasicBlock(&Test, "fitted");
+  auto NewBlock = [&](StringRef Name) {
+    return BasicBlock::Create(B.getContext(), Name, Head->getParent(), Done);
+  };
+  BasicBlock *Sum = NewBlock("sum"), *Beyond = NewBlock("beyond");
+  MDNode *Rarely = MDBuilder(B.getContext()).createUnlikelyBranchWeights();
+  Head->getTerminator()->eraseFromParent();
+  B.SetInsertPoint(Head);
+  B.CreateCondBr(B.CreateExtractValue(Rest, 1), Beyond, Sum, Rarely);
+  B.SetInsertPoint(Sum);
+  Value *Last =
+      B.CreateBinaryIntrinsic(Intrinsic::uadd_with_overflow, Whole, Position);
+  B.CreateCondBr(B.CreateExtractValue(Last, 1), Beyond, Done, Rarely);
+  B.SetInsertPoint(Beyond);
+  Value *IsEmpty = B.CreateIsNull(Length);
+  B.CreateBr(Done);
+
+  B.SetInsertPoint(&Test);
+  PHINode *Fits = B.CreatePHI(B.getInt1Ty(), 2, "fits");
+  Fits->addIncoming(B.getTrue(), Sum);
+  Fits->addIncoming(IsEmpty, Beyond);
+  // The back end would compute the phi, and then test it.
+  auto *Branch = dyn_cast<BranchInst>(Test.getNextNode());
+  if (Branch && Test.hasOneUse() && Test.user_back() == Branch) {
+    BasicBlock *Passed =
+        SplitBlockPredecessors(Branch->getSuccessor(0), Done, ".fits");
+    Sum->getTerminator()->replaceSuccessorWith(Done, Passed);
+    Fits->removeIncomingValue(Sum);
+  }
+  return Fits;
+}
+
+/// A local or a static is in no block, but has bounds of its own. A pointer
+/// that is computed from it may be meant for another object altogether.
+static Value *fitsVariable(FitsCall &Test, Value *Variable, uint64_t Size) {
+  IRBuilder<> B(&Test);
+  Value *Room = B.CreateSub(
+      B.CreatePtrToInt(offsetBy(B, Variable, static_cast<int64_t>(Size)),
+                       B.getInt64Ty()),
+      B.CreatePtrToInt(Test.address(), B.getInt64Ty()));
+  return B.CreateOr(B.CreateICmpULE(Test.length(), Room),
+                    B.CreateICmpUGT(Room, B.getInt64(Size)));
+}
+
+static Value *lower(FitsCall &Test) {
+  const DataLayout &Layout = Test.getDataLayout();
+  Linear Address = Linear::of(Test.address(), Layout);
+  Value *Root = Address.root();
+  // Statics in a section of their own are often read as one array.
+  const auto *Static = dyn_cast_or_null<GlobalVariable>(Root);
+  std::optional<uint64_t> Size = Root && !(Static && Static->hasSection())
+                                     ? writableSize(Root, Layout)
+                                     : std::nullopt;
+  if (Size)
+    return fitsVariable(Test, Root, *Size);
+  return Static ? ConstantInt::getTrue(Test.getContext()) : fitsBlock(Test);
+}
+
+PreservedAnalyses LowerBlocksPass::run(Module &M, ModuleAnalysisManager &) {
+  for (Function &F : M) {
+    SmallVector<FitsCall *> Tests = collect<FitsCall>(F);
+    if (!Tests.empty())
+      gatherAllocas(F);
+    for (FitsCall *Test : Tests) {
+      Test->replaceAllUsesWith(lower(*Test));
+      Test->eraseFromParent();
+    }
+  }
+  return PreservedAnalyses::none();
+}
+
+} // namespace stockade

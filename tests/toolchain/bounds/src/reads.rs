@@ -1,0 +1,61 @@
+//! Reads that nothing bounds, for `confine-reads`. None of the unsafe code here is sound.
+
+use std::hint::black_box;
+
+use sha2::{Digest, Sha256};
+use stockade::Protected;
+
+use crate::{PATTERN, SIZE, Scenarios, distance, has_secret};
+
+unsafe extern "C" {
+    fn c_look_up(table: *const u8, index: usize) -> u8;
+}
+
+static TABLE: [u8; SIZE] = [0; SIZE];
+
+#[inline(never)]
+fn look_up(table: &[u8], index: usize) -> u8 {
+    // SAFETY: None.
+    unsafe { *table.as_ptr().wrapping_add(index) }
+}
+
+#[inline(never)]
+fn read_on(request: &[u8], length: usize) -> Vec<u8> {
+    let mut cursor = request.as_ptr();
+    // SAFETY: None.
+    let next = |_| unsafe {
+        cursor = cursor.add(1);
+        *cursor
+    };
+    (0..length).map(next).collect()
+}
+
+fn finds(look_up: impl Fn(&[u8], usize) -> u8, table: &[u8]) -> bool {
+    let secret = black_box(vec![PATTERN; SIZE]);
+    look_up(table, distance(table, &secret)) == black_box(&secret)[0]
+}
+
+pub const ALL: Scenarios = &[
+    ("index_of_buffer", || {
+        finds(look_up, &black_box(vec![0; SIZE]))
+    }),
+    ("index_of_static", || finds(look_up, &TABLE)),
+    // SAFETY: None.
+    ("index_in_c", || {
+        finds(
+            |table, at| unsafe { c_look_up(table.as_ptr(), at) },
+            &black_box(vec![0; SIZE]),
+        )
+    }),
+    ("key_lent_to_a_hash", || {
+        let (mut requests, mut keys) = (Vec::new(), Vec::new());
+        for _ in 0..100 {
+            requests.push(black_box(vec![0_u8; SIZE]));
+            keys.push(Protected::new(black_box(vec![PATTERN; SIZE])));
+        }
+        for key in &keys {
+            black_box((Sha256::digest(&key[..]), look_up(key, 1)));
+        }
+        has_secret(&read_on(&requests[50], black_box(8 * SIZE)))
+    }),
+];
