@@ -46,8 +46,9 @@ names! {
     /// How every name of ours starts in the IR, marks included.
     prefix = "",
     /// Followed by `KIND.LABEL`: a mark as rustc emits it, which takes the address of the value and
-    /// then pairs of an offset and a stride, or the last operands of `spans` and `requires`. For
-    /// `borrowed` it takes the size of an element, and whether the value is a slice.
+    /// then pairs of an offset and a stride, or the last two operands of `spans`. `requires` takes
+    /// the precondition and whether the value is a pointer, and `borrowed` the size of an element and
+    /// whether the value is a slice.
     raw_mark_prefix = "mark.",
     /// The same for a mark about a field, which takes the field's identity and size, or 0, ahead of
     /// those pairs. Only `contents` has a label.
@@ -86,8 +87,10 @@ names! {
 names! {
     macro variable, const VARIABLES, prefix "STOCKADE_";
 
-    /// Our cargo sets it if the policy confines reads, which a dependency's compiler cannot see.
+    // Our cargo passes on these parts of the policy, which a dependency's compiler cannot see.
     confine_reads = "CONFINE_READS",
+    /// With spaces between them.
+    unisolated_targets = "UNISOLATED_TARGETS",
 }
 
 impl Mark {

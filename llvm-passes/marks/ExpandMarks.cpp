@@ -58,7 +58,9 @@ static void expandRange(CallBase &Call, Mark What) {
 
 static void expandPromise(CallBase &Call, Mark What) {
   IRBuilder<> Builder(&Call);
-  Value *Holds = Builder.CreateLoad(Builder.getInt8Ty(), Call.getArgOperand(0));
+  Type *Tested = constantAt(Call, 2) ? Builder.getPtrTy()
+                                     : cast<Type>(Builder.getInt8Ty());
+  Value *Holds = Builder.CreateLoad(Tested, Call.getArgOperand(0));
   createMark(Builder, What,
              {Builder.CreateIsNotNull(Holds), Call.getArgOperand(1)});
 }

@@ -104,7 +104,9 @@ bool isTooShortToTest(const CallBase &Spans) {
   const auto *Count = dyn_cast<ConstantInt>(Spans.getArgOperand(SpanCount));
   const auto *Size = dyn_cast<ConstantInt>(Spans.getArgOperand(SpanSize));
   return Count && Size &&
-         Count->getValue().umul_sat(Size->getValue()).ule(abi::LongestUntested);
+         (Count->isOne() || Count->getValue()
+                                .umul_sat(Size->getValue())
+                                .ule(abi::LongestUntested));
 }
 
 SmallVector<MarkedPosition> positionsOf(const CallBase &Call) {

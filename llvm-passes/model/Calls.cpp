@@ -21,6 +21,11 @@ static bool hasMarkedContents(const Value &Pointer) {
   });
 }
 
+/// What a pointer is that \p Cast makes from a number of unknown origin.
+static Op castOf(Mark Cast, const Settings &How) {
+  return is_contained(How.Trusted, Cast.Label) ? Op::Rebuilt : Op::Unknown;
+}
+
 Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
   if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
     return Part == 0 ? traceIntrinsic(*Intrinsic, For) : Address{};
@@ -51,7 +56,7 @@ Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
     return traceField(Same, *What);
   if (What->Kind == MarkKind::FromAddress &&
       !Whole.Addresses.hasKnownOrigin(Marked))
-    return unite({Same, define({.Kind = Op::Unknown})});
+    return unite({Same, define({.Kind = castOf(*What, Whole.How)})});
   return Same;
 }
 
@@ -129,7 +134,7 @@ void FunctionBuilder::translateCall(CallBase &Call) {
     if (What->Kind == MarkKind::ToBytes || What->Kind == MarkKind::FromBytes) {
       // Either one shows that the program makes pointers out of bytes, though
       // the place where it does may have no mark.
-      Address Rebuilt = define({.Kind = Op::Unknown});
+      Address Rebuilt = define({.Kind = castOf(*What, Whole.How)});
       Address Bytes = trace(Call.getArgOperand(0)).anywhere();
       if (What->Kind == MarkKind::ToBytes)
         use(Op::Expose, load(Bytes, flow::WordSize), note(Call));

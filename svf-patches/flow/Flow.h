@@ -42,6 +42,7 @@ enum class Op : uint8_t {
   Expose,   ///< Source may come back as an integer of unknown origin
   External, ///< Target = memory that the program did not define
   Unknown,  ///< Target comes from foreign code or from an unknown integer
+  Rebuilt,  ///< trusted code makes Target from an unknown integer
   Field,    ///< Target = global number Index, as untrusted as Source is
   StandIn,  ///< global number Index stands for the objects of Source
   Protect,  ///< Site demands that Source, and all that it reaches, be safe

@@ -44,6 +44,7 @@ inline constexpr std::array Forms{
     Form{Op::Expose, "expose", false, "S"},
     Form{Op::External, "external", true, ""},
     Form{Op::Unknown, "unknown", true, ""},
+    Form{Op::Rebuilt, "rebuilt", true, ""},
     Form{Op::Field, "field", true, "GoS"},
     Form{Op::StandIn, "stand-in", false, "GfS"},
     Form{Op::Protect, "protect", false, "S"},

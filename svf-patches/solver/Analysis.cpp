@@ -100,6 +100,8 @@ private:
       return field(Heap.addressOf(S.Index), get(S.Source));
     case Op::Unknown:
       return Whole.unknown();
+    case Op::Rebuilt:
+      return Whole.rebuilt();
     default:
       return Pointers::one(Blob);
     }
@@ -128,7 +130,7 @@ private:
     case Op::Escape:
       return Heap.merge(get(S.Source), Cause::Foreign, Here);
     case Op::Expose:
-      if (Whole.HasForeignWrites)
+      if (Whole.HasRebuiltPointers)
         return Heap.merge(get(S.Source), Cause::Exposed, Here);
       return Whole.Exposed.push_back({Here, get(S.Source)});
     case Op::StandIn:
@@ -231,13 +233,17 @@ void Analysis::onProgress(uint64_t Steps) {
   }
 }
 
-Pointers Analysis::unknown() {
-  if (!std::exchange(HasForeignWrites, true)) {
-    Heap.graph().insert(Heap.blobContents(), Untrusted);
-    for (const auto &[Where, Address] : std::exchange(Exposed, {}))
-      Heap.merge(Address, Cause::Exposed, Where);
-  }
+Pointers Analysis::rebuilt() {
+  HasRebuiltPointers = true;
+  for (const auto &[Where, Address] : std::exchange(Exposed, {}))
+    Heap.merge(Address, Cause::Exposed, Where);
   return Pointers::many(Heap.blobContents());
+}
+
+Pointers Analysis::unknown() {
+  if (!std::exchange(HasForeignWrites, true))
+    Heap.graph().insert(Heap.blobContents(), Untrusted);
+  return rebuilt();
 }
 
 } // namespace stockade::solver

@@ -80,8 +80,8 @@ public:
   std::vector<std::vector<uint32_t>> Pools;
   /// For each global that stands for other objects, those objects.
   std::map<ObjectId, Node> StoodFor;
-  /// Foreign code, or a pointer made from an unknown integer, may write the
-  /// blob.
+  /// Foreign code, or a pointer that untrusted code made from an unknown
+  /// integer, may write the blob.
   bool HasForeignWrites = false;
   /// Set before the run, this keeps every value of every instance for printing.
   bool KeepsValues = false;
@@ -105,6 +105,9 @@ private:
   class Interpreter;
 
   void onProgress(uint64_t Steps);
+  /// Any exposed or merged object.
+  Pointers rebuilt();
+  /// The same, as an untrusted pointer.
   Pointers unknown();
 
   Ports freshPorts(size_t Arguments, size_t Results);
@@ -136,6 +139,7 @@ private:
   std::multimap<uint32_t, uint32_t> MergedBySignature;
   /// Addresses that became integers. They matter once an integer comes back.
   std::vector<std::pair<flow::Point, Pointers>> Exposed;
+  bool HasRebuiltPointers = false;
   uint64_t NextReport;
 };
 

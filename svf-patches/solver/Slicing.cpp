@@ -88,6 +88,7 @@ private:
     case Op::Untrust:
     case Op::Suspect:
     case Op::Unknown:
+    case Op::Rebuilt:
       return raise(S.Target, Holds::Anything);
     default:
       for (size_t Index = 0; Index < S.Results.size(); ++Index) {

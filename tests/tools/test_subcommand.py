@@ -283,3 +283,10 @@ def test_an_exposed_protected_value_fails_the_build(
         assert re.search(rf"{place}:.*{label}", result.stderr), result.stderr
     control = program.with_stock().cargo("run", "--example", example, CARGO_TARGET_DIR="stock")
     assert succeeds(control).stdout == printed
+
+
+def test_every_exposed_value_is_listed_with_a_remedy(program: Workspace) -> None:
+    errors = program.cargo("build", "--example", "two_keys").stderr
+    for key in ("first key", "second key"):
+        assert re.search(rf"{line(key, 'examples/two_keys.rs')}:.*allocated here", errors), errors
+    assert errors.count("= help: if that object only holds the value") == 2

@@ -125,8 +125,9 @@ def checked_heap(name: str) -> Product:
     def make(out: Path) -> None:
         plugin = f"-fpass-plugin={passes.product().path}/lib/stockade/passes.so"
         # Checks nearly double the code, which every program has in memory.
-        bitcode, small = out / "mimalloc.bc", ["-passes=forceattrs", "-force-attribute=optsize"]
-        fast = [f"-force-remove-attribute={name}:optsize" for name in HEAP_HOT_PATHS]
+        bitcode, sizes = out / "mimalloc.bc", ("optsize", "minsize")
+        small = ["-passes=forceattrs", *(f"-force-attribute={size}" for size in sizes)]
+        fast = [f"-force-remove-attribute={hot}:{it}" for hot in HEAP_HOT_PATHS for it in sizes]
         opt = system.llvm_tool("opt")
         run(opt, *small, mimalloc().path / "mimalloc.bc", "-o", bitcode)
         run(opt, "-passes=forceattrs", *fast, bitcode, "-o", bitcode)

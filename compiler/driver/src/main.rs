@@ -15,6 +15,7 @@ extern crate rustc_target;
 
 mod attributes;
 mod crash;
+mod hooks;
 mod marks;
 mod plugin;
 mod policy;
@@ -24,7 +25,6 @@ mod toolchain;
 use std::ffi::c_void;
 use std::process::ExitCode;
 
-use rustc_codegen_ssa::driver_hooks::{HOOKS, Hooks};
 use rustc_session::EarlyDiagCtxt;
 use rustc_session::config::ErrorOutputType;
 
@@ -46,14 +46,6 @@ fn main() -> ExitCode {
     rustc_driver::install_ice_hook("the Stockade project's issue tracker", |_| ());
     rustc_driver::install_ctrlc_handler();
     crash::explain_crashes();
-
-    rustc_mir_transform::MARK_BODY.get_or_init(|| marks::insert);
-    HOOKS.get_or_init(|| Hooks {
-        mark_calls: marks::calls_for,
-        attributes: attributes::of_instance,
-        body: marks::mark_fields,
-        before_machine_code: plugin::before_machine_code,
-    });
 
     rustc_driver::catch_with_exit_code(|| {
         let args = rustc_driver::args::raw_args(&early);

@@ -41,6 +41,17 @@ pub fn exempt_profile(policy: &Policy, out_dir: Option<&Path>) -> Option<String>
         .cloned()
 }
 
+/// Whether code may be made for `target`, which cannot be isolated. A crate of the workspace has the
+/// policy in its folder, and cargo tells a dependency.
+pub fn exempts_target(target: &str) -> Result<bool, Error> {
+    let is_own = env::var_os("CARGO").is_none() || env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
+    let announced = env::var(variable!(unisolated_targets)).unwrap_or_default();
+    Ok(match is_own {
+        true => load()?.unisolated_targets.iter().any(|it| it == target),
+        false => announced.split(' ').any(|it| it == target),
+    })
+}
+
 /// Tells cargo to link again when the policy changes.
 pub fn record_dependency(tcx: TyCtxt<'_>) {
     let file = folder().join(FILE_NAME);

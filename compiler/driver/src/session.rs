@@ -16,12 +16,10 @@ use rustc_session::config::{
 use rustc_span::def_id::LOCAL_CRATE;
 use stockade_abi::arenas::Division;
 use stockade_abi::{Enumeration, variable};
-use stockade_policy::Policy;
+use stockade_policy::{Policy, TARGET};
 
 use self::library::Library;
-use crate::{plugin, policy, toolchain};
-
-const TARGET: &str = "x86_64-unknown-linux-gnu";
+use crate::{hooks, plugin, policy, toolchain};
 
 #[derive(Default)]
 enum Product {
@@ -32,6 +30,8 @@ enum Product {
     /// An executable in the named profile, which the policy exempts.
     Exempt(String),
     NativeLibrary(Library),
+    /// Anything for a target that cannot be isolated, which is compiled as by stock Rust.
+    OtherTarget,
 }
 
 #[derive(Default)]
@@ -47,12 +47,22 @@ impl Callbacks for Stockade {
         let types = crate_types::expected(config);
         let opts = &mut config.opts;
         opts.trimmed_def_paths = true;
-        if opts.target_triple.tuple() != TARGET && makes_code(opts) {
-            let target = opts.target_triple.tuple();
-            early.early_fatal(format!(
-                "Stockade isolates programs for {TARGET} only, not {target}"
-            ));
+        let target = opts.target_triple.tuple();
+        if target != TARGET {
+            let is_exempt = || {
+                policy::exempts_target(target)
+                    .unwrap_or_else(|error| early.early_fatal(error.to_string()))
+            };
+            if makes_code(opts) && !is_exempt() {
+                early.early_fatal(format!(
+                    "Stockade isolates programs for {TARGET} only, not {target}. To build without \
+                     isolation, set `isolate = false` under `[target.{target}]` in stockade.toml"
+                ));
+            }
+            self.product = Product::OtherTarget;
+            return;
         }
+        hooks::install();
         if links_program(opts, &types) {
             let policy =
                 policy::load().unwrap_or_else(|error| early.early_fatal(error.to_string()));
@@ -101,6 +111,7 @@ impl Callbacks for Stockade {
         policy::record_variable(tcx, variable!(confine_reads));
         match &self.product {
             Product::Other => {}
+            Product::OtherTarget => policy::record_variable(tcx, variable!(unisolated_targets)),
             Product::NativeLibrary(library) => library.record_dependencies(tcx),
             Product::Isolated(_) | Product::Exempt(_) => {
                 policy::record_dependency(tcx);
@@ -126,6 +137,16 @@ impl Callbacks for Stockade {
                 tcx.crate_name(LOCAL_CRATE)
             )),
             Product::NativeLibrary(library) => library.check(tcx),
+            Product::OtherTarget => {
+                if tcx.crate_types().iter().any(|&kind| kind != CrateType::Rlib) {
+                    tcx.dcx().warn(format!(
+                        "`{}` is not isolated: stockade.toml turns isolation off for {}",
+                        tcx.crate_name(LOCAL_CRATE),
+                        tcx.sess.opts.target_triple.tuple()
+                    ));
+                }
+                return Compilation::Continue;
+            }
             Product::Other => {}
         }
         if let Err(error) = plugin::configure(&options) {

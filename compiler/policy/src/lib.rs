@@ -11,6 +11,8 @@ use stockade_abi::layout::DEFAULT_REGION_SIZE;
 use stockade_abi::stamp::{self, Confinement, Ffi, Key, OnViolation};
 
 pub const FILE_NAME: &str = "stockade.toml";
+/// The only target for which programs can be isolated.
+pub const TARGET: &str = "x86_64-unknown-linux-gnu";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Policy {
@@ -33,6 +35,8 @@ pub struct Policy {
     pub min_safe_percent: u64,
     /// Cargo profiles that build without isolation.
     pub unisolated_profiles: Vec<String>,
+    /// Targets other than [`TARGET`] that may be built for, without isolation.
+    pub unisolated_targets: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,6 +77,7 @@ impl Default for Policy {
             budget: None,
             min_safe_percent: 0,
             unisolated_profiles: Vec::new(),
+            unisolated_targets: Vec::new(),
         }
     }
 }

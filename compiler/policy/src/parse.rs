@@ -9,9 +9,9 @@ use stockade_abi::stamp::Confinement;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, Policy, TrustedCrate, crate_name, size, suggestion};
+use crate::{Error, Policy, TARGET, TrustedCrate, crate_name, size, suggestion};
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "trusted",
     "ffi",
     "accept",
@@ -23,6 +23,7 @@ const KEYS: [&str; 11] = [
     "analysis.budget",
     "analysis.min-safe-percent",
     "profile.NAME.isolate",
+    "target.NAME.isolate",
 ];
 const REGION_SIZES: RangeInclusive<u64> = 256 << 20..=16 << 40;
 const STACK_SIZES: RangeInclusive<u64> = 64 << 10..=16 << 30;
@@ -112,12 +113,19 @@ fn apply_table(
 
 fn apply(policy: &mut Policy, setting: &Setting) -> Result<(), Error> {
     let key = setting.key;
-    if let Some(profile) = key
-        .strip_prefix("profile.")
-        .and_then(|key| key.strip_suffix(".isolate"))
-    {
+    let exempted = |table| key.strip_prefix(table)?.strip_suffix(".isolate");
+    if let Some(profile) = exempted("profile.") {
         if !setting.boolean()? {
             policy.unisolated_profiles.push(profile.to_owned());
+        }
+        return Ok(());
+    }
+    if let Some(target) = exempted("target.") {
+        match (target, setting.boolean()?) {
+            (TARGET, true) => {}
+            (TARGET, false) => return Err(setting.must_be("true: exempt a profile instead")),
+            (_, true) => return Err(setting.must_be(&format!("false: only {TARGET} is isolated"))),
+            (_, false) => policy.unisolated_targets.push(target.to_owned()),
         }
         return Ok(());
     }

@@ -114,3 +114,19 @@ fn a_misspelt_crate_gets_its_line_and_a_suggestion() {
         "stockade.toml:3: no crate is named `byets`; did you mean `bytes`?"
     );
 }
+
+#[test]
+fn only_a_target_that_cannot_be_isolated_is_exempted() {
+    let policy = Policy::parse("[target.wasm32-wasip1]\nisolate = false").unwrap();
+    assert_eq!(policy.unisolated_targets, ["wasm32-wasip1"]);
+    assert!(error("target.wasm32-wasip1.isolate = true").contains("must be false"));
+    assert!(error("target.x86_64-unknown-linux-gnu.isolate = false").contains("a profile"));
+}
+
+#[test]
+fn confined_reads_are_stamped_and_need_arenas() {
+    let stamp = Policy::parse("confine-reads = true").unwrap().stamp("id");
+    assert!(stamp.contains("\nconfine-reads=true\n"));
+    let conflict = error("confinement = 'segue'\nconfine-reads = true");
+    assert!(conflict.starts_with("stockade.toml:2: `confine-reads` needs arenas"));
+}

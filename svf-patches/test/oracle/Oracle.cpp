@@ -150,6 +150,8 @@ private:
       return Sets.address(Outside, Target);
     case Op::Unknown:
       return Sets.copy(unknown(), Target);
+    case Op::Rebuilt:
+      return Sets.copy(Exposed, Target);
     case Op::Field:
       Sets.address(Globals[S.Index], Target);
       return ifUntrusted(Source,

@@ -63,7 +63,7 @@ fn call_about_bounds<'tcx>(
     author: Symbol,
 ) -> Option<MarkCall> {
     let constants = if let Kind::Requires(precondition) = mark.kind {
-        vec![precondition as u64]
+        vec![precondition as u64, mark.ty.is_raw_ptr().into()]
     } else {
         let target = pointee(tcx, mark.ty)?;
         let is_slice = proofs::is_slice(target);

@@ -49,7 +49,7 @@ enum Kind {
     Resized,
     /// The value is a raw slice that must lie in one heap block.
     Spans(Access),
-    /// The value is a `bool` that must be true.
+    /// The value is a `bool` that must be true, or a pointer that must not be null.
     Requires(Precondition),
     /// The value is a mutable reference that lasts until the function returns.
     Borrowed,

@@ -182,12 +182,10 @@ impl<'tcx> Editor<'_, 'tcx> {
     fn is_not_zero(&mut self, value: &Operand<'tcx>, made: Ty<'tcx>) -> Option<Operand<'tcx>> {
         let (tcx, ty) = (self.tcx, value.ty(self.body, self.tcx));
         let made = tcx.get_diagnostic_name(made.ty_adt_def()?.did())?;
+        // Constant evaluation cannot compare a pointer, so that is left to the mark.
         if made == sym::NonNull {
             let thin = Ty::new_imm_ptr(tcx, tcx.types.unit);
-            let pointer = self.evaluate(Rvalue::Cast(CastKind::PtrToPtr, value.clone(), thin));
-            let zero = self.number(tcx.types.usize, 0);
-            let null = self.evaluate(Rvalue::Cast(CastKind::Transmute, zero, thin));
-            return Some(self.binary(BinOp::Ne, &pointer, &null));
+            return Some(self.evaluate(Rvalue::Cast(CastKind::PtrToPtr, value.clone(), thin)));
         }
         (made == sym::NonZero && ty.is_integral()).then(|| {
             let zero = self.number(ty, 0);

@@ -3,7 +3,8 @@
 use std::alloc::{self, Layout};
 use std::arch::x86_64::{_mm_cvtsi128_si32, _mm_loadu_si128};
 use std::hint::black_box;
-use std::{ptr, slice, thread};
+use std::ptr::{self, NonNull};
+use std::{slice, thread};
 
 use crate::{SIZE, Scenarios};
 
@@ -18,6 +19,19 @@ fn loses_edges(bytes: &[u8]) -> bool {
             black_box(rest).len() + skipped != length
         })
 }
+
+/// The tests must leave a function fit for constant evaluation.
+const fn last_of(bytes: &[u8]) -> u8 {
+    // SAFETY: it is called with bytes.
+    unsafe {
+        let start = NonNull::new_unchecked(bytes.as_ptr().cast_mut());
+        let whole = slice::from_raw_parts(start.as_ptr(), bytes.len());
+        let last = whole.split_at_unchecked(bytes.len() - 1).1;
+        *last.first().unwrap_unchecked()
+    }
+}
+
+const _: () = assert!(last_of(b"ab") == b'b');
 
 pub const ALL: Scenarios = &[
     ("every_size", || {

@@ -49,8 +49,9 @@ fn is_product(module: &Module, length: Id, count: Id, size: Id) -> bool {
         _ => None,
     };
     match module.kind(length) {
+        _ if module.integer(size) == Some(1) => length == count,
         Kind::Merge(either) => either.last().and_then(|&it| operands(it)) == Some(&[count, size]),
-        _ => length == count && module.integer(size) == Some(1),
+        _ => false,
     }
 }
 
@@ -69,7 +70,8 @@ pub fn judge_mark(
         }
         (Mark::Spans, &[count, start, size, _]) => {
             let known = module.integer(count).zip(module.integer(size));
-            if is_short(known.and_then(|(count, size)| count.checked_mul(size))) {
+            let bytes = known.and_then(|(count, size)| count.checked_mul(size));
+            if is_short(bytes) || module.integer(count) == Some(1) {
                 return None;
             }
             let length = tested_length(module, function, block, start);

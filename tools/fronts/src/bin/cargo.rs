@@ -55,13 +55,22 @@ fn announce_policy(cargo: &mut Command, folder: &Path) {
     };
 }
 
-/// Every crate is compiled differently for this setting. A mistake in the file is left for rustc.
-fn announce_reads(cargo: &mut Command, folder: &Path) {
-    let mut policies = folder.ancestors().flat_map(Policy::load).flatten();
-    match policies.any(|policy| policy.confine_reads) {
+/// The settings that concern every crate. A mistake in the file is left for rustc.
+fn announce_settings(cargo: &mut Command, folder: &Path) {
+    let policies: Vec<_> = folder
+        .ancestors()
+        .flat_map(Policy::load)
+        .flatten()
+        .collect();
+    match policies.iter().any(|policy| policy.confine_reads) {
         true => cargo.env(variable!(confine_reads), "1"),
         false => cargo.env_remove(variable!(confine_reads)),
     };
+    let targets = policies.into_iter().flat_map(|it| it.unisolated_targets);
+    cargo.env(
+        variable!(unisolated_targets),
+        Vec::from_iter(targets).join(" "),
+    );
 }
 
 /// Cargo reuses a library that it built as a dependency when the library itself is asked for.
@@ -81,7 +90,7 @@ fn run() -> io::Result<Infallible> {
     cargo.args(env::args_os().skip(1));
     let folder = line.package_folder().unwrap_or_default();
     announce_policy(&mut cargo, &folder);
-    announce_reads(&mut cargo, &folder);
+    announce_settings(&mut cargo, &folder);
     announce_selection(&mut cargo, &line, &folder);
     expose_toolchain(&mut cargo, &bin)?;
 
