@@ -1,13 +1,12 @@
 """Pins, prerequisites and the messages for mistakes."""
 
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
 
 from xpy import downloads, files, rustc, store, system
-from xpy.config import ROOT, Failure, pin, settings
+from xpy.config import ROOT, Failure, pin
 from xpy.shell import capture
 
 
@@ -26,19 +25,6 @@ def test_missing_packages_are_named_without_apt(monkeypatch: pytest.MonkeyPatch)
     monkeypatch.setenv("PATH", "")
     with pytest.raises(Failure, match=r"equivalents of Debian's .*cmake"):
         system.require("build")
-
-
-def test_upstream_tarball(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    tarball, top = tmp_path / "source.tar.xz", f"rustc-{settings()['rustc']['version']}-src"
-    with tarfile.open(tarball, "w:xz") as archive:
-        for name in (*rustc.USED, "tests"):
-            archive.addfile(tarfile.TarInfo(f"{top}/{name}"))
-    with pytest.raises(Failure, match="does not have the pinned hash"):
-        store.obtain(rustc.upstream_source(tarball))
-
-    monkeypatch.setitem(settings()["upstream-source"], "sha256", files.sha256(tarball))
-    store.obtain(source := rustc.upstream_source(tarball))
-    assert files.walk(source.path) == sorted(source.path / name for name in rustc.USED)
 
 
 def test_workspace_is_cut_to_the_compiler() -> None:

@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from . import dist, rustc, toolchain
+from . import dist, rustc_source, toolchain
 from .bench import command as bench
 from .config import TOOLCHAIN, Failure
 from .shell import say
@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     common.add_argument(
         "--rustc-source",
         metavar="TARBALL",
-        help=f"use upstream's source tarball instead of Debian's (or ${rustc.TARBALL_VARIABLE})",
+        help=f"a copy of upstream's source tarball (or ${rustc_source.TARBALL_VARIABLE})",
     )
     parser = argparse.ArgumentParser(
         prog="./x.py",
@@ -106,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     args = _parser().parse_args()
     if args.rustc_source:
-        os.environ[rustc.TARBALL_VARIABLE] = args.rustc_source
+        os.environ[rustc_source.TARBALL_VARIABLE] = args.rustc_source
     try:
         return int(args.action(args))
     except (Failure, OSError) as error:

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from . import files, system
 from .config import Failure, Pin, cache_dir, pin
-from .shell import capture, output, run
+from .shell import output, run
 from .store import Product, work_dir
 
-WITHOUT_DEBIAN = "pass --rustc-source with a copy of upstream's source tarball"
 #: micromamba would refuse the C library that SVF runs on, for being newer than the machine's.
 ANY_GLIBC = "2.99"
 
@@ -44,7 +43,6 @@ def _archive(wanted: Pin) -> Path:
         fetch = {
             "cargo": _from_cargo,
             "conda-forge": _from_conda,
-            "debian": _from_debian,
             "pypi": _from_pypi,
         }
         partial = files.fresh(folder.with_suffix(".partial"))
@@ -54,17 +52,6 @@ def _archive(wanted: Pin) -> Path:
     archive = next(folder.iterdir())
     verify(archive, wanted.sha256)
     return archive
-
-
-def _from_debian(wanted: Pin, folder: Path) -> None:
-    if not shutil.which("apt-get"):
-        raise Failure(f"{wanted.package} comes from Debian; elsewhere, {WITHOUT_DEBIAN}")
-    exact = f"{wanted.package}={wanted.version}"
-    if not capture("apt-cache", "show", exact).stdout:
-        system.refresh_apt()
-    remedy = f"apt could not download {exact}; try again, or {WITHOUT_DEBIAN}"
-    # apt's own user cannot write to the cache, and would warn about that.
-    run("apt-get", "download", "-oAPT::Sandbox::User=root", exact, cwd=folder, remedy=remedy)
 
 
 def _micromamba() -> str:
@@ -116,9 +103,7 @@ def _from_cargo(wanted: Pin, folder: Path) -> None:
 
 
 def _unpack(archive: Path, out: Path) -> None:
-    if archive.suffix == ".deb":
-        run("dpkg", "--extract", archive, out)
-    elif archive.suffix == ".conda":
+    if archive.suffix == ".conda":
         output(_micromamba(), "package", "extract", archive, out)
     elif archive.suffix == ".crate":
         run("tar", "-xf", archive, "--strip-components=1", "--directory", out)

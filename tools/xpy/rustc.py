@@ -1,28 +1,22 @@
 """The fork: rustc's source with compiler/patches applied, built as a library."""
 
 import json
-import os
 import re
 from functools import cache
 from pathlib import Path
 
-from . import files, released, system
-from .config import ROOT, Failure, settings, target
-from .downloads import unpacked
+from . import files, released, rustc_source, system
+from .config import ROOT, settings, target
 from .shell import Word, output, run
 from .store import Product, work_dir
 
-TARBALL_VARIABLE = "STOCKADE_RUSTC_SOURCE"
 LOCK = ROOT / "compiler/rustc.lock"
-#: What the compiler's build reads. Only upstream's tarball has the last two.
-USED = ("Cargo.toml", "Cargo.lock", "compiler", "library", "src/version", ".cargo", "vendor")
 
 
 @cache
 def product() -> Product:
     """The compiler's crates: metadata, procedural macros and `librustc_driver.so`."""
-    tarball = os.environ.get(TARBALL_VARIABLE)
-    source = upstream_source(Path(tarball).resolve()) if tarball else unpacked("rustc-source")
+    source = rustc_source.product()
     patches = sorted((ROOT / "compiler/patches").glob("*.patch"))
     options = [json.dumps(settings()["rustc"], sort_keys=True), settings()["llvm"]["version"]]
     needs = [source, released.stock()]
@@ -31,14 +25,14 @@ def product() -> Product:
         # The patches are no part of the tree's name, so that cargo rebuilds only what they touch.
         work = work_dir("rustc-" + files.digest([*options, *(need.key for need in needs)], ROOT))
         staged = files.fresh(work / "staged")
-        in_package = f"usr/src/rustc-{settings()['rustc']['version']}"
-        _stage(source.path if tarball else source.path / in_package, staged, patches)
-        if not tarball:
+        _stage(source.path, staged, patches)
+        is_vendored = (staged / "vendor").exists()
+        if not is_vendored:
             files.copy(LOCK, staged / "Cargo.lock")
         files.mirror(staged, work / "source")
         files.remove(staged)
         # Upstream's lock also covers the members that were cut; its vendor folder pins the rest.
-        for built in _compile(work, "--offline" if tarball else "--locked"):
+        for built in _compile(work, "--offline" if is_vendored else "--locked"):
             if built.suffix in (".rmeta", ".so"):
                 files.copy(built, out / built.name)
 
@@ -46,26 +40,8 @@ def product() -> Product:
     return Product("rustc", summary, 16 * 60, [*options, LOCK, *patches], make, needs)
 
 
-def upstream_source(tarball: Path) -> Product:
-    if not tarball.is_file():
-        raise Failure(f"{tarball} does not exist; --rustc-source takes upstream's source tarball")
-    top = f"rustc-{settings()['rustc']['version']}-src"
-    sha256 = settings()["upstream-source"]["sha256"]
-
-    def make(out: Path) -> None:
-        if files.sha256(tarball) != sha256:
-            raise Failure(f"{tarball} does not have the pinned hash; use upstream's {top}.tar.xz")
-        members = [f"{top}/{name}" for name in USED]
-        run("tar", "-xf", tarball, "--strip-components=1", "--directory", out, *members)
-
-    return Product("rustc-tarball", f"Unpack {tarball}", 60, [sha256], make)
-
-
 def _stage(source: Path, staged: Path, patches: list[Path]) -> None:
-    (staged / "src").mkdir()
-    for name in USED:
-        if (source / name).exists():
-            run("cp", "--archive", "--reflink=auto", source / name, staged / name)
+    run("cp", "--archive", "--reflink=auto", "--no-target-directory", source, staged)
     manifest = staged / "Cargo.toml"
     manifest.write_text(only_compiler(manifest.read_text()))
     for patch in patches:
