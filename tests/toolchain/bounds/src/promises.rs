@@ -1,4 +1,5 @@
-//! A false promise to one of std's unsafe functions. None of the unsafe code here is sound.
+//! A false promise to one of std's unsafe functions.
+#![expect(clippy::undocumented_unsafe_blocks, reason = "each is a bug")]
 
 use std::hint::{self, black_box};
 use std::mem::ManuallyDrop;
@@ -15,7 +16,6 @@ fn reaches(bug: impl FnOnce(&mut Vec<u8>, usize) -> u8) -> bool {
 }
 
 fn wipe(bytes: &mut [u8], index: usize) {
-    // SAFETY: None.
     unsafe { bytes.as_mut_ptr().add(index).write_volatile(0) }
 }
 
@@ -23,7 +23,6 @@ fn spoil(bytes: &mut Vec<u8>) {
     bytes.push(0xff);
 }
 
-// SAFETY: None, in each case.
 pub const ALL: Scenarios = &[
     ("index", || {
         reaches(|buffer, at| unsafe { *buffer.get_unchecked(at) })

@@ -1,4 +1,5 @@
-//! A length that runs from a buffer into its neighbour. None of the unsafe code here is sound.
+//! A length that runs from a buffer into its neighbour.
+#![expect(clippy::undocumented_unsafe_blocks, reason = "each is a bug")]
 
 use std::hint::black_box;
 use std::mem::ManuallyDrop;
@@ -33,7 +34,6 @@ fn harms(bug: impl FnOnce(*mut u8, *mut u8, usize)) -> bool {
 }
 
 fn harms_in_c(bug: Bug) -> bool {
-    // SAFETY: None.
     harms(|buffer, large, length| unsafe { bug(buffer, large, length) })
 }
 
@@ -42,7 +42,6 @@ fn shows(bug: impl FnOnce(*const u8, usize) -> Vec<u8>) -> bool {
     has_secret(&bug(buffer.as_ptr(), black_box(CLAIMED)))
 }
 
-// SAFETY: None, in each case.
 pub const ALL: Scenarios = &[
     ("copy_source", || {
         harms(|buffer, large, n| unsafe { ptr::copy(buffer, large, n) })

@@ -1,4 +1,5 @@
-//! Reads that nothing bounds, for `confine-reads`. None of the unsafe code here is sound.
+//! Reads that nothing bounds, for `confine-reads`.
+#![expect(clippy::undocumented_unsafe_blocks, reason = "each is a bug")]
 
 use std::hint::black_box;
 
@@ -15,14 +16,12 @@ static TABLE: [u8; SIZE] = [0; SIZE];
 
 #[inline(never)]
 fn look_up(table: &[u8], index: usize) -> u8 {
-    // SAFETY: None.
     unsafe { *table.as_ptr().wrapping_add(index) }
 }
 
 #[inline(never)]
 fn read_on(request: &[u8], length: usize) -> Vec<u8> {
     let mut cursor = request.as_ptr();
-    // SAFETY: None.
     let next = |_| unsafe {
         cursor = cursor.add(1);
         *cursor
@@ -40,7 +39,6 @@ pub const ALL: Scenarios = &[
         finds(look_up, &black_box(vec![0; SIZE]))
     }),
     ("index_of_static", || finds(look_up, &TABLE)),
-    // SAFETY: None.
     ("index_in_c", || {
         finds(
             |table, at| unsafe { c_look_up(table.as_ptr(), at) },

@@ -260,10 +260,10 @@ fn libc_needs_a_range_check_unless_the_pointer_is_null_or_the_caller_trusted() {
     let body = r#"%some = icmp ne ptr %a, null
         br i1 %some, label %check, label %call
         check:
-        call void @stockade.check(ptr %a, i64 %n, ptr null)
+        call void @stockade.check(ptr %a, i64 8, ptr null)
         br label %call
         call:
-        call i64 @read(i32 0, ptr %a, i64 %n) "stockade-caller"="buggy""#;
+        call i64 @read(i32 0, ptr %a, i64 8) "stockade-caller"="buggy""#;
     let whole = program(body, "");
     assert_needs(
         &whole,
