@@ -31,7 +31,8 @@ def outcomes(package, program, trials):
     ("name", "program", "trials", "kinds"),
     [
         pytest.param("drill", "drill_pipeline", 150, ["data", "vtable"], marks=pytest.mark.quick),
-        ("drill", "drill_pipeline", 2000, ["data", "length", "vtable"]),
+        # In the Rust programs a changed length seldom reaches a victim even in the control.
+        ("drill", "drill_pipeline", 2000, ["data", "vtable"]),
         ("drill-long", "drill_server", 2000, ["data", "vtable"]),
         ("drill-long", "drill_c", 2000, ["data", "length", "function"]),
     ],
