@@ -48,6 +48,7 @@ static ModulePassManager enforcement() {
 /// From a program with marks to one with annotations.
 static void addClassification(ModulePassManager &Passes) {
   Passes.addPass(RemoveDeadCodePass());
+  Passes.addPass(VetLibraryPass());
   Passes.addPass(TrustCratesPass());
   Passes.addPass(NormalisePass());
   Passes.addPass(BoundWipesPass());
@@ -122,6 +123,8 @@ static void finishWholeProgram(ModulePassManager &Passes,
     Passes.addPass(SaveCensusPass());
     Passes.addPass(SaveReportPass());
   }
+  if (Options::get().IsLibrary)
+    Passes.addPass(WeakenSharedPass());
   Passes.addPass(ChooseRuntimePass());
 }
 
@@ -137,8 +140,6 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
   bool IsLibrary = !IsHeld && *Wanted != "unsafe-heap";
   // Each unsafe heap sees its own arena as the whole region.
   Options::get().HasArenas = IsLibrary;
-  Options::get().ConfineReads =
-      IsLibrary && sys::Process::GetEnv(abi::variable::ConfineReads);
   // Every program has several copies of a heap in memory, with all their sites.
   if (!IsLibrary)
     Options::get().OneSite = "the allocator";
@@ -215,6 +216,8 @@ static void registerNames(PassBuilder &Builder) {
   registerName<InlineSysrootPass>(Builder, "inline-sysroot");
   registerName<AllocatorPass>(Builder, "allocator");
   registerName<RemoveDeadCodePass>(Builder, "remove-dead-code");
+  registerName<VetLibraryPass>(Builder, "vet-library");
+  registerName<WeakenSharedPass>(Builder, "weaken-shared");
   registerName<TrustCratesPass>(Builder, "trust-crates");
   registerName<NormalisePass>(Builder, "normalise");
   registerName<BoundWipesPass>(Builder, "bound-wipes");

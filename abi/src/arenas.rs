@@ -2,12 +2,14 @@
 //! so any placement of an object is valid, and a poor one only protects less.
 
 use crate::stamp::Confinement;
+use crate::{Class, Enumeration};
 
 enumeration! {
-    /// Its number is its position in the region. All but the first come in pairs: one arena for
-    /// objects that may hold pointers, then one for plain data.
+    /// The number of an unsafe one is its position in the region. All of those but the first come in
+    /// pairs: one arena for objects that may hold pointers, then one for plain data.
     pub enum Arena {
-        /// `malloc`, domains and vaults. In a region that is not divided, everything.
+        /// `malloc`, domains and vaults. In a region that is not divided, everything. In a library,
+        /// its heap is that of the host.
         C = "c",
         Locals = "locals",
         LocalsData = "locals-data",
@@ -20,15 +22,23 @@ enumeration! {
         Crates2Data = "crates-2-data",
         Crates3 = "crates-3",
         Crates3Data = "crates-3-data",
-        /// Where reads are confined: what untrusted code indexes, and does not write.
+        /// Held: what untrusted code indexes, and does not write.
         Indexed = "indexed",
-        IndexedData = "indexed-data",
+        /// Held: what `Protected` values own.
+        Protected = "protected",
     }
 }
 
 impl Arena {
     pub const fn has_heap(self) -> bool {
         !matches!(self, Self::Locals | Self::LocalsData)
+    }
+
+    pub const fn class(self) -> Class {
+        match self {
+            Self::Indexed | Self::Protected => Class::Held,
+            _ => Class::Unsafe,
+        }
     }
 }
 
@@ -38,6 +48,8 @@ pub const POINTER_ALIGNMENT: usize = 8;
 pub const GAP: usize = 64 << 30;
 /// How many arenas a divided region has room for. Its size must be a power of two.
 pub const SLOTS: usize = 16;
+/// A process may load many libraries, so the dependencies of each share one pair.
+const SLOTS_OF_LIBRARY: usize = 8;
 /// With larger arenas, the region and the held space would not fit in the address space.
 pub const LARGEST_ARENA: usize = 512 << 30;
 
@@ -47,6 +59,7 @@ pub struct Division {
     /// What `memory.region-size` says.
     pub arena_size: usize,
     pub slot_size: usize,
+    slots: usize,
 }
 
 impl Division {
@@ -61,7 +74,21 @@ impl Division {
         Self {
             arena_size,
             slot_size,
+            slots: if slot_size > arena_size { SLOTS } else { 1 },
         }
+    }
+
+    pub const fn for_library(mut self) -> Self {
+        if self.has_arenas() {
+            self.slots = SLOTS_OF_LIBRARY;
+        }
+        self
+    }
+
+    /// The unsafe arenas that have room in the region.
+    pub fn arenas(self) -> &'static [Arena] {
+        let whole_pairs = (self.slots - 1) / 2;
+        &Arena::ALL[..(1 + 2 * whole_pairs).min(Arena::Indexed as usize)]
     }
 
     pub const fn has_arenas(self) -> bool {
@@ -69,10 +96,7 @@ impl Division {
     }
 
     pub const fn region_size(self) -> usize {
-        match self.has_arenas() {
-            true => SLOTS * self.slot_size,
-            false => self.slot_size,
-        }
+        self.slots * self.slot_size
     }
 
     /// The unused part at each end of a slot.
@@ -84,7 +108,6 @@ impl Division {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Enumeration;
 
     #[test]
     fn arenas_of_any_size_keep_the_gap() {
@@ -92,15 +115,23 @@ mod tests {
             let division = Division::new(1 << bits, Confinement::Check);
             assert!(2 * division.margin() >= GAP);
             assert!(division.region_size().is_power_of_two());
-            assert!(division.region_size() >= Arena::ALL.len() * division.slot_size);
+            assert_eq!(division.arenas().last(), Some(&Arena::Crates3Data));
         }
+    }
+
+    #[test]
+    fn a_library_has_one_pair_for_its_dependencies() {
+        let whole = Division::new(GAP, Confinement::Check);
+        let library = whole.for_library();
+        assert_eq!(library.arenas().last(), Some(&Arena::Crates1Data));
+        assert_eq!(2 * library.region_size(), whole.region_size());
     }
 
     #[test]
     fn a_region_that_cannot_be_divided_is_one_arena() {
         for (size, form) in [(4 << 30, Confinement::Segue), (1 << 40, Confinement::Mask)] {
             let division = Division::new(size, form);
-            assert!(!division.has_arenas());
+            assert_eq!(division.arenas(), [Arena::C]);
             assert_eq!((division.region_size(), division.margin()), (size, 0));
         }
     }

@@ -48,3 +48,5 @@ enumeration! {
 
 /// Added to the number of a site's [`Access`] if its pointer is suspect rather than untrusted.
 pub const SUSPECT_ACCESS: u32 = 1 << 8;
+/// Added as well if the site is entitled to write the arena `protected`.
+pub const ENTITLED_ACCESS: u32 = 1 << 9;

@@ -19,5 +19,5 @@ pub mod sections;
 pub mod stamp;
 pub mod symbols;
 
-pub use kinds::{Access, Class, Precondition, SUSPECT_ACCESS};
+pub use kinds::{Access, Class, ENTITLED_ACCESS, Precondition, SUSPECT_ACCESS};
 pub use tables::{Enumeration, Name};

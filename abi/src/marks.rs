@@ -28,14 +28,17 @@ enumeration! {
         /// `ptr (ptr, i64 length)`: the result points to that many bytes of plain data, which the
         /// function has borrowed mutably until it returns.
         Borrowed = "borrowed",
-        /// `ptr (ptr)`: the result was computed from another pointer. Only where reads are confined.
+        /// `ptr (ptr)`: the result was computed from another pointer.
         Indexed = "indexed",
         /// `ptr (ptr)`: the result points to a variable that a coroutine keeps. The label of this
-        /// kind and the next two is a field's key in the table of fields.
+        /// kind and the next three is a field's key in the table of fields.
         Saved = "saved",
         /// `ptr (ptr)`: the result points to the value in an `Arc` or an `Rc`.
         Shared = "shared",
-        /// `void (ptr)`: that value is also reached without a mark.
+        /// `ptr (ptr, i64 size, i64 is_own)`: the result points to one field of a struct, and leads to
+        /// no other. Dropping this mark only loses precision.
+        Lent = "lent",
+        /// `void (ptr)`: that value is also reached without a mark, or that struct from its fields.
         Recast = "recast",
     }
 }
@@ -51,7 +54,8 @@ names! {
     /// whether the value is a slice.
     raw_mark_prefix = "mark.",
     /// The same for a mark about a field, which takes the field's identity and size, or 0, ahead of
-    /// those pairs. Only `contents` has a label.
+    /// those pairs. Only `contents` has a label. `lent` takes one more number instead, and `recast`
+    /// with a size of 1 is about a struct.
     raw_field_prefix = "field.",
     /// Followed by a function's name or by `pointer`: a stub that calls it through the gate.
     gate_prefix = "gate.",
@@ -59,6 +63,8 @@ names! {
     check = "check",
     /// The same for a suspect pointer, which may also write held memory.
     check_suspect = "check_suspect",
+    /// The same for one that is also entitled to write the arena `protected`.
+    check_entitled = "check_entitled",
     /// `void (target, tags, is_c, site)`: returns only if the call may go to the target.
     check_call = "check_call",
     /// `ptr (address, length)`: takes the place of a check under the branch-free forms.
@@ -87,9 +93,8 @@ names! {
 names! {
     macro variable, const VARIABLES, prefix "STOCKADE_";
 
-    // Our cargo passes on these parts of the policy, which a dependency's compiler cannot see.
-    confine_reads = "CONFINE_READS",
-    /// With spaces between them.
+    /// Our cargo passes on this part of the policy, which a dependency's compiler cannot see. It has
+    /// spaces between the targets.
     unisolated_targets = "UNISOLATED_TARGETS",
 }
 

@@ -5,6 +5,8 @@ names! {
 
     /// The policy. Released executables have it, so the name is fixed.
     stamp = ".stockade",
+    /// The same in a `staticlib`, so that its host does not pass for isolated.
+    archived_stamp = ".stockade.library",
     /// Rust and confined C, to which the gate jumps directly.
     confined_text = "stockade_text",
     unsafe_data = "stockade_data",
@@ -13,6 +15,8 @@ names! {
     unsafe_tls = "stockade_tls",
     /// The same for each held thread-local.
     held_tls = "stockade_held_tls",
+    /// The same for each safe one, but only in a library, which may share their block with its host.
+    safe_tls = "stockade_safe_tls",
     /// The runtime pads these four to a page, so it must follow the program on the link line.
     held_data = "stockade_held_data",
     held_bss = "stockade_held_bss",

@@ -18,8 +18,8 @@ enumeration! {
         Ffi = "ffi",
         Violation = "violation",
         Confinement = "confinement",
-        /// `true` if indexed reads stay in their arena.
-        ConfineReads = "confine-reads",
+        /// `true` in a `cdylib` or a `staticlib`.
+        Library = "library",
         /// Once for each library that may run unconfined.
         Accept = "accept",
         /// Once for each trusted crate.
@@ -90,7 +90,11 @@ impl<'a> Stamp<'a> {
     }
 
     pub fn division(self) -> Division {
-        Division::new(self.region_size(), self.confinement())
+        let whole = Division::new(self.region_size(), self.confinement());
+        match self.is_library() {
+            true => whole.for_library(),
+            false => whole,
+        }
     }
 
     /// `None` follows each thread's own stack.
@@ -110,8 +114,8 @@ impl<'a> Stamp<'a> {
         self.choice(Key::Confinement).unwrap_or(Confinement::Check)
     }
 
-    pub fn confines_reads(self) -> bool {
-        self.value(Key::ConfineReads) == Some("true")
+    pub fn is_library(self) -> bool {
+        self.value(Key::Library) == Some("true")
     }
 
     fn size(self, key: Key) -> Option<usize> {
@@ -150,7 +154,7 @@ mod tests {
         assert_eq!(stamp.ffi(), Ffi::Warn);
         assert_eq!(stamp.on_violation(), OnViolation::Abort);
         assert_eq!(stamp.confinement(), Confinement::Check);
-        assert!(!stamp.confines_reads());
+        assert!(!stamp.is_library());
         assert_eq!(stamp.value(Key::Accept), None);
     }
 

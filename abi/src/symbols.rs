@@ -25,10 +25,13 @@ names! {
     has_held_heap = "has_held_heap",
     has_held_slots = "has_held_slots",
     has_data_slots = "has_data_slots",
+    /// A library's host may still have blocks of its heaps when it is unloaded.
+    lends_own_blocks = "lends_own_blocks",
 
     // Each build of the runtime defines one of these, and the passes ask the linker for one.
     runtime_plain = "runtime_plain",
     runtime_with_domains = "runtime_with_domains",
+    runtime_library = "runtime_library",
     /// Followed by an arena's number: the same for that arena's heap.
     uses_arena_prefix = "uses_arena",
 
@@ -40,6 +43,7 @@ names! {
     region_base = "region_base",
     region_size = "region_size",
     suspect_range_size = "suspect_range_size",
+    entitled_range_size = "entitled_range_size",
     slot_size = "slot_size",
     slot_bases = "slot_bases",
     check_slow = "check_slow",
@@ -49,6 +53,7 @@ names! {
     check_free = "check_free",
     check_suspect = "check_suspect",
     check_suspect_free = "check_suspect_free",
+    check_entitled_free = "check_entitled_free",
     check_call = "check_call",
     check_iovec = "check_iovec",
     check_msghdr = "check_msghdr",
@@ -81,6 +86,8 @@ names! {
     stack_data_mirror = "stack_data_mirror",
     stack_held_mirror = "stack_held_mirror",
     find_mirror = "find_mirror",
+    /// In a library, the heaps call this for `pthread_key_create`.
+    create_key = "create_key",
 
     // Foreign code.
     gate = "gate",

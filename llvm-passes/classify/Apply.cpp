@@ -67,11 +67,14 @@ private:
     setClass(I, Object.In);
     if (Object.In == MemoryClass::Unsafe && isa<CallBase>(I))
       setArena(I, model::arenaOfObject(I, Object.Arena));
+    else if (Object.Arena != flow::NoArena)
+      setArena(I, static_cast<abi::Arena>(Object.Arena));
   }
 
   static void restrict(Instruction &I, const Site &As, flow::Access Write) {
-    Trust Pointer = Write.Allowed.has(MemoryClass::Held) ? Trust::Suspect
-                                                         : Trust::Untrusted;
+    Trust Pointer = Trust::Untrusted;
+    if (Write.Allowed.has(MemoryClass::Held))
+      Pointer = Write.EntersProtected ? Trust::Entitled : Trust::Suspect;
     if (As.Does == Site::Role::Write)
       setChecked(I, {}, Pointer);
     if (As.Does == Site::Role::ArgumentWrite)

@@ -4,6 +4,7 @@
 
 #include "classify/Apply.h"
 #include "classify/Passes.h"
+#include "marks/Marks.h"
 
 using namespace llvm;
 
@@ -18,7 +19,10 @@ PreservedAnalyses ApplyPass::run(Module &M, ModuleAnalysisManager &Analyses) {
 PreservedAnalyses
 ForgetClassificationPass::run(Module &M, ModuleAnalysisManager &Analyses) {
   carried<Classification>(M, Analyses) = {};
-  return PreservedAnalyses::all();
+  removeMarks(M, [](const CallBase &, Mark What) {
+    return What.Kind == MarkKind::Lent;
+  });
+  return PreservedAnalyses::none();
 }
 
 } // namespace stockade

@@ -16,17 +16,18 @@ namespace stockade {
 
 /// The user's line, not the method of `Protected` that was inlined there.
 static std::string positionOfDemand(Instruction &Demand) {
-  if (const DILocation *Method = Demand.getDebugLoc();
-      Method && Method->getInlinedAt() &&
-      crateOf(*Method->getScope()) == "stockade")
+  for (const DILocation *Method = Demand.getDebugLoc();
+       Method && Method->getInlinedAt() &&
+       crateOf(*Method->getScope()) == "stockade";
+       Method = Method->getInlinedAt())
     Demand.setDebugLoc(Method->getInlinedAt());
   return positionOf(Demand);
 }
 
 static StringRef remedyFor(flow::Cause Why) {
   if (Why == flow::Cause::Crowded || Why == flow::Cause::Merged)
-    return "keep the value in a `Box` or a `static` of its own, or raise "
-           "`analysis.budget`";
+    return "keep the value in a `static`, or in a `Box` that an `Arc` or an "
+           "`async` block owns, or raise `analysis.budget`";
   return "if that object only holds the value, put the value in a `Box`; "
          "otherwise give that code a copy, or trust its crate";
 }

@@ -63,8 +63,6 @@ std::string explain(const model::Model &In, const flow::Placement &Object) {
              Within);
     break;
   case flow::Cause::Indexed:
-    Line(Object.Because.Use, "untrusted code indexes it");
-    break;
   case flow::Cause::Suspect:
   case flow::Cause::None:
     break;

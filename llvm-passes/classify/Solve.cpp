@@ -59,25 +59,22 @@ static Solution solve(flow::Program &Program, const Options &Given) {
   return {std::move(Verdict), Used ? Used->PeakMemory : 0};
 }
 
-static std::pair<model::Model, Solution>
-analyse(Module &M, const Options &Given, bool SummariseFormatting) {
-  model::Model Modelled = model::build(M, {SummariseFormatting, Given.Trusted});
+static std::pair<model::Model, Solution> analyse(Module &M,
+                                                 const Options &Given) {
+  model::Model Modelled = model::build(M, {Given.Trusted});
+  Modelled.Program.IsLibrary = Given.IsLibrary;
   Modelled.Program.Name = Given.Program;
   Modelled.Program.Budget = Given.Budget;
   Modelled.Program.WantsRoutes |= Given.reports();
   Modelled.Program.WantsPredictions = Given.CheckAnalysis;
   Solution Solved = solve(Modelled.Program, Given);
-  // Foreign code can reach the sinks as well, which the summary keeps apart.
-  if (Solved.Verdict.Globals[model::AnyFormatter].Because.Why ==
-      flow::Cause::Foreign)
-    return analyse(M, Given, false);
   return {std::move(Modelled), std::move(Solved)};
 }
 
 PreservedAnalyses SolvePass::run(Module &M, ModuleAnalysisManager &Analyses) {
   const Options &Given = Options::get();
   auto Start = std::chrono::steady_clock::now();
-  auto [Modelled, Solved] = analyse(M, Given, true);
+  auto [Modelled, Solved] = analyse(M, Given);
   if (sys::Process::GetEnv("STOCKADE_LOG").value_or("").find("analysis") !=
       std::string::npos) {
     std::chrono::duration<double> Taken =

@@ -20,14 +20,17 @@ static constexpr uint64_t ShortStep = abi::ArenaGap >> 20;
 
 static Value *baseBeyond(const Linear &Sum, uint64_t Reach, Proof Allowed) {
   Value *Root = Sum.root();
-  // A write that leaves a static has its check, but a read has nothing else.
-  if (!Options::get().HasArenas || !Root ||
-      (Sum.isInStatic() && !Options::get().ConfineReads))
+  if (!Options::get().HasArenas || !Root)
     return nullptr;
   return Sum.variesWithin(Reach, Allowed) ? nullptr : Root;
 }
 
 Value *baseOfWrite(const Linear &Address) {
+  // A write that leaves a static has its check.
+  return Address.isInStatic() ? nullptr : baseOfRead(Address);
+}
+
+Value *baseOfRead(const Linear &Address) {
   return baseBeyond(Address, abi::ArenaGap / 2, Proof::Ranges);
 }
 
@@ -62,12 +65,8 @@ static bool escapes(const Use &Pointer) {
     return false;
   // Marks and markers go away, but a gate hands its arguments on.
   StringRef Callee = Call->getCalledOperand()->getName();
-  if (Callee.starts_with(abi::marker::Prefix) &&
-      !Callee.starts_with(abi::marker::GatePrefix))
-    return false;
-  unsigned Index = Call->getArgOperandNo(&Pointer);
-  return Options::get().ConfineReads || !Call->onlyReadsMemory(Index) ||
-         capturesFullProvenance(Call->getCaptureInfo(Index));
+  return !Callee.starts_with(abi::marker::Prefix) ||
+         Callee.starts_with(abi::marker::GatePrefix);
 }
 
 bool hidesArithmetic(const Use &Pointer) {

@@ -16,6 +16,8 @@ namespace stockade {
 /// The pointer whose arena a write to \p Address must be tested against, or
 /// null if it cannot get across the gap.
 llvm::Value *baseOfWrite(const Linear &Address);
+/// The same for a read.
+llvm::Value *baseOfRead(const Linear &Address);
 /// The same for a result that may be moved again and again.
 llvm::Value *baseOfStep(const Linear &Result, Proof Allowed = Proof::Ranges);
 

@@ -17,9 +17,7 @@ using namespace llvm;
 namespace stockade {
 
 void testBlock(IRBuilderBase &B, Value *Address, Value *Length, Value *Site) {
-  const auto *Known = dyn_cast<ConstantInt>(Length);
-  if ((Known && Known->getValue().ule(abi::LongestUntested)) ||
-      Address->getType() != B.getPtrTy())
+  if (FitsCall::isUntested(*Length) || Address->getType() != B.getPtrTy())
     return;
   Length = B.CreateZExt(Length, B.getInt64Ty());
   refuseUnless(B, FitsCall::create(B, Address, Length),

@@ -40,7 +40,7 @@ static void confineReads(Function &F, SiteTable &Sites, bool IsC) {
     Linear Address = Linear::of(*Pointer, F.getDataLayout());
     // The optimiser could yet drop a mask in Rust.
     Value *Base =
-        IsC ? baseOfWrite(Address) : baseOfStep(Address, Proof::Constants);
+        IsC ? baseOfRead(Address) : baseOfStep(Address, Proof::Constants);
     if (!Base)
       continue;
     auto &At = *cast<Instruction>(Pointer->getUser());
@@ -53,7 +53,7 @@ static void confineReads(Function &F, SiteTable &Sites, bool IsC) {
 }
 
 PreservedAnalyses ConfineReadsPass::run(Module &M, ModuleAnalysisManager &) {
-  if (!Options::get().ConfineReads)
+  if (!Options::get().HasArenas)
     return PreservedAnalyses::all();
   SiteTable Sites(M);
   for (Function &F : M)

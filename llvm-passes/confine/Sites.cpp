@@ -58,7 +58,8 @@ Constant *SiteTable::siteOf(const Instruction &I, abi::Access Kind,
     return ConstantInt::get(Type::getInt32Ty(Ctx), Value);
   };
   unsigned Access = static_cast<unsigned>(Kind) |
-                    (Pointer == Trust::Suspect ? abi::SuspectAccess : 0);
+                    (admitsHeld(Pointer) ? abi::SuspectAccess : 0) |
+                    (Pointer == Trust::Entitled ? abi::EntitledAccess : 0);
   Constant *Name =
       intern(ConstantDataArray::getString(Ctx, File), "stockade.file");
   return intern(ConstantStruct::getAnon(

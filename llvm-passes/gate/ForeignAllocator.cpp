@@ -92,7 +92,8 @@ static void startAllocatorEarly(Module &M) {
     B.CreateCall(Free, {Block, One, One})
         ->setCallingConv(Free->getCallingConv());
   }
-  appendToGlobalCtors(M, Start, /*Priority=*/0);
+  // In a library, the runtime's own constructor has priority 0.
+  appendToGlobalCtors(M, Start, /*Priority=*/1);
 }
 
 bool markForeignAllocator(Module &M) {

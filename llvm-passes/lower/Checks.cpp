@@ -54,9 +54,8 @@ static Value *writableVariable(const Linear &Address, Trust Pointer) {
     Variable = Call->getArgOperand(0);
   auto *Global = dyn_cast_or_null<GlobalVariable>(Variable);
   bool IsWritable =
-      Global &&
-      (Global->hasAttribute(UnsafeGlobalAttr) ||
-       (Pointer == Trust::Suspect && Global->hasAttribute(HeldGlobalAttr)));
+      Global && (Global->hasAttribute(UnsafeGlobalAttr) ||
+                 (admitsHeld(Pointer) && Global->hasAttribute(HeldGlobalAttr)));
   return IsWritable ? Root : nullptr;
 }
 
@@ -148,8 +147,8 @@ static void lowerGroup(const Group &Checks) {
     if (Distance != 0)
       Address = B.CreatePtrAdd(Address, B.getInt64(Distance));
     callRuntime(B,
-                Check->trust() == Trust::Suspect ? abi::symbol::CheckSuspect
-                                                 : abi::symbol::CheckSlow,
+                admitsHeld(Check->trust()) ? abi::symbol::CheckSuspect
+                                           : abi::symbol::CheckSlow,
                 B.getVoidTy(), {Address, Check->length(), Check->site()},
                 CallingConv::PreserveAll)
         ->addFnAttr(Attribute::Cold);
@@ -171,10 +170,10 @@ static unsigned lowerChecks(Function &F) {
 }
 
 /// The runtime accepts any block in the region, so it is asked about the rest.
-static unsigned lowerFreeChecks(Function &F, StringRef Checker, Trust Pointer) {
+static unsigned lowerFreeChecks(Function &F, Trust Pointer) {
   SmallVector<CallInst *> Checks = collect<CallInst>(F);
   erase_if(Checks, [&](CallInst *Call) {
-    return Call->getCalledOperand()->getName() != Checker;
+    return Call->getCalledOperand()->getName() != freeChecker(Pointer);
   });
   if (!Checks.empty())
     gatherAllocas(F);
@@ -193,10 +192,8 @@ PreservedAnalyses LowerChecksPass::run(Module &M,
   Census &Counted = carried<Census>(M, Analyses);
   for (Function &F : M) {
     Counted.Tests += lowerChecks(F);
-    Counted.Tests +=
-        lowerFreeChecks(F, abi::symbol::CheckFree, Trust::Untrusted);
-    Counted.Tests +=
-        lowerFreeChecks(F, abi::symbol::CheckSuspectFree, Trust::Suspect);
+    for (Trust Pointer : {Trust::Untrusted, Trust::Suspect, Trust::Entitled})
+      Counted.Tests += lowerFreeChecks(F, Pointer);
   }
   return PreservedAnalyses::none();
 }

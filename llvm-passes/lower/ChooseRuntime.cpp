@@ -1,5 +1,6 @@
 #include "abi/Abi.h"
 #include "lower/Passes.h"
+#include "support/Options.h"
 #include "support/Runtime.h"
 
 using namespace llvm;
@@ -9,6 +10,8 @@ namespace stockade {
 PreservedAnalyses ChooseRuntimePass::run(Module &M, ModuleAnalysisManager &) {
   const char *Wanted = usesDomains(M) ? abi::symbol::RuntimeWithDomains
                                       : abi::symbol::RuntimePlain;
+  if (Options::get().IsLibrary)
+    Wanted = abi::symbol::RuntimeLibrary;
   requestMember(M, Wanted);
   return PreservedAnalyses::none();
 }

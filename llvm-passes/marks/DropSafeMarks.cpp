@@ -1,5 +1,6 @@
 #include "marks/Marks.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -121,6 +122,25 @@ static bool dropContents(CallBase &Call, StringRef Crate,
   return true;
 }
 
+/// Whether \p Pointer is only accessed, and so cannot get lost.
+static bool staysHere(const Use &Pointer) {
+  const User *Using = Pointer.getUser();
+  if (isa<StoreInst>(Using))
+    return Pointer.getOperandNo() == StoreInst::getPointerOperandIndex();
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(Using))
+    return Pointer.getOperandNo() == 0;
+  if (isa<GetElementPtrInst>(Using))
+    return Using != Pointer.get() && all_of(Using->uses(), staysHere);
+  return isa<LoadInst, ICmpInst, MemIntrinsic, AssumeInst>(Using);
+}
+
+/// Takes a `lent` mark out of the optimiser's way. Returns whether it can go.
+static bool bypassLent(CallBase &Lent) {
+  Value *Field = Lent.getArgOperand(LentField);
+  Lent.replaceUsesWithIf(Field, staysHere);
+  return Lent.use_empty() || isa<AllocaInst>(getUnderlyingObject(Field));
+}
+
 PreservedAnalyses DropSafeMarksPass::run(Function &F,
                                          FunctionAnalysisManager &) {
   const DataLayout &Layout = F.getDataLayout();
@@ -137,6 +157,9 @@ PreservedAnalyses DropSafeMarksPass::run(Function &F,
                  (What->Kind == MarkKind::FromAddress && isa<Constant>(Marked));
     if (What->Kind == MarkKind::Requires) {
       Drops = isa<Constant>(Marked) && cast<Constant>(Marked)->isOneValue();
+    } else if (What->Kind == MarkKind::Lent) {
+      Drops |= bypassLent(Call);
+      Changed = true;
     } else if (What->Kind == MarkKind::Spans) {
       Drops |= isTooShortToTest(Call);
     } else if (What->Kind == MarkKind::Contents) {

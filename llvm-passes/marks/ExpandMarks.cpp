@@ -17,6 +17,18 @@ static uint64_t constantAt(const CallBase &Call, unsigned Index) {
 static void expandField(CallBase &Call, Mark What, FieldTable &Fields) {
   IRBuilder<> Builder(&Call);
   Value *Null = ConstantPointerNull::get(Builder.getPtrTy());
+  if (What.Kind == MarkKind::Lent) {
+    Value *At = Call.getArgOperand(0);
+    std::string Struct = Fields.add(constantAt(Call, 1), 0);
+    Builder.CreateStore(
+        createMark(Builder, {What.Kind, Struct},
+                   {Builder.CreateLoad(Builder.getPtrTy(), At),
+                    Call.getArgOperand(2), Call.getArgOperand(3)}),
+        At);
+    return;
+  }
+  if (What.Kind == MarkKind::Recast && constantAt(Call, 2))
+    return Fields.addRecast(constantAt(Call, 1));
   std::string Key = Fields.add(constantAt(Call, 1), constantAt(Call, 2));
   if (What.Kind == MarkKind::Recast) {
     createMark(Builder, {What.Kind, Key}, Null);

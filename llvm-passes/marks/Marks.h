@@ -33,6 +33,9 @@ inline bool isAboutPointee(MarkKind Kind) {
 /// The operands of a `spans` mark.
 enum SpanOperand : std::uint8_t { SpanCount, SpanStart, SpanSize, SpanAccess };
 
+/// The operands of a `lent` mark.
+enum LentOperand : std::uint8_t { LentField, LentSize, LentIsOwn };
+
 bool isTooShortToTest(const llvm::CallBase &Spans);
 
 struct MarkedPosition {

@@ -1,5 +1,6 @@
 #include "model/Arenas.h"
 
+#include "flow/Verdict.h"
 #include "libc/Allocation.h"
 #include "support/Frames.h"
 #include "support/Options.h"
@@ -14,8 +15,12 @@ namespace stockade::model {
 
 static constexpr auto FirstOfCrates =
     static_cast<uint32_t>(abi::Arena::Crates1);
-static constexpr uint32_t PairsOfCrates =
-    (static_cast<uint32_t>(abi::Arena::Indexed) - FirstOfCrates) / 2;
+
+static uint64_t pairsOfCrates() {
+  uint64_t Slots = std::min(Options::get().RegionSize / Options::get().SlotSize,
+                            static_cast<uint64_t>(abi::Arena::Indexed));
+  return Slots > FirstOfCrates + 1 ? (Slots - FirstOfCrates) / 2 : 1;
+}
 
 uint32_t arenaOfAuthor(const Instruction &I) {
   const DILocation *Frame = Options::get().HasArenas ? userFrame(I) : nullptr;
@@ -25,7 +30,7 @@ uint32_t arenaOfAuthor(const Instruction &I) {
     return static_cast<uint32_t>(abi::Arena::Workspace);
   // By its name alone, so that a new dependency moves no other.
   uint64_t Hash = xxh3_64bits(crateOf(*Frame->getScope()));
-  return FirstOfCrates + (2 * (Hash % PairsOfCrates));
+  return FirstOfCrates + (2 * (Hash % pairsOfCrates()));
 }
 
 abi::Arena arenaOfObject(const Instruction &Object, uint32_t Chosen) {
@@ -37,7 +42,8 @@ abi::Arena arenaOfObject(const Instruction &Object, uint32_t Chosen) {
   if (!isRustAllocator(allocationKind(*Call)))
     return abi::Arena::C;
   // Code of std that serves many callers mostly serves the dependencies.
-  return static_cast<abi::Arena>(Chosen ? Chosen : FirstOfCrates);
+  return static_cast<abi::Arena>(Chosen == flow::NoArena ? FirstOfCrates
+                                                         : Chosen);
 }
 
 } // namespace stockade::model

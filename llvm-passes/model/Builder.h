@@ -74,6 +74,7 @@ public:
   /// The object that stands for a marked field, unless it is to stay a part of
   /// its container.
   std::optional<uint32_t> fieldNumber(Mark Field);
+  bool isRecast(Mark Struct) const { return Fields.isRecast(Struct.Label); }
   uint32_t signatureNumber(llvm::FunctionType *Signature);
 
   llvm::Module &M;
@@ -138,9 +139,11 @@ private:
 
   // Calls.cpp
   Address traceCall(llvm::CallBase &Call, unsigned Part, Purpose For);
-  Address traceField(Address Container, Mark Field);
+  Address traceField(llvm::CallBase &Call, Address Container, Mark Field);
+  Address traceLent(llvm::CallBase &Call, Address Field, Mark Struct);
   Address traceIntrinsic(llvm::IntrinsicInst &Call, Purpose For);
   void translateCall(llvm::CallBase &Call);
+  void demandProtection(llvm::CallBase &Call);
   void translateIntrinsic(llvm::IntrinsicInst &Call);
   void translateOrdinaryCall(llvm::CallBase &Call, const llvm::Function *Callee,
                              bool MayBeForeign);

@@ -53,21 +53,37 @@ Address FunctionBuilder::traceCall(CallBase &Call, unsigned Part, Purpose For) {
     return Same;
   }
   if (What->Kind == MarkKind::Saved || What->Kind == MarkKind::Shared)
-    return traceField(Same, *What);
+    return traceField(Call, Same, *What);
+  if (What->Kind == MarkKind::Lent)
+    return traceLent(Call, Same, *What);
   if (What->Kind == MarkKind::FromAddress &&
       !Whole.Addresses.hasKnownOrigin(Marked))
     return unite({Same, define({.Kind = castOf(*What, Whole.How)})});
   return Same;
 }
 
-Address FunctionBuilder::traceField(Address Container, Mark Field) {
+Address FunctionBuilder::traceField(CallBase &Call, Address Container,
+                                    Mark Field) {
   std::optional<uint32_t> Number = Whole.fieldNumber(Field);
   if (!Number)
     return Container;
+  Whole.Built.Program.Globals[*Number].IsOwn |= isInWorkspace(Call);
   Code.Body.push_back(
       {.Kind = Op::StandIn, .Source = Container.Base, .Index = *Number});
   return define(
       {.Kind = Op::Field, .Source = Container.Base, .Index = *Number});
+}
+
+Address FunctionBuilder::traceLent(CallBase &Call, Address Field, Mark Struct) {
+  // The optimiser may merge two marks and make their operands vary.
+  auto *Size = dyn_cast<ConstantInt>(Call.getArgOperand(LentSize));
+  if (!Field || !Size || Whole.isRecast(Struct))
+    return Field;
+  return define({.Kind = Op::Lend,
+                 .Source = exact(Field),
+                 .Size = Size->getZExtValue(),
+                 .IsOwn = Call.getArgOperand(LentIsOwn) ==
+                          ConstantInt::get(Size->getType(), 1)});
 }
 
 Address FunctionBuilder::traceIntrinsic(IntrinsicInst &Call, Purpose For) {
@@ -121,6 +137,16 @@ static std::optional<StringRef> foreignCaller(const CallBase &Call) {
   return std::nullopt;
 }
 
+/// The second argument is the size of a value that cannot hold a pointer, or 0.
+void FunctionBuilder::demandProtection(CallBase &Call) {
+  auto *Plain = dyn_cast<ConstantInt>(Call.getArgOperand(Call.arg_size() - 1));
+  if (Address Value = trace(Call.getArgOperand(0)))
+    Code.Body.push_back({.Kind = Op::Protect,
+                         .Source = Value.Base,
+                         .Size = Plain ? Plain->getZExtValue() : 0,
+                         .Where = note(Call)});
+}
+
 void FunctionBuilder::translateCall(CallBase &Call) {
   if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
     return translateIntrinsic(*Intrinsic);
@@ -157,7 +183,7 @@ void FunctionBuilder::translateCall(CallBase &Call) {
   if (Callee && Callee->getName().starts_with(abi::symbol::ProtectPrefix)) {
     // A breach is explained whether or not a report was asked for.
     Whole.Built.Program.WantsRoutes = true;
-    return use(Op::Protect, trace(Call.getArgOperand(0)), note(Call));
+    return demandProtection(Call);
   }
   if (allocationKind(Call) != AllocationKind::None)
     translateAllocation(Call, allocationKind(Call), IsTrusted);

@@ -45,8 +45,7 @@ void FunctionBuilder::storeValue(Value *Pointer, Value *Stored) {
 }
 
 void FunctionBuilder::translate(Function &F) {
-  if (Whole.How.SummariseFormatting)
-    summariseFormatting(F);
+  summariseFormatting(F);
   for (Instruction &I : instructions(F))
     translate(I);
   finishMerges();

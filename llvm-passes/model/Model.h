@@ -52,9 +52,6 @@ enum PseudoGlobal : uint8_t {
 };
 
 struct Settings {
-  /// Follow each formatted value from where it is named to its `fmt` method,
-  /// instead of through the code that all formatting shares.
-  bool SummariseFormatting = true;
   /// Crates whose calls of libc are trusted.
   llvm::ArrayRef<std::string> Trusted;
 };

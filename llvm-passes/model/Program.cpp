@@ -3,6 +3,7 @@
 #include "marks/Marks.h"
 #include "model/Builder.h"
 #include "support/Annotations.h"
+#include "support/Frames.h"
 #include "support/Options.h"
 
 #include "llvm/IR/Constants.h"
@@ -19,7 +20,8 @@ Model ProgramBuilder::build() {
   SeparatesShared =
       M.getInstructionCount() >= Options::get().Limits.SharedByType;
   Built.Globals.resize(PseudoGlobalCount);
-  Built.Program.Globals.resize(PseudoGlobalCount);
+  // That keeps them out of the blob, from which they would seem to reach C.
+  Built.Program.Globals.resize(PseudoGlobalCount, {.IsOwn = true});
   Built.Program.Globals[FormattedText].IsConstant = true;
   Built.Program.Globals[FormattedText].StandsForReading = true;
   Built.Program.Globals[AnyFormatter].IsConstant = true;
@@ -59,9 +61,13 @@ void ProgramBuilder::declare(Function &F) {
         return isa<Function, GlobalAlias>(Using) ||
                (Call && Call->getFunction()->hasFnAttribute(InAllocatorAttr));
       }));
-  bool IsExported = F.hasFnAttribute(abi::attribute::CAbi)
-                        ? !F.hasLocalLinkage() || Code.IsAddressTaken
-                        : F.getName() == "main";
+  bool IsExported =
+      F.hasFnAttribute(abi::attribute::CAbi)
+          ? !F.hasLocalLinkage() || Code.IsAddressTaken
+          : F.getName() == "main" ||
+                (Options::get().IsLibrary && !F.hasLocalLinkage() &&
+                 F.hasFnAttribute(abi::attribute::DefiningCrate) &&
+                 !F.getName().starts_with(abi::symbol::Prefix));
   if (IsExported && !Code.IsForeign)
     Built.Callbacks.push_back(&F);
   FunctionNumbers[&F] = Built.Functions.size();
@@ -109,10 +115,15 @@ std::optional<uint32_t> ProgramBuilder::globalNumber(GlobalVariable &Variable) {
   auto [Entry, IsNew] =
       GlobalNumbers.try_emplace(&Variable, Built.Globals.size());
   if (IsNew) {
+    auto NamesIt = [](const User *Using) {
+      const auto *At = dyn_cast<Instruction>(Using);
+      return At && isInWorkspace(*At);
+    };
     Built.Globals.push_back(&Variable);
     Built.Program.Globals.push_back(
-        {M.getDataLayout().getTypeAllocSize(Variable.getValueType()),
-         Variable.isConstant()});
+        {.Size = M.getDataLayout().getTypeAllocSize(Variable.getValueType()),
+         .IsConstant = Variable.isConstant(),
+         .IsOwn = !Variable.isConstant() && any_of(Variable.users(), NamesIt)});
   }
   return Entry->second;
 }

@@ -60,8 +60,7 @@ static void pruneRedirect(RedirectCall &Marker, Proof Allowed) {
 }
 
 static void pruneFits(FitsCall &Test, Proof Allowed) {
-  const auto *Length = dyn_cast<ConstantInt>(Test.length());
-  if ((Length && Length->getValue().ule(abi::LongestUntested)) ||
+  if (FitsCall::isUntested(*Test.length()) ||
       provenObject(Test.address(), Test.length(), Test.getDataLayout(),
                    Allowed)) {
     Test.replaceAllUsesWith(ConstantInt::getTrue(Test.getContext()));

@@ -59,6 +59,20 @@ struct RemoveDeadCodePass : RequiredPass<RemoveDeadCodePass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-vet-library`: fails the build of a library that needs what its
+/// runtime cannot give.
+struct VetLibraryPass : RequiredPass<VetLibraryPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &);
+};
+
+/// `stockade-weaken-shared`: lets a host link several libraries, each of which
+/// has its own copy of std.
+struct WeakenSharedPass : RequiredPass<WeakenSharedPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &);
+};
+
 /// `stockade-trust-crates`: removes the marks of the crates that the policy
 /// trusts.
 struct TrustCratesPass : RequiredPass<TrustCratesPass> {

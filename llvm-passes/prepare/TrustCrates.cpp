@@ -9,8 +9,7 @@ namespace stockade {
 PreservedAnalyses TrustCratesPass::run(Module &M, ModuleAnalysisManager &) {
   removeMarks(M, [](const CallBase &, Mark What) {
     using enum abi::Mark;
-    // The crate may have been compiled for another program's policy.
-    if (What.Kind == Indexed && !Options::get().ConfineReads)
+    if (What.Kind == Indexed && !Options::get().HasArenas)
       return true;
     bool IsAboutTrust = is_contained(
         {Untrusted, Suspect, Contents, Spans, Requires, Indexed}, What.Kind);

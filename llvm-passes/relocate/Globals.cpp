@@ -10,6 +10,7 @@
 #include "relocate/Passes.h"
 #include "support/Annotations.h"
 #include "support/Markers.h"
+#include "support/Options.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -42,22 +43,28 @@ static GlobalValue *listThreadLocal(GlobalVariable &Variable) {
   auto *Entry = new GlobalVariable(M, Pair->getType(), /*isConstant=*/true,
                                    GlobalValue::PrivateLinkage, Pair,
                                    "stockade.listed." + Variable.getName());
-  Entry->setSection(classOf(Variable) == MemoryClass::Held
-                        ? abi::section::HeldTls
-                        : abi::section::UnsafeTls);
+  constexpr std::array Lists{abi::section::SafeTls, abi::section::HeldTls,
+                             abi::section::UnsafeTls};
+  Entry->setSection(Lists.at(static_cast<size_t>(classOf(Variable))));
   Entry->setAlignment(Align(8));
   Entry->setComdat(Variable.getComdat());
   return Entry;
 }
 
 PreservedAnalyses RelocateGlobalsPass::run(Module &M, ModuleAnalysisManager &) {
-  SmallVector<GlobalVariable *> Moved;
-  for (GlobalVariable &Variable : M.globals())
-    if (classOf(Variable) != MemoryClass::Safe && !Variable.isConstant() &&
-        !Variable.isDeclarationForLinker())
+  SmallVector<GlobalVariable *> Moved, Listed;
+  for (GlobalVariable &Variable : M.globals()) {
+    if (Variable.isConstant() || Variable.isDeclarationForLinker())
+      continue;
+    if (classOf(Variable) != MemoryClass::Safe)
       Moved.push_back(&Variable);
+    else if (Variable.isThreadLocal() && Options::get().IsLibrary)
+      Listed.push_back(&Variable);
+  }
 
   SmallVector<GlobalValue *> Entries;
+  for (GlobalVariable *Variable : Listed)
+    Entries.push_back(listThreadLocal(*Variable));
   for (GlobalVariable *Variable : Moved) {
     bool IsHeld = classOf(*Variable) == MemoryClass::Held;
     Variable->addAttribute(IsHeld ? HeldGlobalAttr : UnsafeGlobalAttr);

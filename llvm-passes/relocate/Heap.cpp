@@ -11,6 +11,7 @@
 #include "support/Diagnostics.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
+#include "support/Options.h"
 #include "support/Runtime.h"
 
 #include "llvm/IR/Module.h"
@@ -109,6 +110,10 @@ static SmallVector<CallBase *> rustAllocationsIn(Module &M, MemoryClass Class) {
   return Found;
 }
 
+static bool usesHeldHeap(const CallBase *Call) {
+  return classOf(*Call) == MemoryClass::Held && arenaOf(*Call) == abi::Arena::C;
+}
+
 namespace {
 /// How the blocks of one class get past the global allocator.
 struct Diversion {
@@ -125,15 +130,25 @@ struct Diversion {
 static Diversion divert(Module &M, MemoryClass Class,
                         ArrayRef<CallBase *> Calls, const RustAllocator &Custom,
                         Function *Realloc) {
-  // A block that cannot grow in its own heap moves to the first pair in use.
+  // A block that cannot grow in its own heap moves to the first one in use.
   abi::Arena First = Calls.empty() ? abi::Arena::C : arenaOf(*Calls.front());
   for (CallBase *Call : Calls)
     First = std::min(First, arenaOf(*Call));
   Producers From(M, Class, Custom, First);
+  // No block of such an allocator can go to a host's `free`, and its own `free`
+  // could not tell a block of the host's from one of its own.
+  bool AvoidsHost = Options::get().IsLibrary && Class == MemoryClass::Unsafe &&
+                    !Custom.empty() && !From.wrapsAllocator();
+  if (AvoidsHost)
+    defineFlag(M, abi::symbol::LendsOwnBlocks);
+  auto Usable = [&](abi::Arena In) {
+    return AvoidsHost && In == abi::Arena::C ? abi::Arena::Crates1 : In;
+  };
+  First = Usable(First);
   for (CallBase *Call : Calls)
-    redirect(*Call, From.get(allocationKind(*Call), arenaOf(*Call),
+    redirect(*Call, From.get(allocationKind(*Call), Usable(arenaOf(*Call)),
                              Call->getArgOperand(1)));
-  Diversion To{Class == MemoryClass::Held ? Trust::Suspect : Trust::Untrusted,
+  Diversion To{Class == MemoryClass::Held ? Trust::Entitled : Trust::Untrusted,
                !Calls.empty(), From.wrapsAllocator(), nullptr};
   if (Realloc && To.WrapsAllocator)
     To.ForRealloc = From.get(RustRealloc, First, Realloc->getArg(2));
@@ -171,7 +186,7 @@ static void relocateRustHeap(Module &M) {
     SmallVector<CallBase *> Calls = rustAllocationsIn(M, Class);
     if (Class == MemoryClass::Held && Calls.empty())
       continue;
-    if (Class == MemoryClass::Held)
+    if (any_of(Calls, usesHeldHeap))
       defineFlag(M, abi::symbol::HasHeldHeap);
     Diversions.push_back(divert(M, Class, Calls, Wrapped, Realloc));
   }
@@ -227,7 +242,9 @@ static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
   if (arenaOf(Call) != abi::Arena::C && createsObject(Kind))
     return Call.setCalledOperand(
         replacement(Libc, useArena(*Call.getModule(), arenaOf(Call))));
-  if (Untrusted || (Unsafe && createsObject(Kind)))
+  // In a library the plain names are the host's, which knows only its own heap.
+  bool IsForHost = Options::get().IsLibrary && releasesBlock(Kind);
+  if ((Untrusted && !IsForHost) || (Unsafe && createsObject(Kind)))
     return;
 
   if (classOf(Call) == MemoryClass::Held) {

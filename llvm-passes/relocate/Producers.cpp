@@ -65,10 +65,10 @@ Function *Producers::inArena(AllocationKind Kind, abi::Arena In) {
   bool Zeroed = Kind == RustAllocZeroed;
   std::string Name =
       Zeroed ? abi::symbol::UnsafeAllocZeroed : abi::symbol::UnsafeAlloc;
-  if (Class == MemoryClass::Held)
-    Name = Zeroed ? abi::symbol::HeldAllocZeroed : abi::symbol::HeldAlloc;
-  else if (In != abi::Arena::C)
+  if (In != abi::Arena::C)
     Name = useArena(M, In) + (Zeroed ? "alloc_zeroed" : "alloc");
+  else if (Class == MemoryClass::Held)
+    Name = Zeroed ? abi::symbol::HeldAllocZeroed : abi::symbol::HeldAlloc;
   return runtimeAlloc(M, Name, Zeroed);
 }
 
@@ -103,7 +103,7 @@ Function *Producers::byAlignment(AllocationKind Kind, abi::Arena Pair) {
 
 Function *Producers::get(AllocationKind Kind, abi::Arena Pair,
                          const Value *Alignment) {
-  if (Pair == abi::Arena::C)
+  if (Pair == abi::Arena::C || Class == MemoryClass::Held)
     return inArena(Kind, Pair);
   const auto *Known = dyn_cast<ConstantInt>(Alignment);
   if (!Known)

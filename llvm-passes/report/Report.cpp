@@ -53,6 +53,7 @@ private:
 static json::Value nameOf(flow::Cause Why) {
   switch (Why) {
   case flow::Cause::None:
+  case flow::Cause::Indexed:
   case flow::Cause::Suspect:
     return nullptr;
   case flow::Cause::Written:
@@ -65,8 +66,6 @@ static json::Value nameOf(flow::Cause Why) {
     return "crowded";
   case flow::Cause::Merged:
     return "merged";
-  case flow::Cause::Indexed:
-    return "indexed";
   }
   failBuild("the report has no name for one of the solver's causes");
 }
@@ -99,7 +98,7 @@ void Facts::addObject(StringRef Kind, json::Array Made,
                    {"symbol", Symbol.str()},
                    {"made", std::move(Made)},
                    {"cause", nameOf(Because.Why)},
-                   {"held", Because.Why == flow::Cause::Suspect},
+                   {"held", flow::holds(Because.Why)},
                    {"arena", In ? json::Value(abi::nameOf(*In)) : nullptr},
                    {"within", Within},
                    {"route", std::move(Route)},
@@ -131,7 +130,7 @@ void Facts::addStatics(Module &M, const model::Model &Modelled,
 
 void Facts::addObjects(Module &M, const model::Model &Modelled,
                        const flow::Verdict &Verdict) {
-  IsOutOfBudget = Verdict.Steps >= Modelled.Program.Budget;
+  IsOutOfBudget = Verdict.IsOutOfBudget;
   // A heap site counts once for each calling context, and a slot only once.
   DenseMap<const Instruction *, flow::Reason> MovedSlots;
   for (const flow::Placement &Each : Verdict.Placements) {
@@ -139,7 +138,7 @@ void Facts::addObjects(Module &M, const model::Model &Modelled,
     if (!Each.IsHeap) {
       // A slot that is unsafe in any context counts as unsafe.
       flow::Reason &Known = MovedSlots[At];
-      if (Known.Why == flow::Cause::None || Known.Why == flow::Cause::Suspect)
+      if (Known.Why == flow::Cause::None || flow::holds(Known.Why))
         Known = Each.Because;
       continue;
     }
@@ -159,7 +158,8 @@ void Facts::addObjects(Module &M, const model::Model &Modelled,
     for (Instruction &I : instructions(F))
       if (isa<AllocaInst>(I))
         addObject("stack", Known.trace(Slots.lookup(&I)), Modelled,
-                  MovedSlots.lookup(&I), model::arenaOfObject(I, 0));
+                  MovedSlots.lookup(&I),
+                  model::arenaOfObject(I, flow::NoArena));
   }
   addStatics(M, Modelled, Verdict);
 }

@@ -13,8 +13,12 @@ namespace stockade {
 static constexpr StringLiteral ClassKind = "stockade.class";
 static constexpr StringLiteral ArenaKind = "stockade.arena";
 static constexpr StringLiteral PlainKind = "stockade.plain";
-static constexpr StringLiteral CheckedKind = "stockade.checked";
-static constexpr StringLiteral SuspectKind = "stockade.suspect";
+/// From the least trusted.
+static constexpr std::array<std::pair<Trust, StringLiteral>, 3> CheckedKinds{{
+    {Trust::Untrusted, "stockade.checked"},
+    {Trust::Suspect, "stockade.suspect"},
+    {Trust::Entitled, "stockade.entitled"},
+}};
 static constexpr StringLiteral TagsKind = "stockade.tags";
 static constexpr StringLiteral InRegionKind = "stockade.in_region";
 static constexpr StringLiteral GatedKind = "stockade.gated";
@@ -70,7 +74,9 @@ bool isPlainData(const AllocaInst &Slot) {
 }
 
 void setChecked(Instruction &I, ArrayRef<unsigned> Args, Trust Pointer) {
-  StringRef Kind = Pointer == Trust::Suspect ? SuspectKind : CheckedKind;
+  StringRef Kind = find_if(CheckedKinds, [&](const auto &Each) {
+                     return Each.first == Pointer;
+                   })->second;
   const MDNode *Before = I.getMetadata(Kind);
   if (Before && Before->getNumOperands() == 0)
     return;
@@ -84,15 +90,16 @@ void setChecked(Instruction &I, ArrayRef<unsigned> Args, Trust Pointer) {
 }
 
 void clearChecked(Instruction &I) {
-  I.setMetadata(CheckedKind, nullptr);
-  I.setMetadata(SuspectKind, nullptr);
+  for (StringRef Kind : make_second_range(CheckedKinds))
+    I.setMetadata(Kind, nullptr);
   I.setMetadata(InRegionKind, nullptr);
 }
 
 Trust trustOf(const Instruction &I) {
-  if (I.hasMetadata(CheckedKind))
-    return Trust::Untrusted;
-  return I.hasMetadata(SuspectKind) ? Trust::Suspect : Trust::Trusted;
+  for (auto [Pointer, Kind] : CheckedKinds)
+    if (I.hasMetadata(Kind))
+      return Pointer;
+  return Trust::Trusted;
 }
 
 static bool lists(const MDNode *Node, unsigned Arg) {
@@ -104,10 +111,10 @@ static bool lists(const MDNode *Node, unsigned Arg) {
 }
 
 Trust trustOf(const CallBase &Call, unsigned Arg) {
-  if (lists(Call.getMetadata(CheckedKind), Arg))
-    return Trust::Untrusted;
-  return lists(Call.getMetadata(SuspectKind), Arg) ? Trust::Suspect
-                                                   : Trust::Trusted;
+  for (auto [Pointer, Kind] : CheckedKinds)
+    if (lists(Call.getMetadata(Kind), Arg))
+      return Pointer;
+  return Trust::Trusted;
 }
 
 void setAcceptedTags(CallBase &Call, ArrayRef<uint32_t> Tags) {

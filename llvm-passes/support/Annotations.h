@@ -34,8 +34,9 @@ void setClass(llvm::GlobalVariable &Object, MemoryClass Class);
 MemoryClass classOf(const llvm::Instruction &Object);
 MemoryClass classOf(const llvm::GlobalVariable &Object);
 
-/// The arena in which the unsafe \p Call allocates. For Rust's allocator it is
-/// the first of a pair, and the alignment chooses between the two.
+/// The arena in which \p Call allocates. For an unsafe call of Rust's allocator
+/// it is the first of a pair, and the alignment chooses between the two. A held
+/// call without one uses the held heap.
 void setArena(llvm::Instruction &Call, abi::Arena In);
 abi::Arena arenaOf(const llvm::Instruction &Call);
 
@@ -45,7 +46,12 @@ void setPlainData(llvm::AllocaInst &Slot);
 bool isPlainData(const llvm::AllocaInst &Slot);
 
 /// What is known against a pointer. Each may write less than the one before.
-enum class Trust : std::uint8_t { Trusted, Suspect, Untrusted };
+/// An entitled pointer is a suspect one that may also write the arena
+/// `protected`.
+enum class Trust : std::uint8_t { Trusted, Entitled, Suspect, Untrusted };
+inline bool admitsHeld(Trust Pointer) {
+  return Pointer == Trust::Entitled || Pointer == Trust::Suspect;
+}
 
 /// Says that \p I may write or free through a pointer that is not trusted:
 /// through the arguments \p Args of a libc call, or through any operand if

@@ -39,31 +39,36 @@ bool mayHaveMarkers(const Module &M) {
 }
 
 /// The access is the last field of a site.
-static bool isSuspectSite(const Value *Site) {
+static StringRef checkFor(const Value *Site) {
   const auto *Record = dyn_cast<GlobalVariable>(Site);
-  if (!Record || !Record->hasInitializer())
-    return false;
-  const auto *Fields = dyn_cast<ConstantStruct>(Record->getInitializer());
-  return Fields &&
-         (cast<ConstantInt>(Fields->getOperand(Fields->getNumOperands() - 1))
-              ->getZExtValue() &
-          abi::SuspectAccess) != 0;
+  const auto *Fields = Record && Record->hasInitializer()
+                           ? dyn_cast<ConstantStruct>(Record->getInitializer())
+                           : nullptr;
+  if (!Fields)
+    return CheckCall::Name;
+  uint64_t Access =
+      cast<ConstantInt>(Fields->getOperand(Fields->getNumOperands() - 1))
+          ->getZExtValue();
+  if (Access & abi::EntitledAccess)
+    return CheckCall::EntitledName;
+  return Access & abi::SuspectAccess ? CheckCall::SuspectName : CheckCall::Name;
 }
 
 CheckCall *CheckCall::create(IRBuilderBase &B, Value *Address, Value *Length,
                              Value *Site) {
-  Function *F = declareMarker(*B.GetInsertBlock()->getModule(),
-                              isSuspectSite(Site) ? SuspectName : Name,
+  Function *F = declareMarker(*B.GetInsertBlock()->getModule(), checkFor(Site),
                               {B.getPtrTy(), B.getInt64Ty(), B.getPtrTy()},
                               CaptureInfo::none());
   return cast<CheckCall>(B.CreateCall(F, {Address, Length, Site}));
 }
 
 bool CheckCall::classof(const Value *V) {
-  return calls(V, Name) || calls(V, SuspectName);
+  return calls(V, Name) || calls(V, SuspectName) || calls(V, EntitledName);
 }
 
 Trust CheckCall::trust() const {
+  if (calls(this, EntitledName))
+    return Trust::Entitled;
   return calls(this, SuspectName) ? Trust::Suspect : Trust::Untrusted;
 }
 
@@ -109,6 +114,11 @@ bool KeepCall::classof(const Value *V) { return calls(V, Name); }
 
 // A block's bounds cannot change while a pointer to it is good, so the answer
 // counts as depending on nothing else.
+bool FitsCall::isUntested(const Value &Length) {
+  const auto *Known = dyn_cast<ConstantInt>(&Length);
+  return Known && Known->getValue().ule(abi::LongestUntested);
+}
+
 FitsCall *FitsCall::create(IRBuilderBase &B, Value *Address, Value *Length) {
   CallInst *Call = callPure(B, Name, B.getInt1Ty(), {Address, Length});
   Call->getCalledFunction()->addParamAttr(

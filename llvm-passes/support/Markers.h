@@ -15,13 +15,16 @@ namespace stockade {
 /// `stockade.check(address, length, site)` returns only if untrusted code may
 /// write the range. As it might not return, no write can move above it.
 /// `stockade.check_suspect` is the same, and also admits held memory.
+/// `stockade.check_entitled` admits the arena `protected` as well.
 class CheckCall : public llvm::CallInst {
 public:
   static constexpr llvm::StringLiteral Name = abi::marker::Check;
   static constexpr llvm::StringLiteral SuspectName = abi::marker::CheckSuspect;
+  static constexpr llvm::StringLiteral EntitledName =
+      abi::marker::CheckEntitled;
 
-  /// The site says which of the two it is. If the site is not a constant, the
-  /// narrower test is made, and the runtime reads the site when that fails.
+  /// The site says which of the three it is. If the site is not a constant, the
+  /// narrowest test is made, and the runtime reads the site when that fails.
   static CheckCall *create(llvm::IRBuilderBase &B, llvm::Value *Address,
                            llvm::Value *Length, llvm::Value *Site);
   static bool classof(const llvm::Value *V);
@@ -81,6 +84,8 @@ class FitsCall : public llvm::CallInst {
 public:
   static constexpr llvm::StringLiteral Name = abi::marker::FitsBlock;
 
+  /// Whether a range of this length is too short to need the test.
+  static bool isUntested(const llvm::Value &Length);
   static FitsCall *create(llvm::IRBuilderBase &B, llvm::Value *Address,
                           llvm::Value *Length);
   static bool classof(const llvm::Value *V);
@@ -108,9 +113,10 @@ public:
 };
 
 inline constexpr std::array MarkerNames{
-    CheckCall::Name,    CheckCall::SuspectName, TargetCheck::Name,
-    RedirectCall::Name, KeepCall::Name,         SlotTag::Names[0],
-    SlotTag::Names[1],  SlotTag::Names[2],      FitsCall::Name};
+    CheckCall::Name,        CheckCall::SuspectName, TargetCheck::Name,
+    RedirectCall::Name,     KeepCall::Name,         SlotTag::Names[0],
+    SlotTag::Names[1],      SlotTag::Names[2],      FitsCall::Name,
+    CheckCall::EntitledName};
 
 /// A quick way to pass over a module that has not been confined.
 bool mayHaveMarkers(const llvm::Module &M);

@@ -38,8 +38,8 @@ void Options::set(StringRef Name, StringRef Value) {
     IsBad = !parse(Value, Confinement);
   else if (Name == "aborts")
     Aborts = Value == "true";
-  else if (Name == "confine-reads")
-    ConfineReads = Value == "true";
+  else if (Name == "library")
+    IsLibrary = Value == "true";
   else if (Name == "one-site")
     OneSite = Value;
   else if (Name == "program")

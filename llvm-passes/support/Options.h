@@ -19,7 +19,7 @@ struct Options {
   /// The plugin also runs in clang and opt.
   bool InRustc = false;
   /// The policy's text, which the passes only copy into the program. Empty
-  /// unless an isolated executable is being linked.
+  /// unless an isolated program is being linked.
   std::string Stamp;
   /// In bytes, a power of two.
   uint64_t RegionSize = abi::DefaultRegionSize;
@@ -30,7 +30,8 @@ struct Options {
   abi::Confinement Confinement = abi::Confinement::Check;
   /// No violation returns. A file of C cannot know that.
   bool Aborts = false;
-  bool ConfineReads = false;
+  /// The program is a `cdylib` or a `staticlib`. Set as `library`.
+  bool IsLibrary = false;
   /// If not empty, every check names this in place of its line.
   std::string OneSite;
   std::string Program;

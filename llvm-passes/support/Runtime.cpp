@@ -59,7 +59,8 @@ StringRef shortName(StringRef Name) {
 
 Value *runtimeThreadLocal(IRBuilderBase &B, StringRef Name) {
   GlobalVariable *Variable = runtimeVariable(B, Name, B.getPtrTy());
-  Variable->setThreadLocalMode(isSeparatelyCompiled(moduleOf(B))
+  Variable->setThreadLocalMode(isSeparatelyCompiled(moduleOf(B)) ||
+                                       Options::get().IsLibrary
                                    ? GlobalValue::LocalDynamicTLSModel
                                    : GlobalValue::LocalExecTLSModel);
   return B.CreateThreadLocalAddress(Variable);
@@ -129,10 +130,20 @@ void requestMember(Module &M, StringRef Name) {
     M.appendModuleInlineAsm(Line);
 }
 
+StringRef freeChecker(Trust Pointer) {
+  if (Pointer == Trust::Entitled)
+    return abi::symbol::CheckEntitledFree;
+  return Pointer == Trust::Suspect ? abi::symbol::CheckSuspectFree
+                                   : abi::symbol::CheckFree;
+}
+
 Region::Region(const Module &M, Trust Pointer)
-    : SizeSymbol(Pointer == Trust::Suspect ? abi::symbol::SuspectRangeSize
-                                           : abi::symbol::RegionSize) {
-  if (Pointer != Trust::Suspect && !isSeparatelyCompiled(M))
+    : SizeSymbol(abi::symbol::RegionSize) {
+  if (Pointer == Trust::Entitled)
+    SizeSymbol = abi::symbol::EntitledRangeSize;
+  else if (Pointer == Trust::Suspect)
+    SizeSymbol = abi::symbol::SuspectRangeSize;
+  else if (!isSeparatelyCompiled(M))
     KnownSize = Options::get().RegionSize;
 }
 
@@ -164,8 +175,8 @@ Value *Region::contains(IRBuilderBase &B, Value *Address) const {
 }
 
 Value *Region::contains(IRBuilderBase &B, Value *Address, Value *Length) const {
-  // The size is a power of two, so one comparison bounds all three values, and
-  // two that are below it cannot wrap when added.
+  // No value is greater than the bits of all three, so one comparison bounds
+  // them, and two that are below the size cannot wrap when added.
   Value *Offset = offsetInRegion(B, Address);
   Value *End = B.CreateAdd(Offset, Length);
   Value *AllBits = B.CreateOr({Offset, Length, End});

@@ -56,8 +56,12 @@ void requestMember(llvm::Module &M, llvm::StringRef Name);
 llvm::Value *inSameSlot(llvm::IRBuilderBase &B, llvm::Value *Left,
                         llvm::Value *Right);
 
+/// The function of the runtime that checks a free through \p Pointer.
+llvm::StringRef freeChecker(Trust Pointer);
+
 /// Emits tests against the bounds of the unsafe region. For a suspect pointer
-/// they take in the held space, which follows the region.
+/// they take in the held space, which follows the region, and for an entitled
+/// one the arena `protected` after that.
 class Region {
 public:
   explicit Region(const llvm::Module &M, Trust Pointer = Trust::Untrusted);

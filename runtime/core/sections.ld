@@ -14,7 +14,7 @@ SECTIONS
   stockade_safe_data : ALIGN(4096) { *(stockade_safe_data .data .data.*) . = ALIGN(4096); }
   stockade_safe_bss : ALIGN(4096) { *(stockade_safe_bss .bss .bss.*) . = ALIGN(4096); }
 
-  .tdata : { *(.tdata .tdata.*) }
-  .tbss : { *(.tbss .tbss.*) }
+  /* A library finds the runtime's thread-locals between two marks. */
+  .tdata : { *(stockade_tls_start) *(.tdata .tdata.* .tbss .tbss.*) *(stockade_tls_end) }
   /DISCARD/ : { *(.llvmbc .llvmcmd .llvm_addrsig .comment) }
 }

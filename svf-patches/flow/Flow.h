@@ -45,9 +45,11 @@ enum class Op : uint8_t {
   Rebuilt,  ///< trusted code makes Target from an unknown integer
   Field,    ///< Target = global number Index, as untrusted as Source is
   StandIn,  ///< global number Index stands for the objects of Source
-  Protect,  ///< Site demands that Source, and all that it reaches, be safe
-  Call,     ///< calls function number Index
+  Protect, ///< Site demands that Source, and all that it reaches, be safe. With
+           ///< a Size, it is plain data and reaches nothing
+  Call,    ///< calls function number Index
   Dispatch, ///< calls Source, whose signature is number Index
+  Lend,     ///< Target = Source, through which only Size bytes are reached
 };
 
 /// How a Dispatch finds and treats its targets.
@@ -75,7 +77,7 @@ struct Statement {
   uint32_t Index = 0;
   Site Where = NoSite;
   Dispatch How = Dispatch::Pointer;
-  /// A call written in the user's own workspace.
+  /// A call written in the user's own workspace, or a Lend from its structs.
   bool IsOwn = false;
   /// A heap object that comes from mmap, and so is not in the unsafe region.
   bool IsMapping = false;
@@ -120,8 +122,12 @@ struct Global {
   bool IsConstant = false;
   /// A correct run writes nothing that it stands for through it.
   bool StandsForReading = false;
+  /// The user's own workspace names it.
+  bool IsOwn = false;
 
-  void fields(auto &&Visit) { Visit(Size, IsConstant, StandsForReading); }
+  void fields(auto &&Visit) {
+    Visit(Size, IsConstant, StandsForReading, IsOwn);
+  }
 };
 
 struct Program {
@@ -131,9 +137,12 @@ struct Program {
   std::vector<Function> Functions;
   /// Ask for the parts of the verdict that a plain build does not need.
   bool WantsRoutes = false, WantsPredictions = false;
+  /// Its host may be written in Rust, and so call or provide any function.
+  bool IsLibrary = false;
 
   void fields(auto &&Visit) {
-    Visit(Name, Budget, Globals, Functions, WantsRoutes, WantsPredictions);
+    Visit(Name, Budget, Globals, Functions, WantsRoutes, WantsPredictions,
+          IsLibrary);
   }
 };
 

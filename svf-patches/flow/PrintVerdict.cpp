@@ -44,7 +44,7 @@ public:
   void print(const Verdict &Result) {
     // Unpacked, so that this stops compiling when a verdict gains a part.
     const auto &[Variants, Pools, Globals, Callbacks, Placements, Breaches,
-                 Steps, Predictions, Merged] = Result;
+                 Steps, IsOutOfBudget, Predictions, Merged] = Result;
     for (size_t Number = 0; Number < Variants.size(); ++Number)
       print(Number, Variants[Number]);
     for (size_t Number = 0; Number < Pools.size(); ++Number)
@@ -66,7 +66,8 @@ public:
           << points("", Each.Targets) << '\n';
     if (!Merged.empty())
       Out << points("merged:", Merged) << '\n';
-    Out << "steps " << Steps << '\n';
+    Out << "steps " << Steps << (IsOutOfBudget ? ", out of budget" : "")
+        << '\n';
   }
 
 private:
@@ -92,11 +93,14 @@ private:
     for (const Allocation &Each : Form.Allocations)
       Start("allocate", Each.Where)
           << ": " << abi::nameOf(Each.In)
-          << (Each.Arena ? ", arena " + std::to_string(Each.Arena) : "")
+          << (Each.Arena == NoArena ? ""
+                                    : ", arena " + std::to_string(Each.Arena))
           << '\n';
     for (const Access &Each : Form.Accesses)
-      Start("write", Each.Where) << ": " << nameOf(Each.Allowed)
-                                 << (Each.IsInRegion ? ", in region\n" : "\n");
+      Start("write", Each.Where)
+          << ": " << nameOf(Each.Allowed)
+          << (Each.EntersProtected ? ", and protected" : "")
+          << (Each.IsInRegion ? ", in region\n" : "\n");
     for (const IndirectCall &Each : Form.IndirectCalls) {
       Start("dispatch", Each.Where) << ':' << functions(Each.Targets);
       if (Each.Pool != IndirectCall::NoPool)

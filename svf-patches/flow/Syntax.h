@@ -36,6 +36,7 @@ inline constexpr std::array Forms{
     Form{Op::Load, "load", true, "S"},
     Form{Op::Store, "store", false, "TiS"},
     Form{Op::Move, "move", false, "SiT"},
+    Form{Op::Lend, "lend", true, "S"},
     Form{Op::Untrust, "untrust", true, "S"},
     Form{Op::Suspect, "suspect", true, "S"},
     Form{Op::Write, "write", false, "S"},
@@ -72,19 +73,21 @@ template <typename T, typename Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
 
 void attributes(Is<Program> auto &Item, auto &&Visit) {
-  auto &[Name, Budget, Globals, Functions, WantsRoutes, WantsPredictions] =
-      Item;
+  auto &[Name, Budget, Globals, Functions, WantsRoutes, WantsPredictions,
+         IsLibrary] = Item;
   Visit("name", Name, "");
   Visit("budget", Budget, AmpleBudget);
   Visit("routes", WantsRoutes, false);
   Visit("predictions", WantsPredictions, false);
+  Visit("library", IsLibrary, false);
 }
 
 void attributes(Is<Global> auto &Item, auto &&Visit) {
-  auto &[Size, IsConstant, StandsForReading] = Item;
+  auto &[Size, IsConstant, StandsForReading, IsOwn] = Item;
   Visit("size", Size, 0U);
   Visit("constant", IsConstant, false);
   Visit("stands-for-reading", StandsForReading, false);
+  Visit("own", IsOwn, false);
 }
 
 void attributes(Is<Function> auto &Item, auto &&Visit) {

@@ -14,6 +14,8 @@ namespace stockade::flow {
 
 using abi::Class;
 
+inline constexpr uint32_t NoArena = UINT32_MAX;
+
 /// A set of classes.
 struct Classes {
   uint8_t Bits = 0;
@@ -42,11 +44,15 @@ enum class Cause : uint8_t {
   Crowded,
   /// It is stored among the objects that the analysis has merged.
   Merged,
-  /// Untrusted code may read past its end, and nothing demands that it be safe.
+  /// Untrusted code may read past its end. The last two make an object held,
+  /// and all the others unsafe.
   Indexed,
-  /// A suspect pointer may write or free it. All the others make it unsafe.
+  /// A suspect pointer may write or free it.
   Suspect,
 };
+
+/// Whether the cause makes an object held.
+inline bool holds(Cause Why) { return Why >= Cause::Indexed; }
 
 /// A site of some function.
 struct Point {
@@ -82,7 +88,7 @@ struct Placement {
   Class In = Class::Safe;
   Reason Because;
   /// As in an Allocation.
-  uint32_t Arena = 0;
+  uint32_t Arena = NoArena;
 
   void fields(auto &&Visit) { Visit(Allocation, IsHeap, In, Because, Arena); }
 };
@@ -101,8 +107,9 @@ struct Redirect {
 struct Allocation {
   Site Where = NoSite;
   Class In = Class::Safe;
-  /// For an unsafe heap object: the innermost choice of its context, or 0.
-  uint32_t Arena = 0;
+  /// For a heap object: the arena that it needs, or for an unsafe one the
+  /// innermost choice of its context. Otherwise NoArena.
+  uint32_t Arena = NoArena;
 
   auto operator<=>(const Allocation &) const = default;
   void fields(auto &&Visit) { Visit(Where, In, Arena); }
@@ -115,8 +122,12 @@ struct Access {
   /// A correct run aims it only at the unsafe region, and so at no static and
   /// no mapping.
   bool IsInRegion = false;
+  /// It is meant for an object in the arena `protected`, among others.
+  bool EntersProtected = false;
 
-  void fields(auto &&Visit) { Visit(Where, Allowed, IsInRegion); }
+  void fields(auto &&Visit) {
+    Visit(Where, Allowed, IsInRegion, EntersProtected);
+  }
 };
 
 /// What a call through a pointer may reach.
@@ -185,12 +196,14 @@ struct Verdict {
   std::vector<Placement> Placements;
   std::vector<Breach> Breaches;
   uint64_t Steps = 0;
+  /// Objects were merged so as to keep to the budget.
+  bool IsOutOfBudget = false;
   std::vector<Prediction> Predictions;
   std::vector<Point> Merged;
 
   void fields(auto &&Visit) {
     Visit(Variants, Pools, Globals, Callbacks, Placements, Breaches, Steps,
-          Predictions, Merged);
+          IsOutOfBudget, Predictions, Merged);
   }
 };
 

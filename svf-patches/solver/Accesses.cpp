@@ -8,6 +8,10 @@ namespace stockade::solver {
 
 static constexpr auto Word = static_cast<int64_t>(flow::WordSize);
 static constexpr Position EveryWord{0, flow::WordSize};
+/// An access of this size is part of a copy of bytes, and has a cell of its
+/// own.
+static constexpr uint64_t AsBytes = 0;
+static constexpr Position ByteCell{0, 1};
 /// Bounds the words of an object of unknown size that are told apart, since a
 /// cycle of block copies can make new ones without end.
 static constexpr size_t MostCells = 512;
@@ -22,17 +26,20 @@ static bool overlap(Position Left, Position Right) {
 
 void Memory::follow(Pointers Base, Graph::Watcher Visit) {
   if (Base.isMany())
-    Sets.limit(Base.Id, Current);
-  forEach(Base,
-          [this, Owner = Current, Visit = std::move(Visit)](Element Member) {
-            uint32_t Outer = std::exchange(Current, Owner);
-            Visit(Member);
-            Current = Outer;
-          });
+    Sets.follow(Base.Id);
+  forEach(Base, [this, Owner = Sets.owner(),
+                 Visit = std::move(Visit)](Element Member) {
+    uint32_t Outer = Sets.owner();
+    enter(Owner);
+    Visit(Member);
+    enter(Outer);
+  });
 }
 
 std::vector<Position> Memory::wordsOf(Element Base, Position At,
                                       uint64_t Size) const {
+  if (Size == AsBytes && At == EveryWord)
+    return {ByteCell};
   const Object &In = Objects[objectOf(Base)];
   Position Start = Locations[Base].At + At;
   if (Start.Stride % Word != 0)
@@ -94,8 +101,8 @@ void Memory::write(Element Base, Position At, uint64_t Size, Pointers Stored) {
   if (isBlob(Base))
     return flow(Stored,
                 mergingNode(Base == Blob ? Merger{flow::Cause::Merged,
-                                                  {Current, flow::NoSite}}
-                                         : mergerOf(objectOf(Base))));
+                                                  {Sets.owner(), flow::NoSite}}
+                                         : mergerOfContents(objectOf(Base))));
   if (!isFollowable(Base))
     return;
   Object &In = Objects[objectOf(Base)];
@@ -151,7 +158,7 @@ void Memory::move(Pointers To, Pointers From, uint64_t Size) {
       forEach(From, [=, this](Element Member) {
         read(Member, EveryWord, Word, Bytes);
       });
-    return store(To, EveryWord, Word, Pointers::many(Bytes));
+    return store(To, EveryWord, AsBytes, Pointers::many(Bytes));
   }
   // Going through a buffer keeps the cost linear in the two sets.
   Element Middle = From.isOne() ? From.Id
@@ -208,6 +215,8 @@ void Memory::copyWord(const WordCopy &Next) {
   auto Stride = static_cast<int64_t>(Within.Stride);
   if (!Stride)
     return WriteAt(Within.Offset);
+  if (!Order.Size && Stride <= Word)
+    return write(Order.To, EveryWord, AsBytes, Pointers::many(Held));
   if (Size / std::max(Stride, Word) > static_cast<int64_t>(MostElementsCopied))
     return write(Order.To, Within, Word, Pointers::many(Held));
   if (Stride <= Word)
@@ -219,7 +228,8 @@ void Memory::copyWord(const WordCopy &Next) {
 std::vector<Node> Memory::contentsOf(ObjectId Id) const {
   std::vector<Node> Contents;
   for (const auto &[At, Held] : Objects[Id].Cells)
-    Contents.push_back(Held.Written);
+    if (At != ByteCell)
+      Contents.push_back(Held.Written);
   return Contents;
 }
 

@@ -2,7 +2,7 @@
 
 #include "solver/Analysis.h"
 
-#include <climits>
+#include <algorithm>
 #include <cstdio>
 
 using namespace stockade::flow;
@@ -13,7 +13,8 @@ class Analysis::Interpreter {
 public:
   Interpreter(Analysis &Whole, InstanceId Id, const Ports &Ends)
       : Whole(Whole), Heap(Whole.Heap), Id(Id), Self(Whole.Instances[Id]),
-        Code(Whole.Program.Functions[Self.Function]), Values(Code.Values) {
+        Code(Whole.Program.Functions[Self.Function]), Values(Code.Values),
+        IsOwn(Self.IsOwn || std::ranges::any_of(Code.Body, &Statement::IsOwn)) {
     for (size_t Index = 0; Index < Code.Parameters; ++Index)
       Values[Index] =
           Index < Ends.Arguments.size() ? Ends.Arguments[Index] : Pointers{};
@@ -69,6 +70,8 @@ private:
     case Op::Slot:
     case Op::Heap: {
       ObjectId Object = Heap.addObject(ObjectKind::Variable, S.Size);
+      if (IsOwn)
+        Heap.favour(Object);
       if (S.Where != NoSite)
         Self.Allocations.push_back({S.Where, Object, S.Kind == Op::Heap,
                                     S.IsMapping,
@@ -81,6 +84,8 @@ private:
       return Pointers::one(Heap.addressOf(Whole.functionObject(S.Index)));
     case Op::Shift:
       return Heap.shift(get(S.Source), S);
+    case Op::Lend:
+      return Heap.lend(get(S.Source), S.Size);
     case Op::Load:
       return Heap.load(get(S.Source), At, S.Size);
     case Op::Untrust: {
@@ -126,7 +131,7 @@ private:
     case Op::Index:
       return Self.Indexings.push_back({S.Where, get(S.Source)});
     case Op::Protect:
-      return Self.Demands.push_back({S.Where, get(S.Source)});
+      return Self.Demands.push_back({{S.Where, get(S.Source)}, S.Size != 0});
     case Op::Escape:
       return Heap.merge(get(S.Source), Cause::Foreign, Here);
     case Op::Expose:
@@ -134,9 +139,9 @@ private:
         return Heap.merge(get(S.Source), Cause::Exposed, Here);
       return Whole.Exposed.push_back({Here, get(S.Source)});
     case Op::StandIn:
-      if (!Whole.StoodFor.contains(S.Index))
-        Whole.StoodFor[S.Index] = Heap.graph().addNode();
-      return Heap.flow(get(S.Source), Whole.StoodFor[S.Index]);
+      if (!Heap.StoodFor.contains(S.Index))
+        Heap.StoodFor[S.Index] = Heap.graph().addNode();
+      return Heap.flow(get(S.Source), Heap.StoodFor[S.Index]);
     case Op::Call:
       return Whole.call(Id, S, S.Index, ports(S),
                         Whole.mayClone(Id, S, S.Index));
@@ -153,6 +158,7 @@ private:
   Instance &Self;
   const Function &Code;
   std::vector<std::optional<Pointers>> Values;
+  const bool IsOwn;
 };
 
 Analysis::Analysis(const flow::Program &Program, const Tuning &Tuned)
@@ -162,10 +168,11 @@ Analysis::Analysis(const flow::Program &Program, const Tuning &Tuned)
                   onFunctionMerged(Id - functionObject(0));
                 },
             .Limit =
-                [this](uint32_t Function) {
-                  return Heap.isSuspecting()
-                             ? UINT_MAX
-                             : Limits.of(Function, Heap.graph().steps());
+                [this](const Graph::Crowd &Crowding) {
+                  SetLimit Most = Limits.of(Crowding);
+                  if (Heap.isSuspecting())
+                    Most[Own] = Most[Others] = NoLimit;
+                  return Most;
                 },
             .Progress = [this](uint64_t Steps) { onProgress(Steps); }},
            Tuned),
@@ -174,12 +181,19 @@ Analysis::Analysis(const flow::Program &Program, const Tuning &Tuned)
       Limits(Program, Plan, Tuned),
       DispatchAllowance(copyingAllowance(Program, Tuned) / 4),
       NextReport(Tuned.StepsPerReport) {
-  for (const Global &Each : Program.Globals)
-    Heap.addObject(Each.IsConstant ? ObjectKind::Constant
-                                   : ObjectKind::Variable,
-                   Each.Size);
-  for (size_t Count = Program.Functions.size(); Count; --Count)
-    Heap.addObject(ObjectKind::Function, 0);
+  for (const Global &Each : Program.Globals) {
+    ObjectId Id = Heap.addObject(Each.IsConstant ? ObjectKind::Constant
+                                                 : ObjectKind::Variable,
+                                 Each.Size);
+    if (Each.IsOwn)
+      Heap.favour(Id);
+  }
+  for (const Function &Each : Program.Functions) {
+    ObjectId Id = Heap.addObject(ObjectKind::Function, 0);
+    // A call through the blob would miss one that is foreign or has been cast.
+    if (Each.IsForeign || Each.TableOffsets.empty())
+      Heap.favour(Id);
+  }
 }
 
 void Analysis::run() {
@@ -189,6 +203,9 @@ void Analysis::run() {
   for (ObjectId Id = 0; Id < Program.Globals.size(); ++Id)
     Heap.seal(Id);
 
+  // The host may write whatever it is given.
+  if (Program.IsLibrary)
+    unknown();
   for (uint32_t Id = 0; Id < Program.Functions.size(); ++Id)
     if (Program.Functions[Id].IsEntry)
       share(Id);
@@ -221,7 +238,9 @@ void Analysis::interpret(InstanceId Id, const Ports &Ends) {
 }
 
 void Analysis::onProgress(uint64_t Steps) {
-  if (Steps >= Program.Budget)
+  if (Limits.advance(Steps))
+    Heap.graph().forgetRoom();
+  if (Limits.isSpent())
     DispatchAllowance = 0;
   if (Steps >= NextReport) {
     std::fprintf(stderr,

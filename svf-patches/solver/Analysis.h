@@ -28,6 +28,9 @@ struct Instance {
     flow::Site Where;
     Pointers Through;
   };
+  struct Demand : Use {
+    bool IsPlain;
+  };
   struct Call {
     flow::Site Where;
     InstanceId Callee;
@@ -50,7 +53,8 @@ struct Instance {
   /// That of the innermost of those calls which has chosen one.
   uint32_t Arena = 0;
   std::vector<Allocation> Allocations = {};
-  std::vector<Use> Writes = {}, Indexings = {}, Marks = {}, Demands = {};
+  std::vector<Use> Writes = {}, Indexings = {}, Marks = {};
+  std::vector<Demand> Demands = {};
   std::vector<Call> Calls = {};
   std::vector<Crossing> Crossings = {};
   std::vector<flow::IndirectCall> IndirectCalls = {};
@@ -66,6 +70,12 @@ public:
   void run();
   /// Runs to a fixed point again.
   void settle();
+  bool isOutOfBudget() const { return Limits.isSpent(); }
+  /// Whether no correct run writes, through \p StandIn, what it stands for.
+  bool standsForReading(ObjectId StandIn) const {
+    return StandIn < Program.Globals.size() &&
+           Program.Globals[StandIn].StandsForReading;
+  }
   ObjectId functionObject(uint32_t Function) const {
     return Program.Globals.size() + Function;
   }
@@ -78,8 +88,6 @@ public:
   std::set<uint32_t> Callbacks;
   /// For each exchange, the functions that it leads to.
   std::vector<std::vector<uint32_t>> Pools;
-  /// For each global that stands for other objects, those objects.
-  std::map<ObjectId, Node> StoodFor;
   /// Foreign code, or a pointer that untrusted code made from an unknown
   /// integer, may write the blob.
   bool HasForeignWrites = false;

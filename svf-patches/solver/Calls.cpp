@@ -87,6 +87,9 @@ void Analysis::dispatch(InstanceId Caller, const Statement &S, Pointers Callee,
     if (Target <= Blob) {
       if (S.How == Dispatch::Foreign)
         CallForeign();
+      else if (Program.IsLibrary && Target == Blob &&
+               S.How != Dispatch::Implied)
+        callForeign(Caller, S.Where, Ends);
       if (Target == Blob)
         Found().Pool = callThroughBlob(S, Ends);
       return;
@@ -181,7 +184,7 @@ void Analysis::onFunctionMerged(uint32_t Id) {
        ++Entry)
     offer(Id, Entry->first, Entry->second);
 
-  if (Code.HasCAbi) {
+  if (Code.HasCAbi || Program.IsLibrary) {
     const Ports &Ends = SharedPorts[share(Id)];
     for (Pointers Parameter : Ends.Arguments)
       Heap.flow(unknown(), Parameter.Id);

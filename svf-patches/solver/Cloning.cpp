@@ -10,6 +10,17 @@ using namespace stockade::flow;
 
 namespace stockade::solver {
 
+void adoptCalls(Program &Whole) {
+  auto NamesOwnState = [&](const Statement &S) {
+    return S.Kind == Op::Field ? Whole.Globals[S.Index].IsOwn
+                               : S.Kind == Op::Lend && S.IsOwn;
+  };
+  for (Function &Code : Whole.Functions)
+    if (std::ranges::any_of(Code.Body, NamesOwnState))
+      for (Statement &S : Code.Body)
+        S.IsOwn |= S.Kind == Op::Call || S.Kind == Op::Dispatch;
+}
+
 CloningPlan::CloningPlan(const flow::Program &Program, uint64_t Statements,
                          const Tuning &Tuned)
     : Program(Program), Tuned(Tuned), Order(calleesFirst(Program)),

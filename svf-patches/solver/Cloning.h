@@ -15,6 +15,10 @@
 
 namespace stockade::solver {
 
+/// Makes the calls of a function count as the user's own if it takes the user's
+/// state apart. A framework drops that state in code that nobody wrote.
+void adoptCalls(flow::Program &Whole);
+
 class CloningPlan {
 public:
   /// \p Statements is how many the program may have after copying.

@@ -27,12 +27,10 @@ struct NodeState {
   Elements Arrived;
   std::vector<Node> Successors;
   std::vector<std::unique_ptr<WatcherGroup>> WatcherGroups;
-  uint32_t Owner = 0;
+  Graph::Crowd Crowding;
   /// How often it has passed members on since the last search for cycles.
   uint32_t Turns = 0;
   bool IsHub = false;
-  bool IsLimited = false;
-  bool IsOverfull = false;
 };
 
 SVFIR *emptyProgram() {
@@ -57,7 +55,9 @@ public:
   }
 
   NodeID addNode(bool IsHub) {
-    Nodes.emplace_back().IsHub = IsHub;
+    NodeState &New = Nodes.emplace_back();
+    New.IsHub = IsHub;
+    New.Crowding.Owner = Owner;
     Leaders.push_back(Leaders.size());
     return Leaders.back();
   }
@@ -115,11 +115,17 @@ public:
     }
   }
 
-  void limit(NodeID Limited, uint32_t Owner) {
-    Limited = sccRepNode(Limited);
-    Nodes[Limited].Owner = Owner;
-    if (!std::exchange(Nodes[Limited].IsLimited, true))
-      enforceLimit(Limited, members(Limited));
+  void follow(NodeID Pointer) {
+    Pointer = sccRepNode(Pointer);
+    Crowd &Crowding = Nodes[Pointer].Crowding;
+    Crowding.Owner = Owner;
+    if (!std::exchange(Crowding.IsFollowed, true))
+      thin(Pointer);
+  }
+
+  void forgetRoom() {
+    for (NodeState &Each : Nodes)
+      Each.Crowding.Room = 0;
   }
 
   /// SVF's own loop looks for cycles in the whole graph after every wave, and
@@ -147,13 +153,15 @@ public:
   }
 
   void processNode(NodeID Id) override {
-    Elements Arrived = std::exchange(Nodes[Id].Arrived, {});
+    const NodeState &Due = Nodes[Id];
+    // A set that leads nowhere costs nothing, whatever its size.
+    if (members(Id).size() > Due.Crowding.Room && !Due.Arrived.empty() &&
+        !(Due.Successors.empty() && Due.WatcherGroups.empty()))
+      thin(Id);
+    Elements Arrived = representatives(std::exchange(Nodes[Id].Arrived, {}));
     if (Arrived.empty())
       return;
     ++Nodes[Id].Turns;
-    if (Nodes[Id].IsLimited)
-      enforceLimit(Id, Arrived);
-    Arrived = representatives(std::move(Arrived));
     const std::vector<NodeID> &Successors = Nodes[Id].Successors;
     for (size_t Index = 0; Index < Successors.size(); ++Index) {
       prefetch(std::span(Successors).subspan(Index));
@@ -164,6 +172,7 @@ public:
 
   uint64_t Steps = 0;
   size_t Collapsed = 0;
+  uint32_t Owner = 0;
 
 private:
   static constexpr size_t MembersPerStep = 64;
@@ -265,9 +274,11 @@ private:
     std::ranges::move(Merged.WatcherGroups,
                       std::back_inserter(Kept.WatcherGroups));
     std::ranges::copy(Merged.Successors, std::back_inserter(Kept.Successors));
-    Kept.Owner = std::max(Kept.Owner, Merged.Owner);
-    Kept.IsLimited |= Merged.IsLimited;
-    Kept.IsOverfull |= Merged.IsOverfull;
+    Crowd &Crowding = Kept.Crowding;
+    Crowding.Owner = std::max(Crowding.Owner, Merged.Crowding.Owner);
+    Crowding.IsFollowed |= Merged.Crowding.IsFollowed;
+    Crowding.Sheds |= Merged.Crowding.Sheds;
+    Crowding.Room = 0;
     Kept.Held.add(Merged.Held.members(), Kept.Arrived);
     Kept.Arrived = Kept.Held.members();
     bool HasWeight = Andersen::mergeSrcToTgt(From, Into);
@@ -308,17 +319,25 @@ private:
     return Members;
   }
 
-  void enforceLimit(NodeID Id, const Elements &Arrived) {
-    NodeState &Judged = Nodes[Id];
-    uint32_t Owner = Judged.Owner;
-    unsigned Limit = Callbacks.Limit(Owner);
-    bool Overflows = !Judged.IsOverfull && members(Id).size() > Limit &&
-                     Callbacks.Overflow(members(Id), Limit);
-    Judged.IsOverfull |= Overflows;
-    // A copy, since spilling may add to the set and move the nodes.
-    if (Judged.IsOverfull)
-      for (Element Member : Elements(Overflows ? members(Id) : Arrived))
-        Callbacks.Spill(Member, Owner);
+  void thin(NodeID Id) {
+    if (Nodes[Id].IsHub)
+      return;
+    // Copies, since merging an object may add to this set and move the nodes.
+    Crowd Crowding = Nodes[Id].Crowding;
+    const Elements Before = members(Id);
+    Steps += Before.size() / MembersPerStep;
+    const Elements After = Callbacks.Thin(Crowding, Before);
+    NodeState &Thinned = Nodes[Id];
+    Thinned.Crowding = Crowding;
+    if (After == Before)
+      return;
+    Elements Shed;
+    std::ranges::set_difference(Before, After, std::back_inserter(Shed));
+    Thinned.Held.remove(Shed);
+    std::erase_if(Thinned.Arrived, [&](Element Member) {
+      return std::ranges::binary_search(Shed, Member);
+    });
+    send(After, Id);
   }
 
   void tell(NodeID Id, const Elements &Members) {
@@ -361,7 +380,10 @@ void Graph::connect(Node From, Node To) { Svf->connect(From, To); }
 void Graph::watch(Node Watched, Watcher Notify) {
   Svf->watch(Watched, std::move(Notify));
 }
-void Graph::limit(Node Limited, uint32_t Owner) { Svf->limit(Limited, Owner); }
+void Graph::enter(uint32_t Owner) { Svf->Owner = Owner; }
+uint32_t Graph::owner() const { return Svf->Owner; }
+void Graph::follow(Node Pointer) { Svf->follow(Pointer); }
+void Graph::forgetRoom() { Svf->forgetRoom(); }
 void Graph::solve() { Svf->solveWorklist(); }
 uint64_t Graph::steps() const { return Svf->Steps; }
 size_t Graph::collapsed() const { return Svf->Collapsed; }

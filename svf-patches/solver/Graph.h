@@ -8,6 +8,7 @@
 #include "solver/Set.h"
 #include "solver/Tuning.h"
 
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -21,16 +22,24 @@ class Graph {
 public:
   using Watcher = std::function<void(Element)>;
 
+  /// What the graph keeps with each node for whoever limits its size.
+  struct Crowd {
+    /// The function whose statement made the node, or follows it.
+    uint32_t Owner = 0;
+    /// Loads or stores go through its members.
+    bool IsFollowed = false;
+    /// The limits that it has outgrown.
+    std::bitset<8> Sheds;
+    /// It cannot outgrow one with this many members or fewer.
+    uint32_t Room = 0;
+  };
+
   struct Hooks {
     /// For each element, the one that takes its place from now on.
     const Elements &Representatives;
-    /// The limit for the nodes of this owner.
-    std::function<unsigned(uint32_t)> Limit;
-    /// Called with all that a limited node holds and its limit, once it holds
-    /// more. Returns whether the node is to count as overfull for good.
-    std::function<bool(const std::vector<Element> &, unsigned)> Overflow;
-    /// Called with each element that reaches an overfull node, and its owner.
-    std::function<void(Element, uint32_t)> Spill;
+    /// Called with all that a node holds, once it has run out of room. Returns
+    /// what it is to hold instead.
+    std::function<Elements(Crowd &, Elements)> Thin;
     /// Called now and then with the steps taken so far.
     std::function<void(uint64_t)> Progress;
   };
@@ -38,6 +47,9 @@ public:
   Graph(Hooks Callbacks, const Tuning &Tuned);
   ~Graph();
 
+  /// Says who owns the nodes that are made from now on.
+  void enter(uint32_t Owner);
+  uint32_t owner() const;
   Node addNode();
   /// A node that has edges in one direction only, and so is in no cycle. It may
   /// have very many.
@@ -47,8 +59,10 @@ public:
   void connect(Node From, Node To);
   /// Calls \p Notify once for each element that \p Watched has or will have.
   void watch(Node Watched, Watcher Notify);
-  /// Subjects \p Limited to its owner's limit on the size of a set.
-  void limit(Node Limited, uint32_t Owner);
+  /// Says that the present owner loads or stores through \p Pointer.
+  void follow(Node Pointer);
+  /// Has each node's room worked out anew when it next grows.
+  void forgetRoom();
 
   /// Propagates until nothing changes.
   void solve();

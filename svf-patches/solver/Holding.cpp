@@ -1,5 +1,6 @@
 #include "solver/Holding.h"
 
+#include "solver/Guarding.h"
 #include "solver/Placing.h"
 
 #include <algorithm>
@@ -8,7 +9,10 @@ using namespace stockade::flow;
 
 namespace stockade::solver {
 
-Holding::Holding(Analysis &Solved) : Solved(Solved) {
+Holding::Holding(Analysis &Solved)
+    : Solved(Solved), IsGuarded(findGuarded(Solved)) {
+  findInGuarded();
+  findIndexed();
   Solved.Heap.startSuspecting();
   Placing Placed(Solved);
   std::vector<bool> IsUnsafe(Solved.Heap.objectCount());
@@ -21,42 +25,73 @@ Holding::Holding(Analysis &Solved) : Solved(Solved) {
   } while (spread(IsUnsafe, Placed.isBlobUnsafe()));
 }
 
-bool Holding::hold(Element Target, Point Write) {
+void Holding::findInGuarded() {
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (const auto &[Part, Wholes] : Solved.Heap.StoodFor)
+      if (!InGuarded.contains(Part) && mayBeGuarded(Pointers::many(Wholes)))
+        Changed = InGuarded.insert(Part).second;
+}
+
+bool Holding::mayBeGuarded(Pointers Targets) const {
+  return std::ranges::any_of(Solved.Heap.members(Targets), [&](Element Target) {
+    return Target > Blob && (isGuarded(Solved.Heap.objectOf(Target)) ||
+                             InGuarded.contains(Solved.Heap.objectOf(Target)));
+  });
+}
+
+bool Holding::hold(Element Target, const Reason &Because) {
   Memory &Heap = Solved.Heap;
-  auto IsMerged = [&](ObjectId Id) {
-    return Heap.mergerOf(Id).Why != Cause::None;
-  };
-  if (Target < Blob)
-    return false;
-  if (Target != Blob && !IsMerged(Heap.objectOf(Target))) {
-    std::optional<Point> &Known = Writes[Heap.objectOf(Target)];
-    bool IsNews = !Known;
-    Known = Known.value_or(Write);
+  Reasons.resize(Heap.objectCount());
+  auto Hold = [&](ObjectId Id) {
+    bool IsNews = !reasonOf(Id);
+    if (IsNews)
+      Reasons[Id] = Because;
     return IsNews;
-  }
+  };
+  if (!Heap.leadsToBlob(Target))
+    return Target > Blob && Hold(Heap.objectOf(Target));
   if (std::exchange(IsBlobHeld, true))
     return false;
-  for (ObjectId Id = 0; Id < Writes.size(); ++Id)
-    if (IsMerged(Id) && !Writes[Id])
-      Writes[Id] = Write;
+  for (ObjectId Id = 0; Id < Reasons.size(); ++Id)
+    if (Heap.isMerged(Id))
+      Hold(Id);
   return true;
+}
+
+void Holding::holdContainers() {
+  Memory &Heap = Solved.Heap;
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (const auto &[StandIn, Real] : Heap.StoodFor)
+      if (reasonOf(StandIn) && !Solved.standsForReading(StandIn))
+        for (Element Target : Heap.graph().members(Real))
+          Changed |= hold(Target, Reason(Reasons[StandIn]));
+}
+
+void Holding::findIndexed() {
+  Memory &Heap = Solved.Heap;
+  auto Stays = [&](Element Target) {
+    return Target > Blob &&
+           (Heap.kindOf(Heap.objectOf(Target)) != ObjectKind::Variable ||
+            IsGuarded[Heap.objectOf(Target)] ||
+            InGuarded.contains(Heap.objectOf(Target)));
+  };
+  for (const Instance &Reader : Solved.Instances)
+    for (const Instance::Use &Step : Reader.Indexings)
+      for (Element Target : Heap.members(Step.Through))
+        if (!Stays(Target))
+          hold(Target, {Cause::Indexed, {}, {Reader.Function, Step.Where}, {}});
+  holdContainers();
 }
 
 void Holding::findWrites() {
   Memory &Heap = Solved.Heap;
-  Writes.resize(Heap.objectCount());
   for (const Instance &Writer : Solved.Instances)
     for (const Instance::Use &Write : Writer.Writes)
       if (Heap.has(Write.Through, Suspect))
         for (Element Target : Heap.members(Write.Through))
-          hold(Target, {Writer.Function, Write.Where});
-
-  for (bool Changed = true; std::exchange(Changed, false);)
-    for (const auto &[StandIn, Real] : Solved.StoodFor)
-      if (std::optional<Point> Write = Writes[StandIn];
-          Write && !Solved.Program.Globals[StandIn].StandsForReading)
-        for (Element Target : Heap.graph().members(Real))
-          Changed |= hold(Target, *Write);
+          hold(Target,
+               {Cause::Suspect, {}, {Writer.Function, Write.Where}, {}});
+  holdContainers();
 }
 
 /// Returns whether any more loads have become suspect.
@@ -66,7 +101,7 @@ bool Holding::spread(const std::vector<bool> &IsUnsafe, bool IsBlobUnsafe) {
   // A constant is never written, whatever class an imprecise set gives it.
   auto IsOpen = [&](ObjectId Id) {
     return Heap.kindOf(Id) == ObjectKind::Variable &&
-           ((Id < IsUnsafe.size() && IsUnsafe[Id]) || writeOf(Id) ||
+           ((Id < IsUnsafe.size() && IsUnsafe[Id]) || reasonOf(Id) ||
             Heap.hasSuspectContents(Id));
   };
   bool IsNews = IsBlobOpen && Heap.suspectBlobContents();
@@ -81,7 +116,7 @@ bool Holding::spread(const std::vector<bool> &IsUnsafe, bool IsBlobUnsafe) {
                           : Target > Blob && IsOpen(Heap.objectOf(Target));
   };
   for (bool Changed = true; std::exchange(Changed, false); IsNews |= Changed)
-    for (const auto &[Field, Containers] : Solved.StoodFor)
+    for (const auto &[Field, Containers] : Heap.StoodFor)
       if (Heap.kindOf(Field) == ObjectKind::Variable &&
           std::ranges::any_of(Heap.graph().members(Containers), LeadsToOpen))
         Changed |= Heap.suspectContents(Field);

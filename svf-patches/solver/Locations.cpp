@@ -26,17 +26,9 @@ Position Position::operator+(Position Other) const {
 Memory::Memory(Hooks Given, const Tuning &Tuned)
     : Callbacks(std::move(Given)),
       Sets({.Representatives = Representatives,
-            .Limit = Callbacks.Limit,
-            .Overflow =
-                [this](auto &Members, unsigned Limit) {
-                  return isOverfull(Members, Limit);
-                },
-            .Spill =
-                [this](Element Member, uint32_t Owner) {
-                  if (isFollowable(Member) &&
-                      kindOf(objectOf(Member)) == ObjectKind::Variable)
-                    mergeOne(Member,
-                             {flow::Cause::Crowded, {Owner, flow::NoSite}});
+            .Thin =
+                [this](Graph::Crowd &Crowding, Elements Members) {
+                  return thin(Crowding, std::move(Members));
                 },
             .Progress = Callbacks.Progress},
            Tuned),

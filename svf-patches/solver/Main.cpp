@@ -117,6 +117,7 @@ int main(int Count, char **Arguments) {
     flow::print(std::cout, Program, Spell);
     finish(true);
   }
+  solver::adoptCalls(Program);
   if (Given.Action == "--sets") {
     // Not sliced, which would empty the sets that the verdict does not need.
     solver::Analysis Solved(Program, Given.Tuned);
@@ -137,6 +138,7 @@ int main(int Count, char **Arguments) {
   Verdict.Pools = Solved.Pools;
   Verdict.Callbacks.assign(Solved.Callbacks.begin(), Solved.Callbacks.end());
   Verdict.Steps = Solved.Heap.graph().steps();
+  Verdict.IsOutOfBudget = Solved.isOutOfBudget();
   Placed.describe(Verdict);
   if (Program.WantsPredictions)
     solver::predict(Solved, Verdict);

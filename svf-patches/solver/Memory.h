@@ -7,6 +7,7 @@
 #include "flow/Verdict.h"
 #include "solver/Graph.h"
 
+#include <array>
 #include <deque>
 #include <map>
 #include <optional>
@@ -50,27 +51,35 @@ struct Position {
 
 enum class ObjectKind : uint8_t { Variable, Constant, Function };
 
+/// The objects that are counted together against a limit: the user's own
+/// variables, the other variables, and constants such as vtables and methods.
+enum Group : uint8_t { Own, Others, Constants, GroupCount };
+/// For each group, the most objects that a set may hold before they are merged.
+using SetLimit = std::array<uint32_t, GroupCount>;
+inline constexpr uint32_t NoLimit = UINT32_MAX;
+
 class Memory {
 public:
   struct Hooks {
     /// A function's address was merged into the blob.
     std::function<void(ObjectId)> FunctionMerged;
-    /// The most objects that a pointer in this function may reach and still be
-    /// followed exactly.
-    std::function<unsigned(uint32_t)> Limit;
+    std::function<SetLimit(const Graph::Crowd &)> Limit;
     std::function<void(uint64_t)> Progress;
   };
 
   Memory(Hooks Callbacks, const Tuning &Tuned);
 
   /// Says whose operations follow, in case they make objects merge.
-  void enter(uint32_t Function) { Current = Function; }
+  void enter(uint32_t Function) { Sets.enter(Function); }
   Graph &graph() { return Sets; }
 
   /// \p Size is 0 if it is unknown or may change.
   ObjectId addObject(ObjectKind Kind, uint64_t Size);
   /// Says that a constant has its initial value, and ignores later writes.
   void seal(ObjectId Id) { Objects[Id].IsSealed = true; }
+  /// A crowd of other objects does not merge this one. No crowd does if it is
+  /// not a variable.
+  void favour(ObjectId Id) { Objects[Id].IsOwn = true; }
   Element addressOf(ObjectId Id) { return locate(Id, {}); }
   ObjectId objectOf(Element Location) const { return Locations[Location].In; }
   Position positionOf(Element Location) const { return Locations[Location].At; }
@@ -93,6 +102,12 @@ public:
   /// A \p Size of 0 copies up to the end of the object.
   void move(Pointers To, Pointers From, uint64_t Size);
 
+  // Parts.cpp
+  /// Pointers to the \p Size bytes at \p Whole, as objects of their own.
+  Pointers lend(Pointers Whole, uint64_t Size);
+  /// For each object that lies in others, or stands for them, those others.
+  std::map<ObjectId, Node> StoodFor;
+
   /// Merges the objects of \p Leaving, and all that they reach, into the blob.
   void merge(Pointers Leaving, flow::Cause Why, flow::Point Where);
   /// What a load from the blob gives.
@@ -103,7 +118,15 @@ public:
     flow::Point Where;
   };
   Merger mergerOf(ObjectId Id) const { return Objects[Id].Merged; }
-  /// The nodes that hold what is stored in the object.
+  bool isMerged(ObjectId Id) const {
+    return Objects[Id].Merged.Why != flow::Cause::None;
+  }
+  /// Whether \p Member points to the blob or to an object in it.
+  bool leadsToBlob(Element Member) const {
+    return Member == Blob || (Member > Blob && isMerged(objectOf(Member)));
+  }
+  /// The nodes that hold what is stored in the object, other than by a copy of
+  /// bytes. Text that was copied from the blob would seem to point into it.
   std::vector<Node> contentsOf(ObjectId Id) const;
 
   // Suspicion.cpp
@@ -154,6 +177,7 @@ private:
     ObjectKind Kind;
     uint64_t Size;
     bool IsSealed = false;
+    bool IsOwn = false;
     bool HasSuspectContents = false;
     /// Set once the object's fields are no longer told apart, or it is merged.
     std::optional<Element> Anywhere = std::nullopt;
@@ -188,7 +212,13 @@ private:
   void copyWord(const WordCopy &Next);
   void suspectCopy(const Transfer &Order);
 
-  bool isOverfull(const std::vector<Element> &Members, unsigned Limit) const;
+  Element partAt(Element Start, uint64_t Size);
+
+  /// Nothing for a member that no limit counts.
+  std::optional<Group> groupOf(Element Member) const;
+  Elements thin(Graph::Crowd &Crowding, Elements Members);
+  /// Why the contents of a merged object are merged.
+  Merger mergerOfContents(ObjectId Id) const;
   void mergeOne(Element Member, Merger Because);
   Node mergingNode(Merger Because);
 
@@ -196,12 +226,12 @@ private:
   /// For each location, the one that has taken its place, or itself.
   Elements Representatives{Untrusted, Suspect, Blob};
   Graph Sets;
-  uint32_t Current = 0;
   std::deque<Object> Objects;
   std::vector<Location> Locations;
 
   Node BlobContents;
   std::map<Operation, Node> Operations;
+  std::map<std::pair<Element, uint64_t>, Element> Parts;
   std::deque<WordCopy> PendingCopies;
   bool IsTransferring = false;
   bool IsSuspecting = false, IsBlobSuspect = false;

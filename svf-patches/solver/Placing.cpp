@@ -1,5 +1,7 @@
 #include "solver/Placing.h"
 
+#include "solver/Guarding.h"
+
 #include <algorithm>
 
 using namespace stockade::flow;
@@ -16,64 +18,41 @@ Placing::Placing(Analysis &Solved, const Holding *Held)
   judgeMerged();
   findOrigins();
   judgeStandIns();
-  judgeIndexed();
   judgeMappings();
 }
 
 Class Placing::classOf(ObjectId Id) const {
   if (isUnsafe(Id))
     return Class::Unsafe;
-  return Held && Held->writeOf(Id) ? Class::Held : Class::Safe;
+  return Held && Held->reasonOf(Id) ? Class::Held : Class::Safe;
+}
+
+bool Placing::isKeptApart(ObjectId Id) const {
+  return classOf(Id) == Class::Held && Held->isGuarded(Id);
 }
 
 uint32_t Placing::arenaOf(const Instance::Allocation &Made) const {
-  return Made.IsHeap && Reasons[Made.Object].Why == Cause::Indexed
-             ? static_cast<uint32_t>(abi::Arena::Indexed)
-             : Made.Arena;
-}
-
-/// Takes what an over-read could start from away from the objects that stay.
-void Placing::judgeIndexed() {
-  if (std::ranges::all_of(Solved.Instances,
-                          [](auto &Each) { return Each.Indexings.empty(); }))
-    return;
-  Memory &Heap = Solved.Heap;
-  // All the merged objects have one class, so one number stands for them.
-  const ObjectId Merged = Reasons.size();
-  auto IsMerged = [&](ObjectId Id) {
-    return Heap.mergerOf(Id).Why != Cause::None;
-  };
-  auto GroupOf = [&](Element Target) {
-    return Target == Blob || IsMerged(Heap.objectOf(Target))
-               ? Merged
-               : Heap.objectOf(Target);
-  };
-  std::set<ObjectId> Settled;
-  for (const Instance &Each : Solved.Instances)
-    for (const Instance::Use &Demand : Each.Demands)
-      for (Element Guarded : guardedBy(Demand.Through))
-        Settled.insert(GroupOf(Guarded));
-
-  for (const Instance &Reader : Solved.Instances)
-    for (const Instance::Use &Step : Reader.Indexings)
-      for (Element Target : Heap.members(Step.Through)) {
-        if (Target < Blob || !Settled.insert(GroupOf(Target)).second)
-          continue;
-        if (ObjectId Id = GroupOf(Target); Id == Merged)
-          IsBlobWritten = true;
-        else if (!isUnsafe(Id) && Heap.kindOf(Id) == ObjectKind::Variable)
-          Reasons[Id] = {Cause::Indexed, {}, {Reader.Function, Step.Where}, {}};
-      }
-  judgeMerged();
-  judgeStandIns();
+  auto Number = [](abi::Arena In) { return static_cast<uint32_t>(In); };
+  ObjectId Id = Made.Object;
+  if (!Made.IsHeap || classOf(Id) == Class::Safe)
+    return NoArena;
+  if (isKeptApart(Id))
+    return Number(abi::Arena::Protected);
+  if (classOf(Id) == Class::Held)
+    return Held->reasonOf(Id)->Why == Cause::Indexed
+               ? Number(abi::Arena::Indexed)
+               : NoArena;
+  // The host may free such a block, so it has to come from the host's `malloc`.
+  if (Solved.Program.IsLibrary && Solved.Heap.isMerged(Id))
+    return Number(abi::Arena::C);
+  return Made.Arena ? Made.Arena : NoArena;
 }
 
 /// The runtime has no held mappings.
 void Placing::judgeMappings() {
   for (const auto &[Id, Made] : Allocated)
     if (Made.second.IsMapping && classOf(Id) == Class::Held)
-      Reasons[Id] = {
-          Cause::Written, {}, Held->writeOf(Id).value_or(Point{}), {}};
+      Reasons[Id] = {Cause::Written, {}, Held->reasonOf(Id)->Use, {}};
 }
 
 void Placing::judgeWrites() {
@@ -86,11 +65,10 @@ void Placing::judgeWrites() {
         continue;
       Checks[Id].push_back(Write.Where);
       for (Element Target : Targets) {
-        IsBlobWritten |= Target == Blob;
+        IsBlobWritten |= Heap.leadsToBlob(Target);
         if (Target <= Blob)
           continue;
         ObjectId Object = Heap.objectOf(Target);
-        IsBlobWritten |= Heap.mergerOf(Object).Why != Cause::None;
         if (!isUnsafe(Object))
           Reasons[Object] = {
               Cause::Written, {}, {Writer.Function, Write.Where}, {}};
@@ -115,7 +93,7 @@ bool Placing::staysInRegion(Pointers Written) const {
       continue;
     auto Made = Allocated.find(Object);
     if (Made == Allocated.end() || Made->second.second.IsMapping ||
-        Heap.mergerOf(Object).Why != Cause::None)
+        Heap.isMerged(Object))
       return false;
     HasTarget = true;
   }
@@ -133,6 +111,9 @@ std::vector<Access> Placing::accesses(InstanceId Id) const {
           Entry->second.IsInRegion && staysInRegion(Write.Through);
     else if (Solved.Heap.has(Write.Through, Suspect))
       BySite[Write.Where] = {Write.Where, UnsafeOnly.with(Class::Held), false};
+    if (auto Entry = BySite.find(Write.Where);
+        Entry != BySite.end() && Entry->second.Allowed.has(Class::Held))
+      Entry->second.EntersProtected |= Held->mayBeGuarded(Write.Through);
   }
   BySite.erase(NoSite);
   std::vector<Access> Found;
@@ -170,19 +151,15 @@ void Placing::findOrigins() {
 
 void Placing::judgeStandIns() {
   for (bool Changed = true; std::exchange(Changed, false);) {
-    for (const auto &[StandIn, Real] : Solved.StoodFor) {
+    for (const auto &[StandIn, Real] : Solved.Heap.StoodFor) {
       // What is only ever read has to move for foreign code's sake alone.
-      bool IsReadOnly = Solved.Program.Globals[StandIn].StandsForReading;
-      if (IsReadOnly ? Reasons[StandIn].Why != Cause::Foreign
-                     : !isUnsafe(StandIn))
+      if (Solved.standsForReading(StandIn)
+              ? Reasons[StandIn].Why != Cause::Foreign
+              : !isUnsafe(StandIn))
         continue;
       for (Element Target : Solved.Heap.graph().members(Real)) {
-        bool IsMerged =
-            Target == Blob ||
-            (Target > Blob &&
-             Solved.Heap.mergerOf(Solved.Heap.objectOf(Target)).Why !=
-                 Cause::None);
-        if (IsMerged && !std::exchange(IsBlobWritten, true)) {
+        if (Solved.Heap.leadsToBlob(Target) &&
+            !std::exchange(IsBlobWritten, true)) {
           judgeMerged();
           Changed = true;
         }
@@ -198,8 +175,7 @@ void Placing::judgeStandIns() {
 Placement Placing::placement(ObjectId Id) const {
   Placement Result{{}, false, classOf(Id), Reasons[Id]};
   if (Result.In == Class::Held)
-    Result.Because = {
-        Cause::Suspect, {}, Held->writeOf(Id).value_or(Point{}), {}};
+    Result.Because = *Held->reasonOf(Id);
   auto Entry = Allocated.find(Id);
   if (Entry == Allocated.end())
     return Result;
@@ -221,40 +197,9 @@ Placement Placing::placement(ObjectId Id) const {
   return Result;
 }
 
-std::vector<Element> Placing::guardedBy(Pointers Protected) {
-  Memory &Heap = Solved.Heap;
-  // A field is where its container is, but the container's other fields are no
-  // part of it.
-  enum class Role : uint8_t { Value, Container };
-  std::set<std::pair<Element, Role>> Seen;
-  std::vector<std::pair<Element, Role>> Pending;
-  auto Add = [&](Pointers Set, Role As) {
-    for (Element Member : Heap.members(Set))
-      if (Seen.emplace(Member, As).second)
-        Pending.emplace_back(Member, As);
-  };
-  std::vector<Element> Guarded;
-  for (Add(Protected, Role::Value); !Pending.empty();) {
-    auto [Next, As] = Pending.back();
-    Pending.pop_back();
-    if (Next == Blob)
-      Guarded.push_back(Next);
-    if (Next <= Blob ||
-        Heap.kindOf(Heap.objectOf(Next)) != ObjectKind::Variable)
-      continue;
-    ObjectId Id = Heap.objectOf(Next);
-    Guarded.push_back(Next);
-    if (auto Field = Solved.StoodFor.find(Id); Field != Solved.StoodFor.end())
-      Add(Pointers::many(Field->second), Role::Container);
-    if (As == Role::Value)
-      for (Node Held : Heap.contentsOf(Id))
-        Add(Pointers::many(Held), Role::Value);
-  }
-  return Guarded;
-}
-
-std::optional<Placement> Placing::findBreach(Pointers Protected) {
-  for (Element Next : guardedBy(Protected)) {
+std::optional<Placement>
+Placing::findBreach(const Instance::Demand &Protected) {
+  for (Element Next : guardedBy(Solved.Heap, Protected)) {
     if (Next == Blob && IsBlobWritten)
       return Placement{{}, false, Class::Unsafe, {Cause::Merged, {}, {}, {}}};
     if (Next != Blob && isUnsafe(Solved.Heap.objectOf(Next)))
@@ -271,8 +216,8 @@ void Placing::describe(Verdict &Into) {
     if (Where.second.IsHeap || classOf(Id) != Class::Safe)
       Into.Placements.push_back(placement(Id));
   for (const Instance &Each : Solved.Instances)
-    for (const Instance::Use &Demand : Each.Demands)
-      if (std::optional<Placement> Object = findBreach(Demand.Through))
+    for (const Instance::Demand &Demand : Each.Demands)
+      if (std::optional<Placement> Object = findBreach(Demand))
         Into.Breaches.push_back({{Each.Function, Demand.Where}, *Object});
 }
 

@@ -14,7 +14,7 @@ public:
   explicit Placing(Analysis &Solved, const Holding *Held = nullptr);
 
   flow::Class classOf(ObjectId Id) const;
-  /// For an unsafe heap object, the arena that it must have, or else 0.
+  /// As in a flow::Allocation.
   uint32_t arenaOf(const Instance::Allocation &Made) const;
   bool isBlobUnsafe() const { return IsBlobWritten; }
   /// The instance's writes that may not reach every class, by their sites.
@@ -25,18 +25,15 @@ private:
   bool isUnsafe(ObjectId Id) const {
     return Reasons[Id].Why != flow::Cause::None;
   }
+  bool isKeptApart(ObjectId Id) const;
   void judgeWrites();
   void judgeMerged();
   void judgeStandIns();
-  void judgeIndexed();
   void judgeMappings();
   void findOrigins();
   bool staysInRegion(Pointers Written) const;
-  /// The variables, and the blob, that are, hold, or can be reached from
-  /// \p Protected.
-  std::vector<Element> guardedBy(Pointers Protected);
-  /// One of those that is unsafe.
-  std::optional<flow::Placement> findBreach(Pointers Protected);
+  /// An unsafe object among those that \p Protected consists of.
+  std::optional<flow::Placement> findBreach(const Instance::Demand &Protected);
   flow::Placement placement(ObjectId Id) const;
 
   Analysis &Solved;

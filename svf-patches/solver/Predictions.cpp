@@ -19,7 +19,7 @@ public:
     std::set<Point> Found;
     std::set<ObjectId> Seen;
     for (const auto &[Id, Site] : Sites)
-      if (isMerged(Id))
+      if (Solved.Heap.isMerged(Id))
         addObject(Id, Found, Seen);
     return Found;
   }
@@ -34,20 +34,17 @@ public:
   }
 
 private:
-  bool isMerged(ObjectId Id) const {
-    return Solved.Heap.mergerOf(Id).Why != Cause::None;
-  }
-
   void addObject(ObjectId Id, std::set<Point> &Found,
                  std::set<ObjectId> &Seen) {
     if (!Seen.insert(Id).second)
       return;
-    if (isMerged(Id))
+    if (Solved.Heap.isMerged(Id))
       Found.insert(Point{});
     if (auto Site = Sites.find(Id); Site != Sites.end())
       Found.insert(Site->second);
     // A field that is known by its type really lies in its containers.
-    if (auto Real = Solved.StoodFor.find(Id); Real != Solved.StoodFor.end())
+    if (auto Real = Solved.Heap.StoodFor.find(Id);
+        Real != Solved.Heap.StoodFor.end())
       add(Pointers::many(Real->second), Found, Seen);
   }
 

@@ -20,6 +20,11 @@ public:
           std::string("&").append(Spell.function(Id));
     for (InstanceId Id = 0; Id < Solved.Instances.size(); ++Id)
       addContext(Id);
+    // A part comes after its whole.
+    for (const auto &[Part, Whole] : Heap.StoodFor)
+      if (!Objects.contains(Part))
+        Objects[Part] =
+            "part of " + nameOf(Heap.graph().members(Whole).front());
   }
 
   void print() {
@@ -33,7 +38,7 @@ public:
     }
     std::set<std::string> Merged;
     for (const auto &[Id, Name] : Objects)
-      if (Heap.mergerOf(Id).Why != Cause::None)
+      if (Heap.isMerged(Id))
         Merged.insert(Name);
     Out << "blob";
     printSet(Merged);

@@ -41,6 +41,12 @@ public:
       merge(std::span(News).subspan(First));
   }
 
+  void remove(const Elements &Sorted) {
+    std::erase_if(Members, [&](Element Member) {
+      return std::ranges::binary_search(Sorted, Member);
+    });
+  }
+
 private:
   /// Like `std::lower_bound`. In sets of the usual size it is quicker to stride
   /// ahead, because no load has to wait for the one before.

@@ -79,6 +79,7 @@ private:
     case Op::Field:
       return raise(S.Target, std::max(Holds::Trusted, bound(S.Source)));
     case Op::Shift:
+    case Op::Lend:
     case Op::Copy:
       return raise(S.Target, bound(S.Source));
     case Op::Load:
@@ -122,6 +123,7 @@ private:
       return bound(S.Source) <
              (Whole.WantsPredictions ? Holds::Trusted : Holds::Anything);
     case Op::Shift:
+    case Op::Lend:
     case Op::Copy:
     case Op::Load:
     case Op::Index:
@@ -142,6 +144,7 @@ private:
     case Op::Global:
     case Op::Function:
     case Op::Shift:
+    case Op::Lend:
     case Op::Copy:
     case Op::Load:
     case Op::Untrust:

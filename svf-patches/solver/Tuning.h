@@ -9,10 +9,13 @@
 namespace stockade::solver {
 
 struct Tuning {
-  /// The most objects that a followed pointer may reach: at first, after the
-  /// thorough steps, and in the code that reports a small program's panics.
+  /// The most objects that a set may hold: at first, after the thorough steps,
+  /// and in the code that reports a small program's panics.
   uint64_t ThoroughLimit = 1000, HastyLimit = 50, SkimmingLimit = 6;
   uint64_t ThoroughStepsPerStatement = 400;
+  /// In a large program, the objects of dependencies get fewer such steps, and
+  /// constants have a limit too.
+  uint64_t DependencyStepsPerStatement = 120, ConstantLimit = 16;
   /// A program is large from this many statements on.
   uint64_t LargeProgram = 30'000;
 
@@ -36,6 +39,8 @@ struct Tuning {
     Visit("hasty-limit", HastyLimit);
     Visit("skimming-limit", SkimmingLimit);
     Visit("thorough-steps-per-statement", ThoroughStepsPerStatement);
+    Visit("dependency-steps-per-statement", DependencyStepsPerStatement);
+    Visit("constant-limit", ConstantLimit);
     Visit("large-program", LargeProgram);
     Visit("growth", Growth);
     Visit("extra-statements", ExtraStatements);

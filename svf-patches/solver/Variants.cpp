@@ -37,8 +37,7 @@ static Variant describe(const Analysis &Solved, const Placing &Placed,
   Variant Form{.Function = Self.Function, .Accesses = Placed.accesses(Id)};
   for (const Instance::Allocation &Each : Self.Allocations)
     if (Class In = Placed.classOf(Each.Object); In != Class::Safe)
-      Form.Allocations.push_back(
-          {Each.Where, In, In == Class::Unsafe ? Placed.arenaOf(Each) : 0});
+      Form.Allocations.push_back({Each.Where, In, Placed.arenaOf(Each)});
   Form.Allocations = sortedSet(std::move(Form.Allocations));
   for (const IndirectCall &Each : Self.IndirectCalls)
     if (Each.Where != NoSite)
@@ -49,10 +48,10 @@ static Variant describe(const Analysis &Solved, const Placing &Placed,
 /// What is worth a clone. Instances that differ only in the rest share a
 /// variant, which absorb() makes true of them all.
 static auto distinctionOf(const Variant &Form) {
-  std::vector<std::pair<Site, Classes>> Accesses;
+  std::vector<std::tuple<Site, Classes, bool>> Accesses;
   Accesses.reserve(Form.Accesses.size());
   for (const Access &Each : Form.Accesses)
-    Accesses.emplace_back(Each.Where, Each.Allowed);
+    Accesses.emplace_back(Each.Where, Each.Allowed, Each.EntersProtected);
   std::vector<Site> Gated;
   for (const IndirectCall &Each : Form.IndirectCalls)
     if (Each.MayBeForeign)

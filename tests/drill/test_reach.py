@@ -18,7 +18,7 @@ def reach(toolchain, program):
     return found
 
 
-@pytest.mark.parametrize(("program", "most"), [("reach_json", 40), ("reach_server", 25)])
+@pytest.mark.parametrize(("program", "most"), [("reach_json", 25), ("reach_server", 25)])
 def test_an_overflow_stays_in_its_arena(program, most):
     for buffer, (share, word_aligned) in reach(isolating(), program).items():
         assert share <= most, buffer

@@ -8,7 +8,7 @@ import pytest
 from support import Workspace, assert_violation, isolating, run, stock, succeeds
 
 from xpy import files
-from xpy.config import BUILD, ROOT
+from xpy.config import BUILD
 
 PACKAGE = Path(__file__).parent / "bounds"
 PROFILES = pytest.mark.parametrize("profile", ["release", "dev"])
@@ -22,20 +22,11 @@ def scenarios(kind):
 
 
 @cache
-def program(toolchain, profile="release", *, confines_reads=False):
-    kind = "isolated" if toolchain == isolating() else "stock"
-    version = files.digest(files.sources(PACKAGE), ROOT)
-    root = BUILD / "tests" / kind / f"bounds-{confines_reads}"
-    package, target = Workspace(root / version, toolchain), root / "target"
-    with files.locked(root / "lock"):
-        if not package.root.exists():
-            Workspace.copy_to(package.root, PACKAGE)
-            manifest = (PACKAGE / "Cargo.toml").read_text().replace("../../..", str(ROOT))
-            (package.root / "Cargo.toml").write_text(manifest)
-            package.policy(f"confine-reads = {str(confines_reads).lower()}\n")
-            files.remove(target)
-        options = ("--locked", f"--profile={profile}", f"--target-dir={target}")
-        succeeds(package.cargo("build", *options, STOCKADE_REPORT="1"))
+def program(toolchain, profile="release"):
+    target = BUILD / "tests" / ("isolated" if toolchain == isolating() else "stock") / "bounds"
+    options = ("--locked", f"--profile={profile}", f"--target-dir={target}")
+    with files.locked(target / "lock"):
+        succeeds(Workspace(PACKAGE, toolchain).cargo("build", *options, STOCKADE_REPORT="1"))
     return target / ("debug" if profile == "dev" else profile) / "bounds"
 
 
@@ -76,7 +67,7 @@ def test_wiping_and_tested_operations_expose_nothing(name, profile):
 @scenarios("reads")
 def test_confined_reads_find_no_secret(name, profile):
     assert_harms_without_isolation(name)
-    result = run(program(isolating(), profile, confines_reads=True), name)
+    result = run(program(isolating(), profile), name)
     if name.startswith("index"):
         assert_stopped(result, r"\(safe memory\) through a pointer", "(reads.rs|bugs.c)")
     else:
@@ -84,17 +75,15 @@ def test_confined_reads_find_no_secret(name, profile):
 
 
 @PROFILES
-@pytest.mark.parametrize("confines_reads", [False, True])
 @scenarios("correct")
-def test_correct_code_is_left_alone(name, profile, confines_reads):
-    result = run(program(isolating(), profile, confines_reads=confines_reads), name)
+def test_correct_code_is_left_alone(name, profile):
+    result = run(program(isolating(), profile), name)
     assert succeeds(result).stdout == "no harm\n"
 
 
 @PROFILES
-@pytest.mark.parametrize("confines_reads", [False, True])
-def test_the_verifier_finds_each_test(profile, confines_reads):
-    folder = program(isolating(), profile, confines_reads=confines_reads).parent
+def test_the_verifier_finds_each_test(profile):
+    folder = program(isolating(), profile).parent
     [module] = folder.glob("deps/bounds-*.stockade.bc")
     verdict = succeeds(run(isolating() / "lib/stockade/verify", module)).stdout
     assert re.search(r"bounds tested: [1-9]\d", verdict)

@@ -118,8 +118,10 @@ def test_printing_the_link_line_does_not_end_isolation(workspace: Workspace) -> 
 def test_crate_type_may_be_an_attribute(tmp_path: Path) -> None:
     (tmp_path / "plugin.rs").write_text('//! A plug-in.\n#![crate_type = "cdylib"]\n')
     built = succeeds(run(isolating() / "bin/rustc", "plugin.rs", cwd=tmp_path))
-    assert "the cdylib of `plugin` is not isolated" in built.stderr
-    assert (tmp_path / "libplugin.so").exists()
+    assert built.stderr == ""
+    succeeds(
+        run(isolating() / "bin/cargo-stockade", "stockade", "inspect", tmp_path / "libplugin.so")
+    )
 
 
 def test_doc_tests_are_isolated(workspace: Workspace) -> None:
@@ -145,20 +147,21 @@ def test_build_scripts_and_macros_are_not_isolated(workspace: Workspace) -> None
     assert_violation(result)
 
 
-def test_library_for_c_builds_with_a_warning(workspace: Workspace) -> None:
+def test_a_package_is_both_a_dependency_and_a_library_for_c(workspace: Workspace) -> None:
     built = succeeds(workspace.cargo("build", "--release", "-p", "imports", "-p", "exported"))
-    assert re.search(r"warning: .*not isolated", built.stderr), built.stderr
+    assert "warning" not in built.stderr
     release = workspace.root / "target/release"
     assert_isolated(release / "imports")
 
     caller = workspace.root / "caller.c"
     caller.write_text(
         "_Bool exported_secret_survives(_Bool);\n"
-        "int main(void) { return !exported_secret_survives(0); }\n"
+        "int main(int count, char **words) { return !exported_secret_survives(count > 1); }\n"
     )
     for library in ("libexported.so", "libexported.a"):
         succeeds(run("cc", caller, release / library, "-o", release / "caller"))
         succeeds(run(release / "caller", LD_LIBRARY_PATH=str(release)))
+        assert_violation(run(release / "caller", "aimed", LD_LIBRARY_PATH=str(release)))
 
 
 def test_inline_assembly_works_and_is_named(workspace: Workspace) -> None:

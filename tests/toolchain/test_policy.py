@@ -8,6 +8,7 @@ from support import (
     assert_exposed,
     assert_isolated,
     assert_refused,
+    isolating,
     regions,
     run,
     succeeds,
@@ -79,44 +80,61 @@ EXEMPTION = "[profile.dev]\nisolate = false\n"
 FLOOR = "[analysis]\nmin-safe-percent = 1\n"
 
 
+def is_isolated(file: Path) -> bool:
+    return run(isolating() / "bin/cargo-stockade", "stockade", "inspect", file).returncode == 0
+
+
 @pytest.mark.parametrize(
-    ("text", "cause"), [('ffi = "require"\n', "require"), (FLOOR, "min-safe-percent")]
+    ("text", "cause"), [('ffi = "require"\n', "require"), ('confinement = "segue"\n', "segue")]
 )
-def test_a_library_cannot_meet_a_demand(workspace: Workspace, text: str, cause: str) -> None:
+def test_a_library_cannot_have_the_process(workspace: Workspace, text: str, cause: str) -> None:
     build = ("build", "-p", "exported")
-    succeeds(workspace.cargo(*build))
-    workspace.policy(text)
-    assert_refused(workspace.cargo(*build), cause, "`exported`", "build an executable")
-    for kind in ("cdylib", "staticlib", "dylib"):
-        alone = ("rustc", "-p", "exported", f"--crate-type={kind}", "--")
-        assert_refused(workspace.cargo(*alone, "--print=native-static-libs"), cause, f"the {kind} ")
-    succeeds(workspace.cargo("check", "-p", "exported"))
     workspace.policy(text + EXEMPTION)
     assert "not isolated" in succeeds(workspace.cargo(*build)).stderr
     workspace.policy(text)
-    assert_refused(workspace.cargo(*build), cause)
+    assert_refused(workspace.cargo(*build), cause, "`exported`", "its host owns the process")
+    succeeds(workspace.cargo("check", "-p", "exported"))
 
 
-def test_a_dependency_may_also_list_a_library_for_c(workspace: Workspace) -> None:
+def test_a_library_meets_a_floor_or_fails(workspace: Workspace) -> None:
+    alone = ("rustc", "-p", "exported", "--release")
+    workspace.policy(FLOOR.replace("1", "100"))
+    assert_refused(workspace.cargo(*alone, "--crate-type=cdylib"), "stockade.toml asks for 100%")
+    assert_refused(workspace.cargo(*alone, "--crate-type=dylib"), "min-safe-percent", "the dylib ")
+
+
+def test_a_library_that_is_only_a_by_product_is_not_isolated(workspace: Workspace) -> None:
     workspace.policy(FLOOR)
     assert_isolated(workspace.build("-p", "imports").with_name("imports"))
+    assert not is_isolated(workspace.root / "target/release/deps/libexported.so")
     assert "Compiling" not in succeeds(workspace.cargo("run", "--release", "-p", "imports")).stderr
-    assert_refused(workspace.cargo("build", "--release", "-p", "exported"), "min-safe-percent")
+    assert is_isolated(workspace.build("-p", "exported").with_name("libexported.so"))
+
+
+def use_stockade_crate(workspace: Workspace, user: str, code: str, features: str = "") -> None:
+    crate = ROOT / "runtime/stockade"
+    dependency = f'[dependencies.stockade]\npath = "{crate}"\n{features}'
+    for path, text in (("Cargo.toml", dependency), ("src/lib.rs", code)):
+        with (workspace.root / user / path).open("a") as file:
+            file.write(text)
+
+
+def test_a_library_cannot_have_a_vault(workspace: Workspace) -> None:
+    code = '#[unsafe(no_mangle)] extern "C" fn key() { drop(stockade::Vault::new(vec![7])) }\n'
+    use_stockade_crate(workspace, "exported", code)
+    refused = workspace.cargo("rustc", "-p", "exported", "--crate-type=cdylib")
+    assert_refused(refused, "`exported` uses a `Vault`", "isolate = false")
 
 
 @pytest.mark.parametrize("profile", ["dev", "release"])
 @pytest.mark.parametrize("user", ["exported", "careless"])
-def test_a_library_cannot_use_protected(workspace: Workspace, user: str, profile: str) -> None:
-    def append(path: str, text: str) -> None:
-        with (workspace.root / user / path).open("a") as file:
-            file.write(text)
-
-    build = ("build", "-p", "exported", "--profile", profile)
-    crate = ROOT / "runtime/stockade"
-    append("Cargo.toml", f'[dependencies.stockade]\npath = "{crate}"\ndefault-features = false\n')
-    append("src/lib.rs", "pub fn wrap<T>(it: T) -> impl Sized { stockade::Protected::new(it) }\n")
+def test_a_dylib_cannot_use_protected(workspace: Workspace, user: str, profile: str) -> None:
+    build = ("rustc", "-p", "exported", "--crate-type=dylib", "--profile", profile)
+    code = "pub fn wrap<T>(it: T) -> impl Sized { stockade::Protected::new(it) }\n"
+    use_stockade_crate(workspace, user, code, "default-features = false\n")
     succeeds(workspace.cargo(*build))
-    append("src/lib.rs", "#[inline(never)] pub fn key() { drop(wrap(7)) }\n")
-    assert_refused(workspace.cargo(*build), f"`{user}` uses `Protected`", "build an executable")
+    with (workspace.root / user / "src/lib.rs").open("a") as file:
+        file.write("#[inline(never)] pub fn key() { drop(wrap(7)) }\n")
+    assert_refused(workspace.cargo(*build), f"`{user}` uses `Protected`", "build an rlib")
     workspace.policy(EXEMPTION.replace("dev", profile))
     succeeds(workspace.cargo(*build))

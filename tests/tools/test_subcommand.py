@@ -182,7 +182,7 @@ def test_explain_says_what_it_did_not_find(reported: Workspace, place: str, mess
 def test_a_library_alone_is_no_program(reported: Workspace) -> None:
     result = tool(reported, "report", "-p", "canvas")
     assert result.returncode == 2
-    assert "no isolated executable" in result.stderr
+    assert "nothing isolated was built" in result.stderr
 
 
 def test_a_debug_report_shows_what_the_policy_gives_up(program: Workspace) -> None:

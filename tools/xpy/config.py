@@ -25,6 +25,7 @@ class Pin:
     version: str
     sha256: str
     megabytes: int
+    #: For PyPI: the ABI and the platform. Without them, the file is the source.
     wheel: str = ""
 
 

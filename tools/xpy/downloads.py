@@ -84,11 +84,14 @@ def pip() -> list[str]:
 
 
 def _from_pypi(wanted: Pin, folder: Path) -> None:
-    abi, platform = wanted.wheel.split("-")
+    kind = [f"--no-binary={wanted.package}"]
+    if wanted.wheel:
+        abi, platform = wanted.wheel.split("-")
+        kind = ["--only-binary=:all:", "--python-version", abi.removeprefix("cp")]
+        kind += ["--abi", abi, "--platform", platform]
     exact = f"{wanted.package}=={wanted.version}"
     run(
-        *(*pip(), "download", "--no-deps", "--only-binary=:all:"),
-        *("--python-version", abi.removeprefix("cp"), "--abi", abi, "--platform", platform),
+        *(*pip(), "download", "--no-deps", *kind),
         *("--dest", folder, exact),
         remedy=f"pip could not download {exact}; check the network and try again",
     )
@@ -105,7 +108,7 @@ def _from_cargo(wanted: Pin, folder: Path) -> None:
 def _unpack(archive: Path, out: Path) -> None:
     if archive.suffix == ".conda":
         output(_micromamba(), "package", "extract", archive, out)
-    elif archive.suffix == ".crate":
+    elif archive.suffix in (".crate", ".gz"):
         run("tar", "-xf", archive, "--strip-components=1", "--directory", out)
     else:
         with zipfile.ZipFile(archive) as wheel:

@@ -4,9 +4,12 @@ Each build is one member of an archive, and the passes leave an undefined symbol
 only one of them defines. All that they share would also make the linker take the first member, so
 `runtime.o` comes before the archive and gives those names weak definitions. Each arena's heap is
 a further member, which the passes ask for in the same way.
+
+A third build, for libraries, has an archive of its own.
 """
 
 import json
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -57,18 +60,41 @@ HEAP_OPTIONS = {
     "MI_NO_THP": 1,
     "MI_DEFAULT_ALLOW_THP": 0,
 }
-C_FLAGS = ("-O2", "-fPIE", "-fvisibility=hidden", "-ftls-model=local-exec")
 
 
-def environment() -> dict[str, str]:
+@dataclass(frozen=True)
+class Home:
+    """The kind of file that a runtime ends up in."""
+
+    #: Ends the names of its products and of its folder of work.
+    suffix: str
+    relocation: str
+    thread_locals: str
+
+    @property
+    def c_flags(self) -> tuple[str, ...]:
+        position = f"-f{self.relocation.upper()}"
+        return ("-O2", position, "-fvisibility=hidden", f"-ftls-model={self.thread_locals}")
+
+    @property
+    def work(self) -> Path:
+        return work_dir(f"runtime{self.suffix}")
+
+
+EXECUTABLE = Home("", "pie", "local-exec")
+LIBRARY = Home("-for-libraries", "pic", "local-dynamic")
+
+
+def environment(home: Home = EXECUTABLE) -> dict[str, str]:
     """For any cargo command on the runtime."""
-    flags = ["-Crelocation-model=pie", "-Ztls-model=local-exec", "-Cforce-unwind-tables"]
+    flags = [f"-Crelocation-model={home.relocation}", f"-Ztls-model={home.thread_locals}"]
+    flags.append("-Cforce-unwind-tables")
     # Otherwise `malloc` and `free` reach their settings and their heaps through the GOT.
     # `-Zdirect-access-external-data` would make an absent weak symbol look present.
     flags.append("-Zrelax-elf-relocations=yes")
     return released.environment(flags) | {
         "RUSTC_BOOTSTRAP": "1",
-        "CARGO_TARGET_DIR": str(work_dir("runtime")),
+        "CARGO_TARGET_DIR": str(home.work),
     }
 
 
@@ -80,21 +106,24 @@ def mimalloc_source() -> Path:
     return Path(package["manifest_path"]).with_name("mimalloc")
 
 
-def compile_heap(bitcode: Path, name: str, out: Path, *flags: Word) -> None:
+def compile_heap(home: Home, bitcode: Path, name: str, out: Path, *flags: Word) -> None:
     env = clean_environment() | {"STOCKADE_CONFINE_C": f"{name}-heap"}
-    run(system.llvm_tool("clang"), *C_FLAGS, *flags, "-c", bitcode, "-o", out, env=env)
+    run(system.llvm_tool("clang"), *home.c_flags, *flags, "-c", bitcode, "-o", out, env=env)
 
 
-def copy_heap(heap: Path, name: str, prefix: str, out: Path, *flags: str) -> Path:
+def copy_heap(home: Home, name: str, prefix: str, out: Path, *flags: str) -> Path:
     """Copy the heap called `name`, and start its symbols with `prefix`."""
-    symbols = (*HEAP_EXPORTS, *HEAP_IMPORTS[name])
-    renames = [f"--redefine-sym={symbol}={prefix}_{symbol}" for symbol in symbols]
-    run(system.llvm_tool("llvm-objcopy"), *renames, *flags, heap / f"{name}_heap.o", out)
+    imports = SYSTEM_CALLS if home is LIBRARY else HEAP_IMPORTS[name]
+    renames = [f"--redefine-sym={it}={prefix}_{it}" for it in (*HEAP_EXPORTS, *imports)]
+    if home is LIBRARY:
+        renames.append(f"--redefine-sym=pthread_key_create={symbol('create_key')}")
+    heap = mimalloc(home) if name == "safe" else checked_heap(name, home)
+    run(system.llvm_tool("llvm-objcopy"), *renames, *flags, heap.path / f"{name}_heap.o", out)
     return out
 
 
 @cache
-def mimalloc() -> Product:
+def mimalloc(home: Home) -> Product:
     def make(out: Path) -> None:
         source, bitcode = mimalloc_source(), out / "mimalloc.bc"
         defines = [f"-D{name}={value}" for name, value in HEAP_OPTIONS.items()]
@@ -103,23 +132,24 @@ def mimalloc() -> Product:
         files.copy(source / "src/static.c", out / "static.c")
         run(
             system.llvm_tool("clang"),
-            *(*C_FLAGS, *defines, *unoptimised),
+            *(*home.c_flags, *defines, *unoptimised),
             *(f"-I{HEAP_ADDITIONS}", f"-I{source}/src", f"-ffile-prefix-map={source}=mimalloc"),
             *("-c", str(out / "static.c"), "-o", str(bitcode)),
         )
         (out / "static.c").unlink()
         keep = f"-internalize-public-api-list={','.join(HEAP_EXPORTS)}"
         run(system.llvm_tool("opt"), "-passes=internalize,globaldce", keep, bitcode, "-o", bitcode)
-        compile_heap(bitcode, "safe", out / "safe_heap.o")
+        compile_heap(home, bitcode, "safe", out / "safe_heap.o")
         files.copy(source / "LICENSE", out / "LICENSE")
 
     inputs = [Path(__file__), workspace.LOCK, settings()["llvm"]["version"]]
     inputs += files.sources(HEAP_ADDITIONS)
-    return Product("mimalloc", "Build the safe heap", 15, inputs, make, [released.stock()])
+    name = f"mimalloc{home.suffix}"
+    return Product(name, "Build a safe heap", 15, inputs, make, [released.stock()])
 
 
 @cache
-def checked_heap(name: str) -> Product:
+def checked_heap(name: str, home: Home) -> Product:
     """Its free lists lie where a bug can rewrite them, so its own writes are checked."""
 
     def make(out: Path) -> None:
@@ -129,12 +159,14 @@ def checked_heap(name: str) -> Product:
         small = ["-passes=forceattrs", *(f"-force-attribute={size}" for size in sizes)]
         fast = [f"-force-remove-attribute={hot}:{it}" for hot in HEAP_HOT_PATHS for it in sizes]
         opt = system.llvm_tool("opt")
-        run(opt, *small, mimalloc().path / "mimalloc.bc", "-o", bitcode)
+        run(opt, *small, mimalloc(home).path / "mimalloc.bc", "-o", bitcode)
         run(opt, "-passes=forceattrs", *fast, bitcode, "-o", bitcode)
-        compile_heap(bitcode, name, out / f"{name}_heap.o", plugin)
+        compile_heap(home, bitcode, name, out / f"{name}_heap.o", plugin)
 
-    needs = [mimalloc(), passes.product()]
-    return Product(f"{name}-heap", f"Build the {name} heap", 15, [], make, needs)
+    needs = [mimalloc(home), passes.product()]
+    return Product(
+        f"{name}-heap{home.suffix}", f"Build a checked heap for {name} memory", 15, [], make, needs
+    )
 
 
 def shared_facts() -> dict[str, Any]:
@@ -149,58 +181,81 @@ def arena_prefix(number: int) -> str:
     return f"{symbol('arena_prefix')}{number}"
 
 
-def arena_heap(number: int, folder: Path) -> Path:
-    """The copy of the unsafe heap whose checks take this arena for the whole region."""
+def heap_arenas(kind: str) -> list[int]:
+    """The numbers of the arenas that have a heap of this class."""
+    return [int(number) for number, it in shared_facts()["heap_arenas"].items() if it == kind]
+
+
+def unsafe_arena_flags(number: int) -> list[str]:
+    """The checks of such a copy take its arena for the whole region."""
     narrowed = {
         symbol("region_base"): f"{arena_prefix(number)}_base",
         symbol("region_size"): symbol("slot_size"),
         symbol("check_slow"): symbol("check_heap"),
     }
-    flags = [
+    return [
         *(f"--redefine-sym={old}={new}" for old, new in narrowed.items()),
-        *(f"--rename-section={name}={CODE_SECTION}" for name in (".text", ".text.unlikely.")),
         # It writes its thread-locals only by name, and the list is searched for many a write.
         f"--remove-section={shared_facts()['section']['unsafe_tls']}",
-        f"--add-symbol={symbol('uses_arena_prefix')}{number}=.rodata:0,global,hidden",
     ]
-    heap, out = checked_heap("unsafe").path, folder / f"arena{number}.o"
-    return copy_heap(heap, "unsafe", arena_prefix(number), out, *flags)
 
 
-def combine(objects: list[Path], interposed: list[str], out: Path, *flags: str) -> None:
+def held_arena_flags(number: int) -> list[str]:
+    """The last one is that of `Protected` values."""
+    widened = f"--redefine-sym={symbol('suspect_range_size')}={symbol('entitled_range_size')}"
+    return [widened] if number == heap_arenas("held")[-1] else []
+
+
+def arena_heaps(home: Home, folder: Path) -> list[Path]:
+    heaps = []
+    for kind, flags_for in (("unsafe", unsafe_arena_flags), ("held", held_arena_flags)):
+        for number in heap_arenas(kind):
+            flags = [
+                *flags_for(number),
+                *(f"--rename-section={it}={CODE_SECTION}" for it in (".text", ".text.unlikely.")),
+                f"--add-symbol={symbol('uses_arena_prefix')}{number}=.rodata:0,global,hidden",
+            ]
+            out = folder / f"stockade_arena{number}.o"
+            heaps.append(copy_heap(home, kind, arena_prefix(number), out, *flags))
+    return heaps
+
+
+def combine(home: Home, objects: list[Path], out: Path, *flags: str) -> None:
     """Link into one object, in which only the hooks and `__stockade_` names stay global."""
     linker, objcopy = system.llvm_tool("ld.lld"), system.llvm_tool("llvm-objcopy")
     script = ("--script", SOURCE / "sections.ld", "--force-group-allocation")
-    run(linker, "-r", *script, *flags, "--undefined=malloc", *objects, "-o", out)
+    run(linker, "-r", *script, *flags, f"--undefined={symbol('gate')}", *objects, "-o", out)
     own = f"{symbol('prefix')}*"
-    keep = [f"--keep-global-symbol={name}" for name in (own, *interposed)]
-    hide = f"--set-symbol-visibility={own}=hidden"
+    kept = (own, *table.read().hooks)
+    keep = [f"--keep-global-symbol={name}" for name in kept]
+    # A library's hooks serve only its own code.
+    hidden = [own, *set(kept).intersection(exported(out))] if home is LIBRARY else [own]
+    hide = [f"--set-symbol-visibility={name}=hidden" for name in sorted(hidden)]
     # The combined constants inherit the flags of strings, which would invite merging.
     plain = "--set-section-flags=.rodata=alloc,load,readonly,data"
     # Only the first arena's heap is in every program.
     optional = f"--weaken-symbol={symbol('arena_prefix')}[1-9]*_mi_*"
-    run(objcopy, "--wildcard", *keep, hide, plain, optional, "--strip-debug", out)
+    run(objcopy, "--wildcard", *keep, *hide, plain, optional, "--strip-debug", out)
     # gdb ends a backtrace that moves to a lower stack, except in a function with this name.
     gates = ("forward_gate_with_keys", "forward_gate_without_keys")
     run(objcopy, *(f"--redefine-sym={gate}=__morestack" for gate in gates), out)
 
 
-def build(out: Path, *, has_domains: bool) -> None:
-    features = [] if has_domains else ["--no-default-features"]
-    command = ("build", "--profile=runtime", "--locked", *features)
-    run(released.cargo(), *command, cwd=SOURCE, env=environment())
-    heaps = files.fresh(work_dir("runtime") / "heaps")
+def build(home: Home, out: Path, feature: str = "") -> Path:
+    command = ("build", "--profile=runtime", "--locked", "--no-default-features")
+    run(released.cargo(), *command, f"--features={feature}", cwd=SOURCE, env=environment(home))
+    heaps = files.fresh(home.work / "heaps")
     objects = [
-        work_dir("runtime") / "runtime/libstockade_runtime.a",
-        copy_heap(mimalloc().path, "safe", "safe", heaps / "safe_heap.o"),
-        copy_heap(checked_heap("held").path, "held", "held", heaps / "held_heap.o"),
+        home.work / "runtime/libstockade_runtime.a",
+        *(copy_heap(home, name, name, heaps / f"{name}_heap.o") for name in ("safe", "held")),
     ]
     bases = [
         f"--defsym={arena_prefix(number)}_base={symbol('slot_bases')}+{WORD * number}"
-        for number in shared_facts()["heap_arenas"]
+        for number in heap_arenas("unsafe")
     ]
-    alias = [] if has_domains else [f"--defsym={symbol('safe_malloc')}=safe_mi_malloc"]
-    combine(objects, table.read().hooks, out, *bases, *alias)
+    alias = [] if feature else [f"--defsym={symbol('safe_malloc')}=safe_mi_malloc"]
+    combine(home, objects, out, *bases, *alias)
+    return out
 
 
 def exported(built: Path) -> dict[str, str]:
@@ -223,22 +278,54 @@ def write_placeholders(builds: list[Path], out: Path) -> None:
     run(system.llvm_tool("clang"), "-c", source, "-o", out, env=clean_environment())
 
 
+def write_renames(archive: Path, out: Path) -> None:
+    """The options by which objcopy gives a `staticlib` private names. `{}` stands for a suffix."""
+    used = output(system.llvm_tool("llvm-nm"), "--format=just-symbols", "-g", archive).split()
+    bounds = {name for name in used if name.startswith(("__start_", "__stop_"))}
+    ours = {name for name in used if name.startswith(symbol("prefix"))}
+    names = sorted({*bounds, *ours, *exported(archive)})
+    sections = sorted({name.split("_", 3)[3] for name in bounds})
+    stamps = (shared_facts()["section"][key] for key in ("stamp", "archived_stamp"))
+    options = [
+        *(f"--redefine-sym={name}={name}_{{}}" for name in names),
+        *(f"--rename-section={name}={name}_{{}}" for name in sections),
+        f"--rename-section={'='.join(stamps)}",
+    ]
+    files.write(out, "\n".join(options) + "\n")
+
+
+def pack(archive: Path, *members: Path) -> None:
+    run(system.llvm_tool("llvm-ar"), "rcsD", files.fresh(archive.parent) / archive.name, *members)
+
+
+def make_for_executables(out: Path) -> None:
+    members = files.fresh(EXECUTABLE.work / "members")
+    plain = build(EXECUTABLE, members / "plain.o")
+    with_domains = build(EXECUTABLE, members / "with_domains.o", "domains")
+    archive = out / "lib/rustlib" / target() / "lib" / ARCHIVE
+    pack(archive, plain, with_domains, *arena_heaps(EXECUTABLE, members))
+    # Without these, a linker exports a hook only if a library on its command line names it.
+    exports = [f"-Wl,--export-dynamic-symbol={name}" for name in table.read().hooks]
+    files.write(out / "lib/stockade/link-args", "\n".join([f"-l:{ARCHIVE}", *exports, ""]))
+    write_placeholders([plain, with_domains], out / "lib/stockade/runtime.o")
+
+
+def make_for_libraries(out: Path) -> None:
+    members, folder = files.fresh(LIBRARY.work / "members"), out / "lib/stockade/library"
+    built = build(LIBRARY, members / "stockade_runtime.o", "library")
+    pack(folder / ARCHIVE, built, *arena_heaps(LIBRARY, members))
+    write_renames(folder / ARCHIVE, folder / "renames")
+
+
 @cache
 def product() -> Product:
     def make(out: Path) -> None:
-        members = files.fresh(work_dir("runtime") / "members")
-        plain, with_domains = members / "plain.o", members / "with_domains.o"
-        build(plain, has_domains=False)
-        build(with_domains, has_domains=True)
-        heaps = [arena_heap(number, members) for number in shared_facts()["heap_arenas"]]
-        archive = files.fresh(out / "lib/rustlib" / target() / "lib") / ARCHIVE
-        run(system.llvm_tool("llvm-ar"), "rcsD", archive, plain, with_domains, *heaps)
-        # Without these, a linker exports a hook only if a library on its command line names it.
-        exports = [f"-Wl,--export-dynamic-symbol={name}" for name in table.read().hooks]
-        files.write(out / "lib/stockade/link-args", "\n".join([f"-l:{ARCHIVE}", *exports, ""]))
-        write_placeholders([plain, with_domains], out / "lib/stockade/runtime.o")
-        files.copy(mimalloc().path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
+        make_for_executables(out)
+        make_for_libraries(out)
+        files.copy(mimalloc(EXECUTABLE).path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
 
     inputs: list[str | Path] = [Path(__file__), *workspace.inputs(SOURCE), *table.read().hooks]
-    needs = [released.stock(), abi.product(), mimalloc(), *map(checked_heap, CHECKED_HEAPS)]
-    return Product("runtime", "Build the runtime", 40, inputs, make, needs)
+    needs = [released.stock(), abi.product()]
+    for home in (EXECUTABLE, LIBRARY):
+        needs += [mimalloc(home), *(checked_heap(name, home) for name in CHECKED_HEAPS)]
+    return Product("runtime", "Build the runtime", 60, inputs, make, needs)

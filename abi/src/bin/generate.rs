@@ -15,9 +15,11 @@ use stockade_abi::marks::{ATTRIBUTES, MARKERS, Mark, VARIABLES};
 use stockade_abi::sections::SECTIONS;
 use stockade_abi::stamp::Confinement;
 use stockade_abi::symbols::SYMBOLS;
-use stockade_abi::{Access, Class, Enumeration, Name, Precondition, SUSPECT_ACCESS};
+use stockade_abi::{
+    Access, Class, ENTITLED_ACCESS, Enumeration, Name, Precondition, SUSPECT_ACCESS,
+};
 
-const NUMBERS: [(&str, usize); 15] = [
+const NUMBERS: [(&str, usize); 16] = [
     ("declined", DECLINED_ADDRESS),
     ("slice_bits", SLICE_BITS),
     ("leaf_bits", LEAF_BITS),
@@ -28,6 +30,7 @@ const NUMBERS: [(&str, usize); 15] = [
     ("arena_gap", GAP),
     ("pointer_alignment", POINTER_ALIGNMENT),
     ("suspect_access", SUSPECT_ACCESS as usize),
+    ("entitled_access", ENTITLED_ACCESS as usize),
     ("signature_tag_distance", SIGNATURE_TAG_DISTANCE),
     ("abi_tag_distance", ABI_TAG_DISTANCE),
     ("c_tag", C_TAG as usize),
@@ -107,9 +110,11 @@ fn json() -> String {
         });
         format!("{group:?}: {{{pairs}}}")
     });
-    let with_heap = Arena::ALL.iter().filter(|arena| arena.has_heap());
-    let heaps: Vec<u8> = with_heap.map(|&arena| arena as u8).collect();
-    format!("{{{numbers}, {names}, \"heap_arenas\": {heaps:?}}}\n")
+    let with_heap = Vec::from_iter(Arena::ALL.iter().filter(|arena| arena.has_heap()));
+    let heaps = join(&with_heap, ", ", |&&arena| {
+        format!("\"{}\": {:?}", arena as u8, arena.class().name())
+    });
+    format!("{{{numbers}, {names}, \"heap_arenas\": {{{heaps}}}}}\n")
 }
 
 fn join<T>(items: &[T], separator: &str, show: impl Fn(&T) -> String) -> String {

@@ -9,7 +9,7 @@ pub fn install() {
     HOOKS.get_or_init(|| Hooks {
         mark_calls: marks::calls_for,
         attributes: attributes::of_instance,
-        body: marks::mark_fields,
+        body: marks::mark_instance,
         before_machine_code: plugin::before_machine_code,
     });
 }

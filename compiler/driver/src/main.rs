@@ -49,11 +49,13 @@ fn main() -> ExitCode {
 
     rustc_driver::catch_with_exit_code(|| {
         let args = rustc_driver::args::raw_args(&early);
-        rustc_driver::run_compiler(&args, &mut session::Stockade::default());
+        let mut session = session::Stockade::default();
+        rustc_driver::run_compiler(&args, &mut session);
         // Cargo and sccache key their caches on this output.
         if asks_verbose_version(&args) {
             println!("stockade: {}", toolchain::build_id());
         }
+        session.finish()
     })
 }
 

@@ -1,11 +1,10 @@
 //! Finds the policy that applies to this compilation.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::{env, fs};
 
 use rustc_middle::ty::TyCtxt;
-use rustc_session::config::OutputType;
+use rustc_session::output::out_filename;
 use rustc_span::Symbol;
 use rustc_span::def_id::LOCAL_CRATE;
 use stockade_abi::variable;
@@ -86,14 +85,6 @@ pub fn checks_analysis() -> bool {
     env::var_os(CHECKING_VARIABLE).is_some_and(|value| !value.is_empty() && value != "0")
 }
 
-/// Whether this crate is compiled so that its reads can be confined.
-pub fn marks_reads() -> bool {
-    static MARKS: LazyLock<bool> = LazyLock::new(|| {
-        env::var_os(variable!(confine_reads)).is_some() || load().is_ok_and(|it| it.confine_reads)
-    });
-    *MARKS
-}
-
 /// The list that `llvm-passes/support/Thresholds.h` describes.
 pub fn thresholds() -> Option<String> {
     env::var(THRESHOLDS_VARIABLE)
@@ -104,8 +95,14 @@ pub fn thresholds() -> Option<String> {
 /// Where the report's files go, without their extension, if a report is wanted.
 pub fn report_path(tcx: TyCtxt<'_>) -> Option<String> {
     env::var_os(REPORT_VARIABLE)?;
-    let executable = tcx.output_filenames(()).path(OutputType::Exe);
-    Some(format!("{}.stockade", executable.as_path().display()))
+    Some(format!("{}.stockade", output_path(tcx).display()))
+}
+
+/// The executable or library that this compilation links.
+pub fn output_path(tcx: TyCtxt<'_>) -> PathBuf {
+    let (outputs, name) = (tcx.output_filenames(()), tcx.crate_name(LOCAL_CRATE));
+    let file = out_filename(tcx.sess, tcx.crate_types()[0], outputs, name);
+    file.as_path().into()
 }
 
 /// Reports the mistakes that only the whole program reveals.
@@ -120,12 +117,6 @@ pub fn check(tcx: TyCtxt<'_>, policy: &Policy) {
     }
 
     let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-    if policy.confine_reads && package.is_some() && env::var_os(variable!(confine_reads)).is_none()
-    {
-        tcx.dcx().fatal(
-            "`confine-reads` needs Stockade's cargo, which tells the dependencies' compilers of it",
-        );
-    }
     if let Some(package) = package.and_then(|package| package.canonicalize().ok())
         && package != folder()
         && package.join(FILE_NAME).exists()

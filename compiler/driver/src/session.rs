@@ -1,9 +1,12 @@
 //! Decides whether a compilation is isolated, and sets rustc's options to match.
 
+mod archive;
 mod crate_types;
 mod library;
+mod split;
 
 use std::env;
+use std::process::ExitCode;
 
 use rustc_driver::{Callbacks, Compilation};
 use rustc_interface::interface::{Compiler, Config};
@@ -14,11 +17,13 @@ use rustc_session::config::{
     CrateType, DebugInfo, LinkerPluginLto, LtoCli, Options, OutputType, PrintKind, Strip,
 };
 use rustc_span::def_id::LOCAL_CRATE;
-use stockade_abi::arenas::Division;
+use stockade_abi::stamp::Stamp;
 use stockade_abi::{Enumeration, variable};
-use stockade_policy::{Policy, TARGET};
+use stockade_policy::{FILE_NAME, Policy, TARGET};
 
+use self::archive::Archive;
 use self::library::Library;
+use self::split::Remainder;
 use crate::{hooks, plugin, policy, toolchain};
 
 #[derive(Default)]
@@ -29,6 +34,7 @@ enum Product {
     Isolated(Policy),
     /// An executable in the named profile, which the policy exempts.
     Exempt(String),
+    /// A library that is not isolated, or whose isolated types are left to further compilations.
     NativeLibrary(Library),
     /// Anything for a target that cannot be isolated, which is compiled as by stock Rust.
     OtherTarget,
@@ -39,12 +45,26 @@ pub struct Stockade {
     product: Product,
     /// Line tables were turned on only so that a violation can name its line.
     drop_debug_info: bool,
+    remainder: Remainder,
+    archive: Option<Archive>,
+}
+
+impl Stockade {
+    /// What is left to do once rustc has succeeded.
+    pub fn finish(self) -> ExitCode {
+        let early = EarlyDiagCtxt::new(self.remainder.error_format);
+        let finished = self.archive.map_or(Ok(()), Archive::make_private);
+        match finished.and_then(|()| self.remainder.compile()) {
+            Ok(status) => status,
+            Err(error) => early.early_fatal(format!("cannot finish the library: {error}")),
+        }
+    }
 }
 
 impl Callbacks for Stockade {
     fn config(&mut self, config: &mut Config) {
         let early = EarlyDiagCtxt::new(config.opts.error_format);
-        let types = crate_types::expected(config);
+        let mut types = crate_types::expected(config);
         let opts = &mut config.opts;
         opts.trimmed_def_paths = true;
         let target = opts.target_triple.tuple();
@@ -73,7 +93,11 @@ impl Callbacks for Stockade {
         } else if links(opts) && types.iter().any(library::is_native) {
             let library = Library::new(opts, config.output_dir.as_deref())
                 .unwrap_or_else(|error| early.early_fatal(error.to_string()));
-            self.product = Product::NativeLibrary(library);
+            self.remainder = split::divide(opts, &mut types, library.is_isolated());
+            self.product = match library.is_isolated() && types.iter().all(library::is_isolable) {
+                true => Product::Isolated(library.policy),
+                false => Product::NativeLibrary(library),
+            };
         }
 
         let isolated = matches!(self.product, Product::Isolated(_));
@@ -99,7 +123,11 @@ impl Callbacks for Stockade {
         if isolated {
             opts.cg.prefer_dynamic = false;
             opts.cg.linker_plugin_lto = LinkerPluginLto::Disabled;
-            opts.cg.link_args.extend(toolchain::link_args());
+            match types[0] {
+                CrateType::StaticLib => archive::bundle_runtime(opts),
+                CrateType::Cdylib => opts.cg.link_args.extend(toolchain::library_link_args()),
+                _ => opts.cg.link_args.extend(toolchain::link_args()),
+            }
             // LLVM's index of addresses is wrong where units share a section, as all do here, and
             // gdb believes it. Without it, debuggers read each unit's own ranges.
             opts.unstable_opts.no_generate_arange_section = true;
@@ -107,8 +135,6 @@ impl Callbacks for Stockade {
     }
 
     fn after_expansion(&mut self, _: &Compiler, tcx: TyCtxt<'_>) -> Compilation {
-        // Cargo then compiles the crate again when the setting changes.
-        policy::record_variable(tcx, variable!(confine_reads));
         match &self.product {
             Product::Other => {}
             Product::OtherTarget => policy::record_variable(tcx, variable!(unisolated_targets)),
@@ -128,7 +154,8 @@ impl Callbacks for Stockade {
         let mut options = vec![("drop-debug-info", self.drop_debug_info.to_string())];
         match &self.product {
             Product::Isolated(policy) => {
-                check_isolable(tcx);
+                check_isolable(tcx, policy);
+                self.archive = Archive::of(tcx);
                 policy::check(tcx, policy);
                 options.extend(isolation_options(tcx, policy));
             }
@@ -179,12 +206,22 @@ fn links_program(opts: &Options, types: &[CrateType]) -> bool {
     types.contains(&CrateType::Executable) && !build_script && links(opts)
 }
 
-fn check_isolable(tcx: TyCtxt<'_>) {
-    if tcx.crate_types() != [CrateType::Executable] {
+fn check_isolable(tcx: TyCtxt<'_>, policy: &Policy) {
+    let &[kind] = tcx.crate_types() else {
         tcx.dcx()
             .fatal("Stockade needs an executable built alone, with no other crate type");
+    };
+    if let Some(setting) = policy
+        .demand_on_process()
+        .filter(|_| library::is_isolable(&kind))
+    {
+        tcx.dcx().fatal(format!(
+            "{FILE_NAME} sets {setting}, which the {kind} of `{}` cannot have, since its host owns \
+             the process: remove that setting",
+            tcx.crate_name(LOCAL_CRATE)
+        ));
     }
-    let linkages = &tcx.dependency_formats(())[&CrateType::Executable];
+    let linkages = &tcx.dependency_formats(())[&kind];
     let mut dynamic = linkages
         .iter_enumerated()
         .filter(|(_, linkage)| **linkage == Linkage::Dynamic);
@@ -192,19 +229,21 @@ fn check_isolable(tcx: TyCtxt<'_>) {
         let name = tcx.crate_name(krate);
         tcx.dcx().fatal(format!("cannot isolate a program that links the Rust dylib `{name}`: build that crate as an rlib"));
     }
-    if tcx.sess.crt_static(Some(CrateType::Executable)) {
+    if tcx.sess.crt_static(Some(kind)) {
         tcx.dcx().fatal("cannot isolate a program built with crt-static: the runtime hooks the shared C library");
     }
 }
 
 fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, String)> {
-    let division = Division::new(policy.region_size as usize, policy.confinement);
+    let is_library = tcx.crate_types() != [CrateType::Executable];
+    let stamp = policy.stamp(&toolchain::build_id(), is_library);
+    let division = Stamp(&stamp).division();
     let mut options = vec![
-        ("stamp", policy.stamp(&toolchain::build_id())),
+        ("stamp", stamp),
         ("region-size", division.region_size().to_string()),
         ("confinement", policy.confinement.name().to_string()),
         ("aborts", (!policy.audit).to_string()),
-        ("confine-reads", policy.confine_reads.to_string()),
+        ("library", is_library.to_string()),
         ("program", tcx.crate_name(LOCAL_CRATE).to_string()),
         ("solver", toolchain::file("solver").display().to_string()),
         ("min-safe-percent", policy.min_safe_percent.to_string()),

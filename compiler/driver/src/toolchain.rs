@@ -3,6 +3,12 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+/// Where in `lib/stockade` the runtime for libraries is, and the name of its archive.
+pub const LIBRARY_FOLDER: &str = "library";
+pub const LIBRARY_RUNTIME: &str = "libstockade_runtime.a";
+/// GNU ld looks for the runtime's needs only in the libraries that follow it.
+const NEEDED: [&str; 2] = ["-lgcc_s", "-lc"];
+
 /// The path of `name` in `lib/stockade`.
 pub fn file(name: &str) -> PathBuf {
     let mut root = env::current_exe().expect("the compiler cannot find its own executable");
@@ -20,7 +26,18 @@ pub fn build_id() -> String {
 pub fn link_args() -> Vec<String> {
     let listed = fs::read_to_string(file("link-args")).unwrap_or_default();
     let runtime = file("runtime.o").display().to_string();
-    // GNU ld looks for the runtime's needs only in the libraries that follow it.
-    let rest = listed.lines().chain(["-lgcc_s", "-lc"]).map(String::from);
+    let rest = listed.lines().chain(NEEDED).map(String::from);
     [runtime].into_iter().chain(rest).collect()
+}
+
+/// The same for an isolated `cdylib`.
+pub fn library_link_args() -> Vec<String> {
+    let runtime = file(LIBRARY_FOLDER)
+        .join(LIBRARY_RUNTIME)
+        .display()
+        .to_string();
+    [runtime]
+        .into_iter()
+        .chain(NEEDED.map(String::from))
+        .collect()
 }

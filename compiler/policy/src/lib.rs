@@ -24,8 +24,6 @@ pub struct Policy {
     /// Log violations and carry on.
     pub audit: bool,
     pub confinement: Confinement,
-    /// Keep the reads that untrusted code indexes in their arena.
-    pub confine_reads: bool,
     pub region_size: u64,
     /// `None` follows the size of each thread's own stack.
     pub stack_size: Option<u64>,
@@ -71,7 +69,6 @@ impl Default for Policy {
             accept: Vec::new(),
             audit: false,
             confinement: Confinement::Check,
-            confine_reads: false,
             region_size: DEFAULT_REGION_SIZE as u64,
             stack_size: None,
             budget: None,
@@ -128,8 +125,16 @@ impl Policy {
         }
     }
 
+    /// The setting, if any, that only an executable can satisfy.
+    pub fn demand_on_process(&self) -> Option<&'static str> {
+        match self.confinement {
+            Confinement::Segue => Some("`confinement = \"segue\"`"),
+            _ => self.demand().filter(|_| self.require_ffi),
+        }
+    }
+
     /// The lines that an isolated binary carries, for the runtime and for inspection.
-    pub fn stamp(&self, toolchain: &str) -> String {
+    pub fn stamp(&self, toolchain: &str, is_library: bool) -> String {
         let mut lines = String::new();
         let mut add = |key, value: &dyn fmt::Display| {
             stamp::write_line(&mut lines, key, value).expect("writing to a string cannot fail");
@@ -149,8 +154,8 @@ impl Policy {
         if self.confinement != Confinement::Check {
             add(Key::Confinement, &self.confinement.name());
         }
-        if self.confine_reads {
-            add(Key::ConfineReads, &true);
+        if is_library {
+            add(Key::Library, &true);
         }
         for library in &self.accept {
             add(Key::Accept, library);

@@ -4,20 +4,18 @@ use std::mem;
 use std::ops::{Range, RangeInclusive};
 
 use stockade_abi::Enumeration;
-use stockade_abi::arenas::Division;
 use stockade_abi::stamp::Confinement;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::{Error, Policy, TARGET, TrustedCrate, crate_name, size, suggestion};
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 11] = [
     "trusted",
     "ffi",
     "accept",
     "violation",
     "confinement",
-    "confine-reads",
     "memory.region-size",
     "memory.stack-size",
     "analysis.budget",
@@ -56,7 +54,6 @@ pub(crate) fn policy(text: &str) -> Result<Policy, Error> {
 
 /// A key that does not go with the other settings, and why.
 fn conflict(policy: &Policy) -> Option<(&'static str, &'static str)> {
-    let division = Division::new(policy.region_size as usize, policy.confinement);
     if policy.confinement != Confinement::Check && policy.audit {
         Some((
             "confinement",
@@ -66,12 +63,6 @@ fn conflict(policy: &Policy) -> Option<(&'static str, &'static str)> {
         Some((
             "confinement",
             "`confinement = \"segue\"` needs a region of 4 GiB: remove `memory.region-size`",
-        ))
-    } else if policy.confine_reads && !division.has_arenas() {
-        Some((
-            "confine-reads",
-            "`confine-reads` needs arenas, which `confinement = \"segue\"` and a `memory.region-size` \
-             above 512 GiB do without",
         ))
     } else {
         None
@@ -145,7 +136,6 @@ fn apply(policy: &mut Policy, setting: &Setting) -> Result<(), Error> {
             let expected = "\"check\", \"mask\" or \"segue\"";
             policy.confinement = form.ok_or_else(|| setting.must_be(expected))?;
         }
-        "confine-reads" => policy.confine_reads = setting.boolean()?,
         "memory.region-size" => {
             let size = setting
                 .size()

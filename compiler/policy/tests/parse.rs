@@ -18,7 +18,7 @@ fn every_key_reaches_the_policy() {
     )
     .unwrap();
     assert_eq!(
-        policy.stamp("id"),
+        policy.stamp("id", false),
         "region-size=4294967296\nstack-size=1048576\nffi=require\nviolation=audit\n\
          accept=ring\ntrusted=small_vec\ntoolchain=id\n"
     );
@@ -28,10 +28,10 @@ fn every_key_reaches_the_policy() {
 
 #[test]
 fn a_branch_free_form_is_stamped_and_segue_chooses_its_region() {
-    let stamp = |text| Policy::parse(text).unwrap().stamp("id");
+    let stamp = |text| Policy::parse(text).unwrap().stamp("id", false);
     assert_eq!(
         stamp("confinement = 'check'"),
-        Policy::default().stamp("id")
+        Policy::default().stamp("id", false)
     );
     let (mask, segue) = (
         stamp("confinement = 'mask'"),
@@ -124,9 +124,17 @@ fn only_a_target_that_cannot_be_isolated_is_exempted() {
 }
 
 #[test]
-fn confined_reads_are_stamped_and_need_arenas() {
-    let stamp = Policy::parse("confine-reads = true").unwrap().stamp("id");
-    assert!(stamp.contains("\nconfine-reads=true\n"));
-    let conflict = error("confinement = 'segue'\nconfine-reads = true");
-    assert!(conflict.starts_with("stockade.toml:2: `confine-reads` needs arenas"));
+fn a_library_is_stamped_as_one_and_cannot_have_the_process() {
+    assert!(
+        Policy::default()
+            .stamp("id", true)
+            .contains("\nlibrary=true\n")
+    );
+    let demand = |text| Policy::parse(text).unwrap().demand_on_process();
+    assert_eq!(
+        demand("confinement = 'segue'"),
+        Some("`confinement = \"segue\"`")
+    );
+    assert_eq!(demand("ffi = 'require'"), Some("`ffi = \"require\"`"));
+    assert_eq!(demand("analysis.min-safe-percent = 1"), None);
 }

@@ -12,10 +12,12 @@ define ptr @returned(ptr %p, i64 %i, i1 %is_there) {
   ret ptr %option
 }
 
-; CHECK-LABEL: @trusted_or_only_read(
+; CHECK-LABEL: @read_elsewhere(
+; CHECK: @__stockade_keep_in_arena(
+; CHECK: call void @look(
 ; CHECK-NOT: keep_in_arena
 ; CHECK: ret ptr %element
-define ptr @trusted_or_only_read(ptr %p, i64 %i) {
+define ptr @read_elsewhere(ptr %p, i64 %i) {
   %element = getelementptr inbounds i8, ptr %p, i64 %i
   %marked = call ptr @stockade.untrusted.app(ptr %element)
   call void @look(ptr readonly captures(none) %marked)

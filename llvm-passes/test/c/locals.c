@@ -28,7 +28,7 @@ int indexed(unsigned long i, unsigned long j) {
 int masked(unsigned long i, unsigned long j) {
   int table[16] = {0};
   table[i & 15] = 1;
-  return table[j];
+  return table[j & 15];
 }
 
 struct large {

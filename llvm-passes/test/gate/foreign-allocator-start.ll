@@ -1,7 +1,7 @@
 ; An allocator in C is started by a marked call, before its own constructor.
 ; RUN: %opt -passes='stockade-gate,default<O2>' %s | FileCheck %s
 
-; CHECK: @llvm.global_ctors = {{.*}} i32 0, ptr @stockade.callback.stockade.start_allocator
+; CHECK: @llvm.global_ctors = {{.*}} i32 1, ptr @stockade.callback.stockade.start_allocator
 ; CHECK-LABEL: define internal void @stockade.start_allocator(
 ; CHECK: store volatile i64 1
 ; CHECK-NEXT: call ptr @pool_allocate(i64 1)

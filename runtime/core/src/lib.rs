@@ -1,4 +1,4 @@
-//! The runtime that is linked into every isolated executable. Each layer uses only those below it.
+//! The runtime that is linked into every isolated executable and library. Each layer uses only those below it.
 //!
 //! ```text
 //! startup   runs before any constructor, and binds `malloc` to the heaps
@@ -15,6 +15,8 @@
 #![feature(c_variadic, linkage, thread_local)]
 // The lower layers keep what they offer to `domains`.
 #![cfg_attr(not(feature = "domains"), allow(dead_code))]
+// They also keep what only an executable needs.
+#![cfg_attr(feature = "library", allow(unused_imports, unused_macros))]
 
 mod checks;
 #[cfg(feature = "domains")]

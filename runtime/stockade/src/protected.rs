@@ -27,15 +27,26 @@ impl<T> Protected<T> {
     #[inline(always)]
     pub const fn new(value: T) -> Self {
         let protected = Protected(value);
-        protect((&raw const protected).cast());
+        protected.demand();
         protected
     }
 
     /// Ends the demand on the value itself. It still holds for the buffers that the value owns.
     #[inline(always)]
     pub fn into_inner(self) -> T {
-        protect((&raw const self).cast());
+        self.demand();
         self.0
+    }
+}
+
+impl<T: ?Sized> Protected<T> {
+    #[inline(always)]
+    const fn demand(&self) {
+        let is_plain = align_of_val(self) < align_of::<usize>();
+        protect(
+            (&raw const *self).cast(),
+            if is_plain { size_of_val(self) } else { 0 },
+        );
     }
 }
 
@@ -44,7 +55,7 @@ impl<T: ?Sized> Deref for Protected<T> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        protect((&raw const *self).cast());
+        self.demand();
         &self.0
     }
 }
@@ -52,7 +63,7 @@ impl<T: ?Sized> Deref for Protected<T> {
 impl<T: ?Sized> DerefMut for Protected<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
-        protect((&raw const *self).cast());
+        self.demand();
         &mut self.0
     }
 }
@@ -90,8 +101,8 @@ impl<T: ?Sized> fmt::Debug for Protected<T> {
 // SAFETY: the prefix is Stockade's own, and the version keeps two copies of this crate apart.
 #[unsafe(export_name = concat!(symbol!(protect_prefix), env!("CARGO_PKG_VERSION")))]
 #[inline(never)]
-const fn protect(value: *const ()) {
-    core::hint::black_box(value);
+const fn protect(value: *const (), size_if_plain: usize) {
+    core::hint::black_box((value, size_if_plain));
 }
 
 #[cfg(test)]

@@ -132,6 +132,7 @@ private:
         Sets.store(Moved, Sets.words(Target, Byte, 0, false));
       }
       return;
+    case Op::Lend:
     case Op::Suspect:
       return Sets.copy(Source, Target);
     case Op::Untrust:

@@ -101,7 +101,8 @@ def main() -> int:
     parser.add_argument("flows", type=Path, nargs="+")
     options = parser.parse_args()
     demanded = missed = 0
-    for flow in options.flows:
+    # The oracle knows no parts of objects, and would demand the whole.
+    for flow in (it for it in options.flows if "= lend " not in it.read_text()):
         demands = list(filter(None, output(*options.oracle, flow)))
         demanded += len(demands)
         for miss in misses(options.solver, options.solving or flow, demands):

@@ -1,4 +1,4 @@
-//! Runs `cargo build`, asking the compiler for a report on each executable.
+//! Runs `cargo build`, asking the compiler for a report on each executable and library.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -28,6 +28,7 @@ pub struct Build {
 
 pub struct Program {
     pub name: String,
+    /// Or the library's file.
     pub executable: PathBuf,
     pub stamp: Stamp,
     pub facts: PathBuf,
@@ -46,6 +47,7 @@ enum Message {
         package_id: String,
         target: Target,
         executable: Option<PathBuf>,
+        filenames: Vec<PathBuf>,
     },
     BuildScriptExecuted {
         linked_libs: Vec<String>,
@@ -88,9 +90,7 @@ pub fn run(arguments: &[OsString]) -> Result<Build> {
             .iter()
             .map(|why| format!("\n  {why}"))
             .collect();
-        bail!(
-            "no isolated executable was built; for a library, add --tests or --examples{reasons}"
-        );
+        bail!("nothing isolated was built; for an rlib, add --tests or --examples{reasons}");
     }
     Ok(build)
 }
@@ -109,30 +109,20 @@ impl Build {
                 target,
                 executable: Some(executable),
                 ..
-            } => match Stamp::read(&executable)? {
-                Some(stamp) => {
-                    let facts = facts_of(&executable)?;
-                    self.programs.push(Program {
-                        name: target.name,
-                        executable,
-                        stamp,
-                        facts,
-                    });
-                }
-                None => self.unisolated.push(format!(
-                    "{} was built with isolation off",
-                    source::shown(&executable)
-                )),
-            },
+            } => self.add_program(&target, executable, "was built with isolation off")?,
             Message::CompilerArtifact {
-                target: Target { name, crate_types },
-                ..
+                target, filenames, ..
             } => {
-                let native = crate_types
-                    .iter()
-                    .filter(|kind| ["cdylib", "staticlib", "dylib"].contains(&kind.as_str()));
-                self.unisolated
-                    .extend(native.map(|kind| format!("the {kind} of `{name}` is no executable")));
+                let has = |kind: &str| target.crate_types.iter().any(|it| it == kind);
+                for file in filenames {
+                    let is_library = match file.extension().and_then(|it| it.to_str()) {
+                        Some("so") => has("cdylib") || has("dylib"),
+                        extension => extension == Some("a"),
+                    };
+                    if is_library {
+                        self.add_program(&target, file, "is a library that is not isolated")?;
+                    }
+                }
             }
             Message::BuildScriptExecuted {
                 linked_libs,
@@ -147,6 +137,19 @@ impl Build {
                 ));
             }
             Message::Other => {}
+        }
+        Ok(())
+    }
+
+    fn add_program(&mut self, target: &Target, file: PathBuf, otherwise: &str) -> Result<()> {
+        match Stamp::read(&file)? {
+            Some(stamp) => self.programs.push(Program {
+                name: target.name.clone(),
+                facts: facts_of(&file)?,
+                executable: file,
+                stamp,
+            }),
+            None => (self.unisolated).push(format!("{} {otherwise}", source::shown(&file))),
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! What `llvm-passes/report` writes about one executable. The format is private to a toolchain.
+//! What `llvm-passes/report` writes about one program. The format is private to a toolchain.
 
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
@@ -56,7 +56,6 @@ pub enum Cause {
     Exposed,
     Crowded,
     Merged,
-    Indexed,
 }
 
 #[derive(Deserialize)]
@@ -67,7 +66,7 @@ pub struct Object {
     pub made: Trace,
     /// `None` unless it is unsafe.
     pub cause: Option<Cause>,
-    /// A suspect pointer may write it, at `used`.
+    /// A suspect pointer may write it, or untrusted code indexes it, at `used`.
     pub held: bool,
     /// Where it is if it is unsafe: an arena, or the first of a pair. A static has none.
     pub arena: Option<String>,
@@ -124,7 +123,6 @@ pub enum Role {
     Written,
     Foreign,
     Exposed,
-    Indexed,
 }
 
 impl Facts {
@@ -182,7 +180,6 @@ impl Facts {
             Cause::Written => Some(Role::Written),
             Cause::Foreign => Some(Role::Foreign),
             Cause::Exposed => Some(Role::Exposed),
-            Cause::Indexed => Some(Role::Indexed),
             Cause::Crowded | Cause::Merged => None,
         };
         let mut made = self.frames(&object.made);
@@ -261,7 +258,6 @@ impl Cause {
             Cause::Exposed => "its address may come back from an integer",
             Cause::Crowded => "it shares a pointer with more objects than the analysis follows",
             Cause::Merged => "it is stored among objects that the analysis could not keep apart",
-            Cause::Indexed => "untrusted code indexes it, and reads are confined",
         }
     }
 }
@@ -313,7 +309,6 @@ impl Role {
             Role::Written => "written or freed here",
             Role::Foreign => "handed to foreign code here",
             Role::Exposed => "its address becomes an integer here",
-            Role::Indexed => "indexed here",
         }
     }
 }

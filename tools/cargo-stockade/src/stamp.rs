@@ -1,9 +1,10 @@
-//! The policy that an isolated executable carries in its `.stockade` section, and `inspect`.
+//! The policy that an isolated program carries in its `.stockade` section, and `inspect`.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 use serde::Serialize;
 use serde_json::json;
@@ -17,7 +18,8 @@ use crate::report::FORMAT_VERSION;
 pub struct Stamp {
     pub toolchain: String,
     pub confinement: String,
-    pub confine_reads: bool,
+    /// It is a `cdylib` or a `staticlib`, whose host is not confined.
+    pub library: bool,
     pub violation: String,
     pub ffi: String,
     pub region_size: u64,
@@ -32,15 +34,22 @@ impl Stamp {
     pub fn read(binary: &Path) -> Result<Option<Stamp>> {
         let name = binary.display();
         let bytes = fs::read(binary).with_context(|| format!("cannot read {name}"))?;
-        let file =
-            object::File::parse(&*bytes).with_context(|| format!("{name} is not an ELF binary"))?;
-        let Some(section) = file.section_by_name(section!(stamp)) else {
-            return Ok(None);
+        let in_file = |bytes, section| {
+            let file = object::File::parse(bytes)
+                .with_context(|| format!("{name} is not an ELF binary"))?;
+            anyhow::Ok(
+                file.section_by_name(section)
+                    .map(|it| it.data().ok().and_then(Stamp::parse)),
+            )
         };
-        let stamp = section.data().ok().and_then(Stamp::parse);
-        stamp
-            .map(Some)
-            .with_context(|| format!("the stamp in {name} is damaged"))
+        let found = match ArchiveFile::parse(&*bytes) {
+            Ok(archive) => (archive.members().map_while(Result::ok))
+                .filter_map(|member| member.data(&*bytes).ok())
+                .find_map(|member| in_file(member, section!(archived_stamp)).ok()?),
+            Err(_) => in_file(&*bytes, section!(stamp))?,
+        };
+        let damaged = || format!("the stamp in {name} is damaged");
+        found.map(|stamp| stamp.with_context(damaged)).transpose()
     }
 
     fn parse(bytes: &[u8]) -> Option<Stamp> {
@@ -51,7 +60,7 @@ impl Stamp {
         Some(Stamp {
             toolchain: word(Key::Toolchain).unwrap_or_default(),
             confinement: word(Key::Confinement).unwrap_or(lines.confinement().name().into()),
-            confine_reads: lines.confines_reads(),
+            library: lines.is_library(),
             violation: word(Key::Violation)?,
             ffi: word(Key::Ffi).unwrap_or_default(),
             region_size: lines.region_size() as u64,
@@ -74,14 +83,14 @@ impl Stamp {
             0 => "as large as each thread's own".into(),
             bytes => size(bytes),
         };
-        let reads = match self.confine_reads {
-            true => "confined",
-            false => "not confined",
+        let kind = match self.library {
+            true => "library, whose host is not confined",
+            false => "executable",
         };
         [
+            ("kind", kind.into()),
             ("toolchain", self.toolchain.clone()),
             ("confinement", self.confinement.clone()),
-            ("indexed reads", reads.into()),
             ("on a violation", self.violation.clone()),
             ("foreign code without keys", self.ffi.clone()),
             ("accepted libraries", list(&self.accept)),

@@ -18,15 +18,29 @@ def product() -> Product:
     def make(out: Path) -> None:
         clang, bitcode = system.llvm_tool("clang"), out / "malloc.bc"
         include = f"-I{runtime.mimalloc_source()}/include"
-        run(clang, *runtime.C_FLAGS, include, "-emit-llvm", "-c", entry_points, "-o", bitcode)
-        heap = runtime.mimalloc().path / "mimalloc.bc"
+        run(
+            clang,
+            *runtime.EXECUTABLE.c_flags,
+            include,
+            "-emit-llvm",
+            "-c",
+            entry_points,
+            "-o",
+            bitcode,
+        )
+        heap = runtime.mimalloc(runtime.EXECUTABLE).path / "mimalloc.bc"
         run(system.llvm_tool("llvm-link"), bitcode, heap, "-o", bitcode)
         # Otherwise the baseline would pay for a jump that a real build of mimalloc lacks.
         inline = "-force-attribute=mi_free:alwaysinline"
         run(system.llvm_tool("opt"), "-passes=forceattrs", inline, bitcode, "-o", bitcode)
-        run(clang, *runtime.C_FLAGS, "-c", bitcode, "-o", out / OBJECT)
+        run(clang, *runtime.EXECUTABLE.c_flags, "-c", bitcode, "-o", out / OBJECT)
 
     inputs = [Path(__file__), entry_points]
     return Product(
-        "baseline-heap", "Build the baseline's heap", 10, inputs, make, [runtime.mimalloc()]
+        "baseline-heap",
+        "Build the baseline's heap",
+        10,
+        inputs,
+        make,
+        [runtime.mimalloc(runtime.EXECUTABLE)],
     )

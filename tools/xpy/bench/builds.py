@@ -57,21 +57,21 @@ def _stage() -> None:
         files.copy(SOURCE / name, WORKSPACE / name)
 
 
-def _key(program: Program, variant: str, policy: str) -> str:
+def _key(program: Program, variant: str) -> str:
     """Cargo cannot tell whether a build is fresh, since the forms share its folder."""
     code = [*files.sources(SOURCE / "harness"), *files.sources(SOURCE / program.suite)]
     own = [path for path in code if path.parent.name != "bin" or path.stem == program.name]
     tools = {PLAIN: released.stock().key, BASELINE: allocator.product().key}.get(variant)
-    tools = tools or (TOOLCHAIN / toolchain.BUILD_ID).read_text() + policy
+    tools = tools or (TOOLCHAIN / toolchain.BUILD_ID).read_text()
     return files.digest([tools, CXXFLAGS, *(SOURCE / name for name in MANIFESTS), *own], SOURCE)
 
 
-def _compile(program: Program, variant: str, policy: str) -> Path:
+def _compile(program: Program, variant: str) -> Path:
     profile = "release" if variant == PLAIN else "compared"
     flags: list[Word] = ["--locked", "--quiet", "--profile", profile]
     flags += ["--package", f"{program.suite}-suite", "--bin", program.name]
     if variant in FORMS:
-        files.write(WORKSPACE / "stockade.toml", f'confinement = "{variant}"\n{policy}')
+        files.write(WORKSPACE / "stockade.toml", f'confinement = "{variant}"\n')
         cargo, env = TOOLCHAIN / "bin/cargo", isolating_environment()
     else:
         cargo = released.cargo()
@@ -84,13 +84,13 @@ def _compile(program: Program, variant: str, policy: str) -> Path:
     return Path(env["CARGO_TARGET_DIR"], profile, program.name)
 
 
-def _build(program: Program, variant: str, policy: str) -> None:
-    kept, key = executable(program, variant), _key(program, variant, policy)
+def _build(program: Program, variant: str) -> None:
+    kept, key = executable(program, variant), _key(program, variant)
     stamp = kept.with_suffix(".key")
     if stamp.exists() and stamp.read_text() == key:
         return
     say(f"Building {program.name} ({variant})")
-    built = _compile(program, variant, policy)
+    built = _compile(program, variant)
     files.copy(built, kept)
     if variant in FORMS:
         original = next(it for it in built.with_name("deps").iterdir() if it.samefile(built))
@@ -103,13 +103,11 @@ def jobs() -> int:
     return int(os.environ.get("CARGO_BUILD_JOBS") or len(os.sched_getaffinity(0)))
 
 
-def build(programs: Sequence[Program], variants: Sequence[str], policy: str = "") -> None:
-    """`policy` has further lines for the isolated variants' stockade.toml."""
-
+def build(programs: Sequence[Program], variants: Sequence[str]) -> None:
     def build_in_turn(sharing_a_folder: Sequence[str]) -> None:
         for variant in filter(variants.__contains__, sharing_a_folder):
             for program in programs:
-                _build(program, variant, policy)
+                _build(program, variant)
 
     obtain(released.stock(), allocator.product())
     _stage()

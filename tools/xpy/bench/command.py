@@ -31,9 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--quick", action="store_true", help="build only the baseline and the default form"
     )
-    parser.add_argument(
-        "--confine-reads", action="store_true", help="as --quick, with that key in the policy"
-    )
 
 
 def _verdicts(measured: list[results.Result]) -> list[results.Verdict]:
@@ -57,10 +54,9 @@ def run(args: argparse.Namespace) -> int:
     toolchain.build()
 
     has_keys = "ospke" in Path("/proc/cpuinfo").read_text().split()
-    variants = [BASELINE, CHECK] if args.quick or args.confine_reads else [BASELINE, PLAIN, *FORMS]
-    policy = "confine-reads = true\n" if args.confine_reads else ""
+    variants = [BASELINE, CHECK] if args.quick else [BASELINE, PLAIN, *FORMS]
     with files.locked(builds.FOLDER / "lock"):
-        measured = overhead.measure(rows, variants, args.rounds, has_keys, policy)
+        measured = overhead.measure(rows, variants, args.rounds, has_keys)
         measured += domains.measure(sandboxed, args.rounds, has_keys)
     verdicts = _verdicts(measured)
 
@@ -70,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         files.write(args.json, json.dumps(whole, indent=1) + "\n")
     if charted := [it for it in measured if it.suite in CHARTED]:
         is_complete = len(charted) == sum(it.program.suite in CHARTED for it in suites.rows())
-        path = DOCUMENTED_CHART if is_complete and not policy else builds.FOLDER / "chart.svg"
+        path = DOCUMENTED_CHART if is_complete else builds.FOLDER / "chart.svg"
         files.write(path, chart.draw(charted))
         say(f"The chart is in {path}")
     return 0

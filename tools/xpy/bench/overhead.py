@@ -63,11 +63,11 @@ def _count(row: Row, result: Result) -> None:
 
 
 def measure(
-    rows: Sequence[Row], variants: Sequence[str], rounds: int, has_keys: bool, policy: str
+    rows: Sequence[Row], variants: Sequence[str], rounds: int, has_keys: bool
 ) -> list[Result]:
     possible = [row for row in rows if has_keys or not row.program.gated]
     programs = list(dict.fromkeys(row.program for row in possible))
-    builds.build(programs, variants, policy)
+    builds.build(programs, variants)
     with ThreadPoolExecutor(builds.jobs()) as pool:
         say("Proving that the executables are isolated")
         list(pool.map(lambda program: _prove(program, variants), programs))

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import files, released, rustc, system
+from .. import files, released, runtime, rustc, system
 from ..config import BUILD, ROOT
 from ..shell import output
 from ..store import obtain
@@ -57,6 +57,10 @@ def _rust_packages(bless: bool) -> Iterator[Check]:
             *CLIPPY,
         ]
         yield Check(f"clippy {name}", [released.cargo(), *clippy], folder, env)
+        if folder == runtime.SOURCE:
+            clippy.insert(1, "--features=library")
+            clippy.insert(1, "--no-default-features")
+            yield Check(f"clippy {name} for libraries", [released.cargo(), *clippy], folder, env)
 
 
 def _ui_programs(bless: bool) -> Iterator[Check]:

@@ -1,4 +1,4 @@
-"""ruff, mypy and pytest, installed in the cache rather than in the user's Python."""
+"""ruff, mypy, pytest and maturin, installed in the cache rather than in the user's Python."""
 
 import os
 import sys
@@ -19,7 +19,9 @@ def product() -> Product:
         output(*pip(), "install", "--no-deps", "--only-binary=:all:", "--target", out, *pins)
 
     inputs = [sys.implementation.cache_tag, *pins]
-    return Product("python-tools", "Install ruff, mypy and pytest from PyPI", 20, inputs, make)
+    return Product(
+        "python-tools", "Install ruff, mypy, pytest and maturin from PyPI", 20, inputs, make
+    )
 
 
 def environment() -> dict[str, str]:

@@ -161,6 +161,17 @@ SUITES = {
     "c-builders": Suite(
         "C and C++ from the cc and cmake crates", _pytest("tests/c-crates/test_builders.py")
     ),
+    "libraries": Suite(
+        "a cdylib and a staticlib in their hosts", _pytest("tests/libraries", ONE_PROCESS)
+    ),
+    "python": Suite(
+        "extensions built with PyO3 and maturin", _pytest("tests/python", ONE_PROCESS), long=True
+    ),
+    "service": Suite(
+        "the state of a service with 136 crates stays out of reach",
+        _pytest("tests/service", ONE_PROCESS),
+        long=True,
+    ),
     "tools": Suite("cargo stockade", _pytest("tests/tools", ONE_PROCESS)),
     "forms": Suite("checks, masks and %gs", _pytest("tests/forms", ONE_PROCESS, "-mquick")),
     "form-cases": Suite(

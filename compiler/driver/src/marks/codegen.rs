@@ -42,18 +42,24 @@ fn in_ir(kind: Kind) -> marks::Mark {
         Kind::FromBytes => marks::Mark::FromBytes,
         Kind::Saved => marks::Mark::Saved,
         Kind::Shared => marks::Mark::Shared,
-        Kind::Recast => marks::Mark::Recast,
+        Kind::Recast | Kind::Enclosing => marks::Mark::Recast,
+        Kind::Lent { .. } => marks::Mark::Lent,
     }
 }
 
 fn call_for_field<'tcx>(tcx: TyCtxt<'tcx>, mark: Mark<'tcx>, field: FieldId) -> MarkCall {
-    let size = match mark.kind {
-        Kind::Saved => pointee(tcx, mark.ty).and_then(|variable| layout_of(tcx, variable)),
-        _ => None,
+    let size = || {
+        let layout = pointee(tcx, mark.ty).and_then(|variable| layout_of(tcx, variable));
+        layout.map_or(0, |layout| layout.size.bytes())
+    };
+    let constants = match mark.kind {
+        Kind::Saved => vec![field.0, size()],
+        Kind::Lent { is_own } => vec![field.0, size(), is_own.into()],
+        kind => vec![field.0, (kind == Kind::Enclosing).into()],
     };
     MarkCall {
         symbol: intern([marker!(raw_field_prefix), in_ir(mark.kind).name()].concat()),
-        constants: vec![field.0, size.map_or(0, |layout| layout.size.bytes())],
+        constants,
     }
 }
 

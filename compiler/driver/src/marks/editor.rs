@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use rustc_middle::mir::interpret::Scalar;
 use rustc_middle::mir::{
     BasicBlock, BasicBlockData, Body, BorrowKind, CallSource, LocalDecl, Operand, Place, PlaceRef,
     RawPtrKind, Rvalue, SourceInfo, Statement, StatementKind, Terminator, TerminatorKind,
@@ -95,6 +96,13 @@ impl<'a, 'tcx> Editor<'a, 'tcx> {
         let ty = value.ty(self.body, self.tcx);
         let callee = Mark { kind, ty, label }.callee(self.tcx, self.at.span);
         self.invoke(callee, [value], ty)
+    }
+
+    /// A mark that is about no value.
+    pub fn note(&mut self, kind: Kind, label: impl Into<Label>) {
+        let (tcx, zero) = (self.tcx, Scalar::from_u64(0));
+        let nothing = Operand::const_from_scalar(tcx, tcx.types.u64, zero, self.at.span);
+        self.mark(nothing, kind, label);
     }
 
     /// Calls a function that cannot unwind.

@@ -8,8 +8,8 @@
 use rustc_abi::{FIRST_VARIANT, FieldIdx};
 use rustc_middle::mir::visit::{MutVisitor, PlaceContext, Visitor};
 use rustc_middle::mir::{
-    AggregateKind, Body, CastKind, Location, Operand, Place, PlaceRef, ProjectionElem, Rvalue,
-    Statement, StatementKind,
+    AggregateKind, Body, CastKind, Location, Place, PlaceRef, ProjectionElem, Rvalue, Statement,
+    StatementKind,
 };
 use rustc_middle::ty::adjustment::PointerCoercion;
 use rustc_middle::ty::layout::{LayoutCx, TyAndLayout};
@@ -65,13 +65,7 @@ pub fn mark_fields<'tcx>(
             .drain(..)
             .filter_map(|shared| shared_id(tcx, shared))
         {
-            let zero = Operand::const_from_scalar(
-                tcx,
-                tcx.types.u64,
-                rustc_middle::mir::interpret::Scalar::from_u64(0),
-                body.span,
-            );
-            marker.editor.mark(zero, Kind::Recast, field);
+            marker.editor.note(Kind::Recast, field);
         }
         statements
             .into_iter()
@@ -129,13 +123,13 @@ fn value_of<'tcx>(tcx: TyCtxt<'tcx>, ty: Ty<'tcx>, names: &[&str]) -> Option<Ty<
 }
 
 #[derive(Clone, Copy)]
-struct Types<'tcx> {
-    tcx: TyCtxt<'tcx>,
-    instance: Instance<'tcx>,
+pub struct Types<'tcx> {
+    pub tcx: TyCtxt<'tcx>,
+    pub instance: Instance<'tcx>,
 }
 
 impl<'tcx> Types<'tcx> {
-    fn concrete<T: TypeFoldable<TyCtxt<'tcx>>>(self, generic: T) -> T {
+    pub fn concrete<T: TypeFoldable<TyCtxt<'tcx>>>(self, generic: T) -> T {
         let env = TypingEnv::fully_monomorphized();
         self.instance.instantiate_mir_and_normalize_erasing_regions(
             self.tcx,
@@ -227,6 +221,12 @@ impl<'tcx> Visitor<'tcx> for Survey<'tcx> {
                 .filter_map(|part| value_of(tcx, part, owners))
                 .collect::<Vec<_>>()
         });
+        // An `Arc` that is somewhere inside a boxed trait object keeps its type.
+        if *kind != CastKind::Transmute {
+            let env = TypingEnv::fully_monomorphized();
+            let is_unsized = to.first().is_some_and(|value| !value.is_sized(tcx, env));
+            return self.recast.extend(from.first().filter(|_| is_unsized));
+        }
         // A pointer to an `Arc` changes type all the time, and the `Arc` does not.
         let is_indirect = |ty: Ty<'tcx>| {
             super::codegen::pointee(tcx, ty)

@@ -17,7 +17,7 @@ use rustc_span::Symbol;
 use super::editor::Editor;
 use super::proofs::{Proof, Proofs};
 use super::unsafe_calls::Effects;
-use super::{Kind, author, bytes, pointers, unsafe_calls};
+use super::{Kind, author, bytes, lending, pointers, unsafe_calls};
 
 pub fn insert<'tcx>(tcx: TyCtxt<'tcx>, body: &mut Body<'tcx>) {
     let runs = tcx.def_kind(body.source.def_id()).is_fn_like();
@@ -54,6 +54,12 @@ impl<'tcx> Editor<'_, 'tcx> {
         self.visit_statement(&mut statement, Location::START);
         if let StatementKind::Assign(assignment) = &mut statement.kind {
             let rvalue = &mut assignment.1;
+            if let Rvalue::Cast(CastKind::PtrToPtr | CastKind::PointerWithExposedProvenance, _, to) =
+                rvalue
+                && author::of(self.tcx, self.at.span).is_some()
+            {
+                self.note_cast(*to);
+            }
             if let Some((kinds, author)) = self.marks_for(rvalue) {
                 if let Rvalue::Ref(_, _, place) = rvalue
                     && !proofs.is_sound_slice(place.local)
@@ -130,6 +136,9 @@ impl<'tcx> Editor<'_, 'tcx> {
         let erased = self.tcx.instantiate_bound_regions_with_erased(signature);
         let mut effects = unsafe_calls::effects(self.tcx, callee, erased);
         let result_ty = destination.ty(self.body, self.tcx).ty;
+        if callee.is_some_and(|id| lending::is_cast(self.tcx, id)) {
+            self.note_cast(result_ty);
+        }
         if is_proven(Proof::WriteToReference) || is_proven(Proof::LendsText) {
             effects = Effects::default();
         }

@@ -13,6 +13,7 @@ mod derivations;
 mod editor;
 mod fields;
 mod insert;
+mod lending;
 mod pointers;
 mod preconditions;
 mod proofs;
@@ -21,7 +22,7 @@ mod unsafe_calls;
 
 use std::sync::OnceLock;
 
-use rustc_middle::mir::Operand;
+use rustc_middle::mir::{Body, Operand};
 use rustc_middle::ty::{self, Instance, Ty, TyCtxt};
 use rustc_span::def_id::DefId;
 use rustc_span::{Span, Symbol};
@@ -30,8 +31,16 @@ use stockade_abi::{Access, Enumeration, Precondition};
 pub use author::is_sysroot;
 pub use codegen::calls_for;
 use fields::FieldId;
-pub use fields::mark_fields;
 pub use insert::insert;
+
+/// Adds the marks that depend on the types of one instance.
+pub fn mark_instance<'tcx>(
+    tcx: TyCtxt<'tcx>,
+    instance: Instance<'tcx>,
+    body: &'tcx Body<'tcx>,
+) -> &'tcx Body<'tcx> {
+    lending::mark_borrows(tcx, instance, fields::mark_fields(tcx, instance, body))
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -71,6 +80,10 @@ enum Kind {
     Shared,
     /// What an `Arc` or an `Rc` shares is also reached without a `Shared` mark.
     Recast,
+    /// The value points to one field of a struct, which may be the workspace's own.
+    Lent { is_own: bool },
+    /// The program may get from a field of the struct to the whole.
+    Enclosing,
 }
 
 impl Kind {
@@ -93,6 +106,9 @@ impl Kind {
             Kind::Saved,
             Kind::Shared,
             Kind::Recast,
+            Kind::Lent { is_own: false },
+            Kind::Lent { is_own: true },
+            Kind::Enclosing,
         ];
         let spans = Access::ALL.iter().copied().map(Kind::Spans);
         let requires = Precondition::ALL.iter().copied().map(Kind::Requires);
@@ -105,7 +121,7 @@ enum Label {
     /// The crate in which the operation was written. Whether the user trusts it is only known, and
     /// only matters, when an executable is linked.
     Author(Symbol),
-    /// For the last three kinds.
+    /// For the kinds from `Saved` on.
     Field(FieldId),
 }
 

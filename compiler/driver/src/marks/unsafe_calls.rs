@@ -9,7 +9,6 @@ use rustc_span::def_id::DefId;
 
 use super::codegen::pointee;
 use super::{Kind, author};
-use crate::policy;
 
 /// Prefixes of functions that at most read through an argument or derive their result from it.
 const NOT_WRITING: [&str; 15] = [
@@ -60,7 +59,7 @@ pub fn effects<'tcx>(
     effects
         .result
         .extend(std_name.and_then(|name| conversion(name, signature)));
-    if std_name.is_some_and(|name| is_offset(tcx, name, signature)) && policy::marks_reads() {
+    if std_name.is_some_and(|name| is_offset(tcx, name, signature)) {
         effects.result.push(Kind::Indexed);
     }
     // The crate's own unsafe functions carry their own marks.

@@ -1,5 +1,5 @@
-//! A `cdylib`, `staticlib` or `dylib` is never isolated. It builds with a warning, or not at all
-//! if its author has asked for protection.
+//! Decides whether a `cdylib` or `staticlib` is isolated. A `dylib` never is: it builds with a
+//! warning, or not at all if its author has asked for protection.
 
 use std::path::Path;
 use std::{env, fs};
@@ -9,7 +9,7 @@ use rustc_middle::mono::MonoItem;
 use rustc_middle::ty::{Instance, TyCtxt};
 use rustc_session::config::{CrateType, Options};
 use rustc_span::def_id::{CrateNum, LOCAL_CRATE};
-use stockade_policy::{Error, FILE_NAME};
+use stockade_policy::{Error, FILE_NAME, Policy};
 
 use crate::marks::is_sysroot;
 use crate::policy;
@@ -19,16 +19,16 @@ const PROTECT_SYMBOL: &str = stockade_abi::symbol!(protect_prefix);
 /// Set by the cargo front. It changes with the packages that the user asks for.
 const SELECTION_VARIABLE: &str = "STOCKADE_SELECTION";
 
+pub fn is_isolable(kind: &CrateType) -> bool {
+    matches!(kind, CrateType::Cdylib | CrateType::StaticLib)
+}
+
 pub fn is_native(kind: &CrateType) -> bool {
-    matches!(
-        kind,
-        CrateType::Cdylib | CrateType::StaticLib | CrateType::Dylib
-    )
+    is_isolable(kind) || *kind == CrateType::Dylib
 }
 
 pub struct Library {
-    /// The setting in the policy that only an isolated program can satisfy.
-    demand: Option<&'static str>,
+    pub policy: Policy,
     /// The policy turns isolation off for this profile.
     exempt: bool,
     /// Cargo wants the rlib for another package, and builds every type that this one lists.
@@ -46,42 +46,60 @@ impl Library {
             loaded => loaded?,
         };
         Ok(Library {
-            demand: policy.demand(),
             exempt: policy::exempt_profile(&policy, out_dir).is_some(),
+            policy,
             by_product,
         })
+    }
+
+    /// Whether the types that can be isolated are. Nobody uses a by-product, so it is spared the
+    /// slow link.
+    pub fn is_isolated(&self) -> bool {
+        !self.exempt && !self.by_product
     }
 
     /// Tells cargo to build again whenever the verdict might change.
     pub fn record_dependencies(&self, tcx: TyCtxt<'_>) {
         policy::record_dependency(tcx);
-        if self.by_product && (self.demand.is_some() || has_stockade_crate(tcx)) {
+        if self.is_isolated() {
+            policy::record_modes(tcx);
+        }
+        // Cargo caps the lints of a package from a registry, which is hardly ever asked for itself.
+        if self.by_product && tcx.sess.opts.lint_cap.is_none() {
             policy::record_variable(tcx, SELECTION_VARIABLE);
         }
     }
 
     pub fn check(&self, tcx: TyCtxt<'_>) {
         let name = tcx.crate_name(LOCAL_CRATE);
-        let refusal = self.refusal(tcx);
         for kind in tcx.crate_types().iter().filter(|kind| is_native(kind)) {
-            match &refusal {
+            match self.refusal(tcx) {
                 Some((cause, remedy)) => tcx.dcx().fatal(format!(
                     "{cause}, but the {kind} of `{name}` cannot be isolated: \
-                     build an executable or an rlib instead, or {remedy}"
+                     build an rlib, a cdylib or a staticlib instead, or {remedy}"
                 )),
-                None => tcx.dcx().warn(format!(
-                    "the {kind} of `{name}` is not isolated: Stockade isolates executables only"
-                )),
+                None => {
+                    let reason = self.reason(kind);
+                    (tcx.dcx()).warn(format!("the {kind} of `{name}` is not isolated: {reason}"));
+                }
             }
+        }
+    }
+
+    fn reason(&self, kind: &CrateType) -> &'static str {
+        match (is_isolable(kind), self.exempt) {
+            (false, _) => "other Rust code is linked against its internals",
+            (true, true) => "stockade.toml turns isolation off for this profile",
+            (true, false) => "cargo made it only beside the rlib that another package needs",
         }
     }
 
     /// Who asked for protection, and how to withdraw that.
     fn refusal(&self, tcx: TyCtxt<'_>) -> Option<(String, &'static str)> {
-        if self.exempt || self.by_product {
+        if !self.is_isolated() {
             return None;
         }
-        if let Some(setting) = self.demand {
+        if let Some(setting) = self.policy.demand() {
             return Some((format!("{FILE_NAME} sets {setting}"), "remove that setting"));
         }
         let user = tcx.crate_name(user_of_protected(tcx)?);

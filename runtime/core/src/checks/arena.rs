@@ -5,8 +5,8 @@
 //! a step from memory that is in use to memory that is in use counts as crossing.
 
 use super::write::check_slow;
-use crate::memory::reservation;
-use crate::memory::space::{self, REGION_BASE, REGION_SIZE, SLOT_SIZE};
+use crate::memory::space::{self, REGION_BASE, REGION_SIZE, SLOT_SIZE, Space};
+use crate::memory::{mappings, reservation};
 use crate::system::executable::IMAGE;
 use crate::system::policy::POLICY;
 use crate::system::ranges::Span;
@@ -18,7 +18,7 @@ use crate::system::sys;
 use core::arch::naked_asm;
 use stockade_abi::arenas::Arena;
 use stockade_abi::layout::GUARD;
-use stockade_abi::symbol;
+use stockade_abi::{Class, symbol};
 
 /// `check_arena(base, address, site)`, which keeps every register but `r11`.
 #[unsafe(naked)]
@@ -53,12 +53,19 @@ unsafe extern "C" fn keep_in_arena() {
 fn live_part(address: usize) -> Option<Part> {
     let part = match space::arena_of(address) {
         Some(arena) => Part::Arena(arena),
-        // A write to any other part has its check.
-        None if !POLICY.confines_reads => return None,
         None if space::SAFE_SPACE.contains(address) => Part::Safe,
-        None if space::held().contains(address) => Part::Held,
+        None if space::class_of(address) == Class::Held => match Space::of(address) {
+            Space::HELD_LOCALS => Part::HeldLocals,
+            Space::INDEXED => Part::Arena(Arena::Indexed),
+            Space::PROTECTED => Part::Arena(Arena::Protected),
+            _ => Part::Held,
+        },
         None if IMAGE.contains(address) => return Some(Part::Executable),
-        None if space::is_reserved(Span::sized(address, 1)) => return None,
+        None if space::is_reserved(Span::sized(address, 1))
+            && !mappings::BOUNDS.contains(address) =>
+        {
+            return None;
+        }
         None => return sys::is_mapped(address).then_some(Part::Mapping),
     };
     (!reservation::is_vacant(Span::sized(address - 1, 2))).then_some(part)

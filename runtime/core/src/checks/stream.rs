@@ -378,7 +378,7 @@ unsafe fn is_printfs_own(address: usize) -> bool {
     let _access = keys::open();
     let callers = Span::sized(sys::stack_pointer(), MIB);
     let is_on_stack = callers.contains(address) && SAFE_SPACE.contains(address)
-        || threads::current().native_stack.get().contains(address);
+        || threads::native_stack().contains(address);
     // SAFETY: the caller is about to have libc read the same record.
     let table = || unsafe { (address as *const File).read_unaligned() }.table;
     is_on_stack

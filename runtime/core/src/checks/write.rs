@@ -1,8 +1,12 @@
 //! The cold path of a check: what to do about a write that is not in the unsafe region.
 
+#[cfg(feature = "library")]
+use crate::memory::hosted;
 use crate::memory::ownership::protected_from;
 use crate::memory::preparation::{PREPARED, prepare};
-use crate::memory::{foreign_allocator, image, space};
+use crate::memory::space::{self, Space};
+use crate::memory::{foreign_allocator, image};
+use crate::system::IS_HOSTED;
 use crate::system::layout::PAGE;
 use crate::system::ranges::Span;
 use crate::system::registers::{call_keeping_sse, call_preserving, restore_scratch, save_scratch};
@@ -16,7 +20,78 @@ use stockade_abi::symbol;
 #[thread_local]
 static LAST_ADMITTED: Cell<(Span, Option<&'static Site>)> = Cell::new((Span::EMPTY, None));
 
+/// Returns if the range from `rdi` to `r11` is in the unsafe statics.
+macro_rules! admit_statics {
+    () => {
+        ".irp offset, 16, 0
+        cmp rdi, [rip + {statics} + \\offset]
+        jb 2f
+        cmp r11, [rip + {statics} + \\offset + 8]
+        ja 2f
+        ret
+        2:
+        .endr"
+    };
+}
+
+/// Leaves the decision to Rust. Label 6 skips its quick part.
+macro_rules! ask_rust {
+    () => {
+        concat!(
+            call_keeping_sse!("{admit}"),
+            "
+            test r11d, r11d
+            jz 6f
+            ret
+            6:
+            lea r11, [rip + {check}]
+            jmp {call_preserving}"
+        )
+    };
+}
+
 /// `check_slow(address, length, site)`, which keeps every register but `r11`.
+#[cfg(feature = "library")]
+#[unsafe(naked)]
+#[unsafe(export_name = symbol!(check_slow))]
+pub unsafe extern "C" fn check_slow() {
+    naked_asm!(
+        ".cfi_startproc",
+        "mov r11, rdi",
+        "add r11, rsi",
+        "jc 6f",
+        admit_statics!(),
+        // Is the range in one page, which was admitted before?
+        "dec r11",
+        "xor r11, rdi",
+        "shr r11, {page_bits}",
+        "jnz 2f",
+        "push rax",
+        ".cfi_adjust_cfa_offset 8",
+        "mov r11, rdi",
+        "shr r11, {page_bits}",
+        "movzx r11d, r11w",
+        "lea rax, [rip + {admitted}]",
+        "mov r11, [rax + 8 * r11]",
+        "pop rax",
+        ".cfi_adjust_cfa_offset -8",
+        "xor r11, rdi",
+        "shr r11, {page_bits}",
+        "jnz 2f",
+        "ret",
+        "2:",
+        ask_rust!(),
+        ".cfi_endproc",
+        page_bits = const PAGE.ilog2(),
+        admitted = sym hosted::admitted::PAGES,
+        statics = sym image::UNSAFE_STATICS,
+        admit = sym admit,
+        check = sym check,
+        call_preserving = sym call_preserving,
+    )
+}
+
+#[cfg(not(feature = "library"))]
 #[unsafe(naked)]
 #[unsafe(export_name = symbol!(check_slow))]
 pub unsafe extern "C" fn check_slow() {
@@ -30,14 +105,7 @@ pub unsafe extern "C" fn check_slow() {
         "mov r11, rdi",
         "add r11, rsi",
         "jc 6f",
-        ".irp offset, 16, 0",
-        "cmp rdi, [rip + {statics} + \\offset]",
-        "jb 2f",
-        "cmp r11, [rip + {statics} + \\offset + 8]",
-        "ja 2f",
-        "ret",
-        "2:",
-        ".endr",
+        admit_statics!(),
         // Offsets of thread-locals are negative, so they compare as signed numbers.
         "push rdi",
         ".cfi_adjust_cfa_offset 8",
@@ -68,13 +136,7 @@ pub unsafe extern "C" fn check_slow() {
         ".cfi_adjust_cfa_offset -8",
         "pop rdi",
         ".cfi_adjust_cfa_offset -8",
-        call_keeping_sse!("{admit}"),
-        "test r11d, r11d",
-        "jz 6f",
-        "ret",
-        "6:",
-        "lea r11, [rip + {check}]",
-        "jmp {call_preserving}",
+        ask_rust!(),
         ".cfi_endproc",
         in_allocator = sym foreign_allocator::IN_ALLOCATOR,
         certainly = const foreign_allocator::CERTAINLY,
@@ -96,8 +158,16 @@ unsafe extern "C" fn check_suspect() {
 
 extern "C" fn admit(address: usize, length: usize, site: Option<&'static Site>) -> bool {
     let span = Span::sized(address, length);
-    LAST_ADMITTED.set((span, site));
-    *PREPARED && (is_near_null(span) || protected_from(span, Site::reach(site)).is_none())
+    let is_admitted = *PREPARED && (is_near_null(span) || protected_from(span, site).is_none());
+    cfg_select! {
+        feature = "library" => {
+            if is_admitted {
+                hosted::admitted::remember(address);
+            }
+        }
+        _ => LAST_ADMITTED.set((span, site)),
+    }
+    is_admitted
 }
 
 /// Such a write is left to fault, since some programs make it on purpose and handle the signal.
@@ -107,7 +177,10 @@ fn is_near_null(span: Span) -> bool {
 
 pub extern "C" fn check(address: usize, length: usize, site: Option<&Site>) {
     prepare();
-    let hit = protected_from(Span::sized(address, length), Site::reach(site));
+    let span = Span::sized(address, length);
+    let hit = protected_from(span, site);
+    #[cfg(feature = "library")]
+    let hit = hit.filter(|_| !hosted::visits::is_in_hosts_frame(span));
     if let Some(hit) = hit.filter(|_| length != 0) {
         let violation = Violation::Write {
             address,
@@ -134,7 +207,8 @@ pub fn unmapped_write(address: usize) -> Option<Violation<'static>> {
 
 #[unsafe(export_name = symbol!(check_free))]
 extern "C" fn check_free(address: usize, site: Option<&Site>) {
-    if !space::in_region(address) && address != 0 {
+    let is_hosts = || IS_HOSTED && protected_from(Span::sized(address, 1), None).is_none();
+    if !space::in_region(address) && address != 0 && !is_hosts() {
         Violation::Free { address, site }.report();
     }
 }
@@ -143,5 +217,12 @@ extern "C" fn check_free(address: usize, site: Option<&Site>) {
 extern "C" fn check_suspect_free(address: usize, site: Option<&Site>) {
     if !space::held().contains(address) {
         check_free(address, site);
+    }
+}
+
+#[unsafe(export_name = symbol!(check_entitled_free))]
+extern "C" fn check_entitled_free(address: usize, site: Option<&Site>) {
+    if !Space::PROTECTED.bounds().contains(address) {
+        check_suspect_free(address, site);
     }
 }

@@ -29,6 +29,8 @@ use diversion::Divertible;
 
 pub type SafeHeap = Divertible<heap::SafeHeap>;
 pub type HeldHeap = Divertible<heap::HeldHeap>;
+pub type IndexedHeap = Divertible<heap::IndexedHeap>;
+pub type ProtectedHeap = Divertible<heap::ProtectedHeap>;
 pub type UnsafeHeap = Divertible<heap::UnsafeHeap>;
 pub type ArenaHeap<const ARENA: usize> = Divertible<heap::ArenaHeap<ARENA>>;
 

@@ -2,7 +2,6 @@
 //! key or a check.
 
 use super::mapping::{self, permit, wrappers};
-use super::{files, limits, locking, signals};
 use crate::checks::receive;
 use crate::memory::space;
 use crate::system::keys;
@@ -17,13 +16,17 @@ wrappers! {
     fn syscall(number, a, b, c, d, e, f) = dispatch(number, [a, b, c, d, e, f]);
     fn pkey_mprotect(at, length, access, key) = protect_with_key([at, length, access, key]);
     fn pkey_free(key) = free_key(key as c_int);
-    fn pkey_set(key, rights) = set_key_rights(key as c_int, rights as u32);
     fn shmdt(at) = dispatch(libc::SYS_shmdt as usize, [at, 0, 0, 0, 0, 0]);
     fn shmat(id, at, flags) = attach([id, at, flags]);
     fn process_vm_readv(process, local, locals, remote, remotes, flags) =
         copy_across(libc::SYS_process_vm_readv, [process, local, locals, remote, remotes, flags]);
     fn process_vm_writev(process, local, locals, remote, remotes, flags) =
         copy_across(libc::SYS_process_vm_writev, [process, local, locals, remote, remotes, flags]);
+}
+
+#[cfg(not(feature = "library"))]
+wrappers! {
+    fn pkey_set(key, rights) = set_key_rights(key as c_int, rights as u32);
 }
 
 const ARCH_SET_GS: c_int = 0x1001;
@@ -67,6 +70,28 @@ unsafe fn dispatch(number: usize, arguments: [usize; 6]) -> Outcome {
             libc::SYS_process_vm_readv | libc::SYS_process_vm_writev => {
                 copy_across(number, arguments)
             }
+            libc::SYS_recvmmsg => receive::many(b as _, c as u32, e as _, None, &|headers| {
+                sys::call(number, [a, headers as usize, c, d, e])
+            }),
+            _ => {
+                vet(number, arguments)?;
+                change_process(number, arguments)
+            }
+        }
+    }
+}
+
+/// The process of a library is its host's.
+#[cfg(feature = "library")]
+use sys::call as change_process;
+
+#[cfg(not(feature = "library"))]
+unsafe fn change_process(number: c_long, arguments: [usize; 6]) -> Outcome {
+    use super::{files, limits, locking, signals};
+    let [a, b, c, d, ..] = arguments;
+    // SAFETY: as in `dispatch`.
+    unsafe {
+        match number {
             libc::SYS_open | libc::SYS_openat | libc::SYS_openat2 | libc::SYS_creat => {
                 files::vet(sys::call(number, arguments)?)
             }
@@ -76,13 +101,7 @@ unsafe fn dispatch(number: usize, arguments: [usize; 6]) -> Outcome {
             libc::SYS_mlockall => locking::lock_all(a as c_int),
             libc::SYS_munlockall => locking::unlock_all(),
             libc::SYS_rt_sigaction => set_action([a, b, c, d]),
-            libc::SYS_recvmmsg => receive::many(b as _, c as u32, e as _, None, &|headers| {
-                sys::call(number, [a, headers as usize, c, d, e])
-            }),
-            _ => {
-                vet(number, arguments)?;
-                sys::call(number, arguments)
-            }
+            _ => sys::call(number, arguments),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `mlockall`, for a process whose heaps and stacks are mapped far ahead of their use.
 
+use crate::memory::mappings;
 use crate::memory::space::{self, SAFE_SPACE};
 use crate::memory::{heap, reservation};
 use crate::system::keys;
@@ -138,9 +139,10 @@ core::arch::global_asm!(
 
 /// Visits all that is mapped, and says whether the runtime mapped it ahead of its use.
 fn for_each_part(mut visit: impl FnMut(Span, bool)) -> Result<(), c_int> {
-    let ahead = [space::suspect_range(), *SAFE_SPACE, own_tables()];
+    let ahead = [space::entitled_range(), *SAFE_SPACE, own_tables()];
     for_each_mapping(|mapping| {
-        let Some(range) = ahead.into_iter().find(|range| range.overlaps(mapping)) else {
+        let range = ahead.into_iter().find(|range| range.overlaps(mapping));
+        let Some(range) = range.filter(|_| !mappings::BOUNDS.overlaps(mapping)) else {
             return visit(mapping, false);
         };
         let parts = [

@@ -3,7 +3,7 @@
 
 use crate::memory::ownership::{SAFE_MAPPINGS, protected};
 use crate::memory::preparation::prepare;
-use crate::memory::{foreign_allocator, heap, protection, reservation, space};
+use crate::memory::{foreign_allocator, heap, mappings, protection, reservation, space};
 use crate::system::keys;
 use crate::system::lock::lock;
 use crate::system::ranges::Span;
@@ -40,7 +40,7 @@ pub fn permit(function: &'static str, span: Span) -> Result<(), c_int> {
 /// As [`permit`], but also keeps the region whole: the kernel could put safe memory in a hole.
 fn permit_unmapping(function: &'static str, span: Span) -> Result<(), c_int> {
     permit(function, span)?;
-    if space::region().overlaps(span) {
+    if space::region().overlaps(span) && !mappings::BOUNDS.covers(span) {
         return refuse(function, span, Protected::Region);
     }
     Ok(())
@@ -81,9 +81,29 @@ pub unsafe fn map(arguments: [usize; 6]) -> Outcome {
     unsafe {
         match safe {
             true => map_safe(arguments),
-            false => map_any(arguments),
+            false => map_unsafe(arguments),
         }
     }
+}
+
+unsafe fn map_unsafe(mut arguments: [usize; 6]) -> Outcome {
+    let [address, length, protection, flags, ..] = arguments;
+    let proposed =
+        (address == 0).then(|| mappings::propose(length, protection as c_int, flags as c_int));
+    let proposed = proposed.flatten().unwrap_or(Span::EMPTY);
+    arguments[0] |= proposed.start;
+    // SAFETY: the caller's promise.
+    let outcome = unsafe {
+        match mappings::BOUNDS.covers(pages(arguments[0], length.max(1))) {
+            true => within_limit(|| sys::call(libc::SYS_mmap, arguments)),
+            false => map_any(arguments),
+        }
+    };
+    mappings::settle(
+        proposed,
+        outcome.map_or(Span::EMPTY, |start| pages(start, length)),
+    );
+    outcome
 }
 
 /// The kernel would follow a hint into a part of the spaces that is not held by a mapping.
@@ -143,6 +163,7 @@ unsafe fn unmap_any(address: usize, length: usize) -> Outcome {
     }
     // SAFETY: the caller's promise.
     unsafe { sys::call(libc::SYS_munmap, [address, length]) }
+        .inspect(|_| mappings::settle(span, Span::EMPTY))
 }
 
 pub unsafe fn remap(arguments: [usize; 5]) -> Outcome {
@@ -176,8 +197,12 @@ unsafe fn remap_any(mut arguments: [usize; 5]) -> Outcome {
             SAFE_MAPPINGS.insert(old, locked);
         }
         SAFE_MAPPINGS.insert(new, locked);
-    } else if is_safe_mapping(new) {
-        SAFE_MAPPINGS.remove(new, &lock());
+    } else if outcome.is_ok() {
+        if is_safe_mapping(new) {
+            SAFE_MAPPINGS.remove(new, &lock());
+        }
+        let stays = has_flag(flags, libc::MREMAP_DONTUNMAP);
+        mappings::settle(if stays { Span::EMPTY } else { old }, new);
     }
     outcome
 }

@@ -3,7 +3,10 @@
 //! Its constructors, thread destructors and background threads cannot be told from those of other
 //! libraries, so in such a program all of them keep their access to safe memory.
 
-use super::space::on_safe_stack;
+#[cfg(feature = "library")]
+use super::hosted::visits::is_visiting as is_in_confined_code;
+#[cfg(not(feature = "library"))]
+use super::space::on_safe_stack as is_in_confined_code;
 use crate::system::keys;
 use crate::system::sys::is_defined;
 use core::cell::Cell;
@@ -26,7 +29,7 @@ pub fn is_running() -> bool {
 
 /// Also true for the destructors and threads that nothing marks.
 pub fn may_be_running() -> bool {
-    is_foreign() && !keys::closed() && (IN_ALLOCATOR.get() != 0 || !on_safe_stack())
+    is_foreign() && !keys::closed() && (IN_ALLOCATOR.get() != 0 || !is_in_confined_code())
 }
 
 /// Leaves a thread with the rights that constructors, destructors and foreign threads should have.

@@ -1,10 +1,10 @@
-//! The safe heap, the held heap, and an unsafe heap in each arena that has one.
+//! The safe heap, the three held heaps, and an unsafe heap in each arena that has one.
 
 use super::mimalloc::{
     self, ARENA_EAGER_COMMIT, ARENA_MAX_OBJECT_KIB, DISALLOW_ARENA_ALLOC, Mimalloc, NEVER,
 };
 use super::preparation::prepare;
-use super::space::{self, Space};
+use super::space::{self, Space, ZONES};
 use super::{aligned, reservation};
 use crate::system::keys;
 use crate::system::layout::KIB;
@@ -35,7 +35,11 @@ pub trait Heap {
 }
 
 pub struct SafeHeap;
-pub struct HeldHeap;
+/// Allocates in the zone with this index. It takes a block of any zone, which then stays there.
+pub struct ZoneHeap<const ZONE: usize>;
+pub type HeldHeap = ZoneHeap<0>;
+pub type IndexedHeap = ZoneHeap<6>;
+pub type ProtectedHeap = ZoneHeap<7>;
 /// Allocates in the arena with this number. It takes a block of any arena, which then stays there.
 pub struct ArenaHeap<const ARENA: usize>;
 /// That of `malloc`.
@@ -58,9 +62,15 @@ impl Source for SafeHeap {
     const COPY: &Mimalloc = &mimalloc::SAFE;
 }
 
-impl Source for HeldHeap {
-    const SPACE: Space = Space::HELD;
-    const COPY: &Mimalloc = &mimalloc::HELD;
+impl<const ZONE: usize> Source for ZoneHeap<ZONE> {
+    const SPACE: Space = ZONES[ZONE];
+    const COPY: &Mimalloc = &mimalloc::BY_ZONE[ZONE];
+
+    #[inline(always)]
+    fn owner(block: Block) -> (Space, &'static Mimalloc) {
+        let zone = space::zone_of(block as usize);
+        (ZONES[zone], &mimalloc::BY_ZONE[zone])
+    }
 }
 
 impl<const ARENA: usize> Source for ArenaHeap<ARENA> {

@@ -4,7 +4,7 @@
 
 use super::mimalloc::{self, ARENA_EAGER_COMMIT, WITH_OVERCOMMIT, for_rust_arenas};
 use super::preparation::prepare;
-use super::space::{Space, slot_of};
+use super::space::{Space, slot_of, zone_of};
 use super::{blocks, reservation};
 use crate::system::keys;
 use crate::system::layout::{KIB, MIB};
@@ -51,8 +51,12 @@ unsafe fn map(space: Space, at: usize, length: usize, protection: c_int, flags: 
 
 /// A system call for each page would slow a large heap down. See `heap::start`.
 fn commit_later_mappings_at_once(space: Space, mapped: Span) {
-    if space.class() == Class::Unsafe && !reservation::is_given_up() {
-        let copy = &mimalloc::UNSAFE[slot_of(mapped.start)];
+    let copy = match space.class() {
+        Class::Safe => return,
+        Class::Held => &mimalloc::BY_ZONE[zone_of(mapped.start)],
+        Class::Unsafe => &mimalloc::UNSAFE[slot_of(mapped.start)],
+    };
+    if !reservation::is_given_up() {
         (copy.set_option)(ARENA_EAGER_COMMIT, WITH_OVERCOMMIT);
     }
 }
@@ -175,6 +179,8 @@ macro_rules! system {
 
 system!(Space::SAFE, "safe_");
 system!(Space::HELD, "held_");
+system!(Space::INDEXED, concat!(symbol!(arena_prefix), "11_"));
+system!(Space::PROTECTED, concat!(symbol!(arena_prefix), "12_"));
 macro_rules! arena_system {
     ($number:literal) => {
         system!(
@@ -188,7 +194,8 @@ for_rust_arenas!(arena_system);
 
 /// For a heap whose memory has the protection key.
 macro_rules! keyed_handlers {
-    ($prefix:literal) => {
+    ($prefix:expr) => {
+        #[cfg(not(feature = "library"))]
         const _: () = {
             /// The heap's thread destructor and its three fork handlers. libc calls them without access
             /// to safe memory, so it is given [`with_access`] instead.
@@ -236,3 +243,5 @@ macro_rules! keyed_handlers {
 
 keyed_handlers!("safe_");
 keyed_handlers!("held_");
+keyed_handlers!(concat!(symbol!(arena_prefix), "11_"));
+keyed_handlers!(concat!(symbol!(arena_prefix), "12_"));

@@ -3,12 +3,12 @@
 use super::protection;
 use crate::system::dynamic::Dynamic;
 use crate::system::executable::{self, BIAS, IMAGE};
-use crate::system::keys;
 use crate::system::layout::PAGE;
 use crate::system::print::fatal;
 use crate::system::ranges::Span;
 use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::{self, bounds};
+use crate::system::{IS_HOSTED, keys};
 use stockade_abi::{Class, section};
 
 /// How many unsafe thread-locals the assembly part of the check knows.
@@ -59,6 +59,10 @@ pub fn survey(startup: &Startup) {
     ];
     UNSAFE_STATICS.set(statics, startup);
 
+    // A library's thread-locals are at no fixed distance from the thread pointer.
+    if IS_HOSTED {
+        return;
+    }
     if let Some(tls) = of_type(libc::PT_TLS).next() {
         let size = tls.p_memsz.next_multiple_of(tls.p_align.max(1));
         THREAD_LOCALS_SIZE.set(size as usize, startup);
@@ -95,7 +99,8 @@ pub fn held_statics() -> [Span; 2] {
     [bounds!(section!(held_data)), bounds!(section!(held_bss))]
 }
 
-fn thread_locals_in(list: Span) -> impl Iterator<Item = Span> {
+/// The calling thread's copies of the variables that the section `list` names.
+pub fn thread_locals_in(list: Span) -> impl Iterator<Item = Span> {
     // SAFETY: docs/internals.md gives the section this format.
     let variables: &[ThreadLocal] = unsafe { sys::entries(list) };
     let span = |variable: &ThreadLocal| Span::sized((variable.address)(), variable.size);
@@ -117,6 +122,7 @@ pub fn is_data(span: Span) -> bool {
         bounds!("stockade_sealed"),
         bounds!(section!(unsafe_tls)),
         bounds!(section!(held_tls)),
+        bounds!(section!(safe_tls)),
         bounds!(section!(gated)),
         bounds!(section!(placed)),
     ];

@@ -3,10 +3,11 @@
 //! to its own space.
 
 use super::aligned::Block;
+use super::space::ZONES;
 use crate::system::sys::is_defined;
 use core::ffi::{c_int, c_long};
 use stockade_abi::arenas::{Arena, SLOTS};
-use stockade_abi::{Enumeration, symbol};
+use stockade_abi::symbol;
 
 /// Numbers in `mi_option_e` of the pinned version. What mimalloc calls an arena is a large mapping
 /// from which it takes its pages.
@@ -67,7 +68,7 @@ macro_rules! copy {
     }};
 }
 
-/// Expands `$each` for the number of every arena in which Rust allocates.
+/// Expands `$each` for the number of every unsafe arena in which Rust allocates.
 macro_rules! for_rust_arenas {
     ($each:ident) => {
         $each!(3);
@@ -78,15 +79,19 @@ macro_rules! for_rust_arenas {
         $each!(8);
         $each!(9);
         $each!(10);
-        $each!(11);
-        $each!(12);
     };
 }
 pub(crate) use for_rust_arenas;
-const _: () = assert!(Arena::Workspace as usize == 3 && Arena::ALL.len() == 13);
+const _: () = assert!(Arena::Workspace as usize == 3 && Arena::Indexed as usize == 11);
+const _: () = assert!(Arena::Protected as usize == 12);
 
 pub const SAFE: Mimalloc = copy!("safe_");
 pub const HELD: Mimalloc = copy!("held_");
+pub const INDEXED: Mimalloc = copy!(concat!(symbol!(arena_prefix), "11_"));
+pub const PROTECTED: Mimalloc = copy!(concat!(symbol!(arena_prefix), "12_"));
+/// In the order of [`ZONES`]. Only a bug leads to the entry for the held locals.
+pub const BY_ZONE: [Mimalloc; ZONES.len()] =
+    [HELD, HELD, HELD, HELD, HELD, HELD, INDEXED, PROTECTED];
 /// By the number of the arena. A slot without a heap has that of C, to which only a bug leads.
 /// The functions of a heap that the program does not use are not linked, and their addresses are 0.
 pub const UNSAFE: [Mimalloc; SLOTS] = {
@@ -120,4 +125,10 @@ pub fn for_each_used_by_rust(mut visit: impl FnMut(&Mimalloc)) {
         };
     }
     for_rust_arenas!(visit_if_used);
+    if is_defined!(concat!(symbol!(uses_arena_prefix), 11)) {
+        visit(&INDEXED);
+    }
+    if is_defined!(concat!(symbol!(uses_arena_prefix), 12)) {
+        visit(&PROTECTED);
+    }
 }

@@ -3,7 +3,7 @@
 //! ```text
 //! safe space      safe heap | safe stacks | ...                 keyed, refused by checks
 //! unsafe region   guard | C's heap | gap | stack mirrors | gap | Rust's unsafe heaps | ... | guard
-//! held space      held heap | held mirrors | ... | guard        keyed, open to suspect pointers
+//! held space      held heap | mirrors | indexed | protected     keyed, open to suspect pointers
 //! executable      code, GOT | sealed state | safe and held statics (keyed) | unsafe statics | C's data
 //! native stacks   the frames of foreign code, then thread-local storage
 //! ```
@@ -17,8 +17,11 @@ pub mod collector;
 pub mod foreign_allocator;
 pub mod heap;
 mod heap_system;
+#[cfg(feature = "library")]
+pub mod hosted;
 pub mod image;
 pub mod library_tables;
+pub mod mappings;
 pub mod mimalloc;
 pub mod ownership;
 pub mod preparation;

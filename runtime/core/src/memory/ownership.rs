@@ -3,26 +3,32 @@
 //! The runtime knows all safe memory, since it maps or surveys it. It cannot know all the rest:
 //! libraries come and go, and code can map memory without libc. So this lists what is protected.
 
-use super::space::{self, SAFE_SPACE};
+use super::space::{self, SAFE_SPACE, Space};
 use super::{foreign_allocator, image, library_tables};
 use crate::system::executable::IMAGE;
 use crate::system::layout::{ADDRESS_LIMIT, PAGE};
 use crate::system::lock::Locked;
 use crate::system::print::fatal;
 use crate::system::ranges::{RangeSet, Span};
-use crate::system::report::Protected;
+use crate::system::report::{Protected, Site};
 use crate::system::{keys, sys};
 use stockade_abi::Class;
 
 /// Ranges that come and go, each with room for as many as Linux lets a process map by default.
 pub struct Table(RangeSet<{ 1 << 16 }>);
 
-pub static SAFE_MAPPINGS: Table = Table(RangeSet::new());
-pub static THREAD_BLOCKS: Table = Table(RangeSet::new());
+pub static SAFE_MAPPINGS: Table = Table::new();
+pub static THREAD_BLOCKS: Table = Table::new();
 
 impl Table {
+    pub const fn new() -> Self {
+        Self(RangeSet::new())
+    }
+
     pub fn insert(&self, span: Span, _: &Locked) {
         self.0.insert(span).unwrap_or_else(|_| Self::full());
+        #[cfg(feature = "library")]
+        super::hosted::admitted::forget(span);
     }
 
     pub fn remove(&self, span: Span, _: &Locked) {
@@ -50,7 +56,9 @@ pub fn protected(span: Span) -> Option<Protected> {
         Some(Protected::HeapOrStack)
     } else if space::held().covers(span) {
         Some(Protected::Held)
-    } else if space::suspect_range_with_guards().overlaps(span) {
+    } else if Space::PROTECTED.bounds().covers(span) {
+        Some(Protected::Guarded)
+    } else if space::entitled_range_with_guards().overlaps(span) {
         Some(Protected::Guard)
     } else if IMAGE.overlaps(span) {
         in_image(span)
@@ -61,9 +69,9 @@ pub fn protected(span: Span) -> Option<Protected> {
     }
 }
 
-/// As [`protected`], for a pointer that may write the class `reach` and those less protected.
-pub fn protected_from(span: Span, reach: Class) -> Option<Protected> {
-    protected(span).filter(|&hit| (hit, reach) != (Protected::Held, Class::Held))
+/// As [`protected`], for the pointer of a site.
+pub fn protected_from(span: Span, site: Option<&Site>) -> Option<Protected> {
+    protected(span).filter(|&hit| !Site::admits(site, hit))
 }
 
 fn in_image(span: Span) -> Option<Protected> {
@@ -80,6 +88,15 @@ fn in_image(span: Span) -> Option<Protected> {
     (!image::is_data(span)).then_some(Protected::Executable)
 }
 
+#[cfg(feature = "library")]
+fn in_tables(span: Span) -> Option<Protected> {
+    if SAFE_MAPPINGS.0.find(span).is_some() {
+        return (!foreign_allocator::may_be_running()).then_some(Protected::Mapping);
+    }
+    super::hosted::protected(span)
+}
+
+#[cfg(not(feature = "library"))]
 fn in_tables(span: Span) -> Option<Protected> {
     let is_allocator = foreign_allocator::may_be_running();
     let _access = keys::open();
@@ -102,6 +119,9 @@ fn in_tables(span: Span) -> Option<Protected> {
 
 /// Whether `span` overlaps memory that foreign code may not even read.
 pub fn is_keyed(span: Span) -> bool {
-    use Protected::{HeapOrStack, Held, Mapping, Static};
-    matches!(protected(span), Some(HeapOrStack | Held | Static | Mapping))
+    use Protected::{Guarded, HeapOrStack, Held, Mapping, Static};
+    matches!(
+        protected(span),
+        Some(HeapOrStack | Held | Guarded | Static | Mapping)
+    )
 }

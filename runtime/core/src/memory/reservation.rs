@@ -65,6 +65,17 @@ pub fn give_up(_: &Locked) {
     }
 }
 
+/// Hands a vacant range back to the kernel for good.
+///
+/// # Safety
+/// Nothing may allocate from `span` afterwards.
+pub unsafe fn leave(span: Span, _: &Locked) {
+    if VACANT.remove(span).is_ok() && !IS_GIVEN_UP.load(Relaxed) {
+        // SAFETY: nothing uses a vacant range.
+        let _ = unsafe { sys::unmap(span) };
+    }
+}
+
 /// Gives the reservation up if the address space is limited by now. Returns whether that is news.
 pub fn follow_limit(locked: &Locked) -> bool {
     let is_news = !is_given_up() && is_limited();

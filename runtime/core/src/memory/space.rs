@@ -2,8 +2,9 @@
 //! class, since nothing else is ever mapped in them.
 //!
 //! The unsafe region is a row of slots, each with an arena in its middle and unused gaps at its ends.
-//! The held space follows the unsafe region's upper guard. The two are the *suspect range*, so one
-//! comparison checks a suspect pointer.
+//! Held memory follows the region's upper guard, in four *zones* with gaps of their own. The region
+//! and all but the last zone are the *suspect range*, so one comparison checks a suspect pointer. The
+//! last zone is for `Protected` values, and completes the *entitled range*.
 
 use super::{protection, reservation};
 use crate::system::layout::{GIB, MIB, Placement};
@@ -13,11 +14,11 @@ use crate::system::print::{fatal, refuse_to_run, say};
 use crate::system::ranges::{RangeSet, Span};
 use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::{self, Outcome};
+use crate::system::{IS_HOSTED, valgrind};
 use core::ffi::c_int;
 use stockade_abi::arenas::{Arena, SLOTS};
 use stockade_abi::layout::GUARD;
-use stockade_abi::symbol;
-use stockade_abi::{Class, Enumeration};
+use stockade_abi::{Class, symbol};
 
 sealed! {
     #[unsafe(export_name = symbol!(region_base))]
@@ -26,6 +27,10 @@ sealed! {
     pub static REGION_SIZE: usize = 0;
     #[unsafe(export_name = symbol!(suspect_range_size))]
     pub static SUSPECT_RANGE_SIZE: usize = 0;
+    #[unsafe(export_name = symbol!(entitled_range_size))]
+    pub static ENTITLED_RANGE_SIZE: usize = 0;
+    /// An offset from the region's base has its [`ZONES`] index above this many bits.
+    pub static ZONE_BITS: u32 = 0;
     #[unsafe(export_name = symbol!(slot_size))]
     pub static SLOT_SIZE: usize = 0;
     pub static SLOT_BITS: u32 = 0;
@@ -39,12 +44,20 @@ sealed! {
     static ORIGINS: [usize; SPACES] = [0; _];
 }
 
-pub const LARGEST_SAFE_SPACE: usize = 2048 * GIB;
+/// A process may load many libraries.
+pub const LARGEST_SAFE_SPACE: usize = if IS_HOSTED { 256 * GIB } else { 2048 * GIB };
 const SMALLEST_SAFE_SPACE: usize = 128 * MIB;
-const USUAL_SUSPECT_RANGE: usize = 1024 * GIB;
+const USUAL_ENTITLED_RANGE: usize = 1024 * GIB;
 const LARGEST_VAULT_SPACE: usize = 4 * GIB;
 
-const SPACES: usize = SLOTS + 2;
+const SPACES: usize = SLOTS + 5;
+
+/// What each eighth of the entitled range holds beyond the region, which takes at most half of it.
+pub const ZONES: [Space; 8] = {
+    let mut all = [Space::HELD; _];
+    (all[5], all[6], all[7]) = (Space::HELD_LOCALS, Space::INDEXED, Space::PROTECTED);
+    all
+};
 
 /// The range from which an arena, or a class without arenas, takes its pages.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,22 +67,23 @@ pub fn region() -> Span {
     Span::new(*REGION_BASE, *REGION_BASE + *REGION_SIZE)
 }
 
-pub fn suspect_range() -> Span {
-    Span::sized(*REGION_BASE, *SUSPECT_RANGE_SIZE)
+pub fn entitled_range() -> Span {
+    Span::sized(*REGION_BASE, *ENTITLED_RANGE_SIZE)
 }
 
+/// What a suspect pointer may write there besides the region.
 pub fn held() -> Span {
-    Span::new(region().end + GUARD, suspect_range().end)
+    Span::new(region().end + GUARD, *REGION_BASE + *SUSPECT_RANGE_SIZE)
 }
 
-pub fn suspect_range_with_guards() -> Span {
-    let usable = suspect_range();
+pub fn entitled_range_with_guards() -> Span {
+    let usable = entitled_range();
     Placement { usable }.with_guards()
 }
 
 /// Whether `span` reaches into a space or its guards.
 pub fn is_reserved(span: Span) -> bool {
-    let spaces = [suspect_range(), *SAFE_SPACE].map(|usable| Placement { usable });
+    let spaces = [entitled_range(), *SAFE_SPACE].map(|usable| Placement { usable });
     spaces.iter().any(|it| it.with_guards().overlaps(span))
 }
 
@@ -82,7 +96,7 @@ pub fn in_region(address: usize) -> bool {
 #[inline(always)]
 pub fn class_of(address: usize) -> Class {
     match address.wrapping_sub(*REGION_BASE) {
-        offset if offset >= *SUSPECT_RANGE_SIZE => Class::Safe,
+        offset if offset >= *ENTITLED_RANGE_SIZE => Class::Safe,
         offset if offset < *REGION_SIZE => Class::Unsafe,
         _ => Class::Held,
     }
@@ -94,19 +108,24 @@ pub fn slot_of(address: usize) -> usize {
     address.wrapping_sub(*REGION_BASE) >> *SLOT_BITS
 }
 
+/// For an address in held memory, its index in [`ZONES`].
+#[inline(always)]
+pub fn zone_of(address: usize) -> usize {
+    (address.wrapping_sub(*REGION_BASE) >> *ZONE_BITS) % ZONES.len()
+}
+
 /// `None` outside the region, and in its gaps.
 pub fn arena_of(address: usize) -> Option<Arena> {
-    let arena = Arena::numbered(slot_of(address)).filter(|_| in_region(address))?;
+    let arena = *arenas()
+        .get(slot_of(address))
+        .filter(|_| in_region(address))?;
     let bounds = Space::arena(arena as usize).bounds();
     bounds.contains(address).then_some(arena)
 }
 
 /// The arenas that the policy provides.
 pub fn arenas() -> &'static [Arena] {
-    match POLICY.division.has_arenas() {
-        true => Arena::ALL,
-        false => &[Arena::C],
-    }
+    POLICY.division.arenas()
 }
 
 /// The safe heap is never used as a stack, so any address in the safe space will do.
@@ -128,17 +147,22 @@ pub fn reserve(startup: &Startup) {
         let sizes = (0..usize::BITS).map(move |count| largest >> count);
         sizes.take_while(move |&size| size >= smallest)
     };
-    let range = halvings(USUAL_SUSPECT_RANGE.max(2 * size), 2 * size)
+    let range = halvings(USUAL_ENTITLED_RANGE.max(2 * size), 2 * size)
         .find_map(|whole| reservation::reserve(whole, align, &locked))
         .or_else(|| {
             // Emulators such as valgrind cannot map this much, but let the program choose addresses.
+            // For a library the cause may be that others have taken them.
+            (!IS_HOSTED || valgrind::is_running()).then_some(())?;
             reservation::give_up(&locked);
             reservation::reserve(2 * size, align, &locked)
         })
         .unwrap_or_else(|| cannot_reserve(division.arena_size));
     REGION_BASE.set(range.start, startup);
     REGION_SIZE.set(size, startup);
-    SUSPECT_RANGE_SIZE.set(range.len(), startup);
+    let zone_size = range.len() / ZONES.len();
+    ENTITLED_RANGE_SIZE.set(range.len(), startup);
+    SUSPECT_RANGE_SIZE.set(range.len() - zone_size, startup);
+    ZONE_BITS.set(zone_size.ilog2(), startup);
     SLOT_SIZE.set(division.slot_size, startup);
     SLOT_BITS.set(division.slot_size.ilog2(), startup);
     let base = |slot| range.start + slot * division.slot_size % size;
@@ -152,13 +176,14 @@ pub fn reserve(startup: &Startup) {
     );
 
     let unsafe_spaces = arenas().iter().map(|&arena| Space::arena(arena as usize));
-    let mut origins = [0; SPACES];
-    for space in unsafe_spaces.chain([Space::SAFE, Space::HELD]) {
-        let bounds = space.bounds();
-        origins[space.0] = bounds.start + sys::random() % (bounds.len() / 8);
-        space.add_free(bounds, &locked);
+    for space in unsafe_spaces.chain((SLOTS..SPACES).map(Space)) {
+        space.add_free(space.bounds(), &locked);
     }
-    ORIGINS.set(origins, startup);
+    let origin = |bounds: Span| bounds.start + sys::random() % (bounds.len() / 8);
+    ORIGINS.set(
+        core::array::from_fn(|it| origin(Space(it).bounds())),
+        startup,
+    );
 }
 
 /// Takes the vaults' part from the end of C's arena, which the heap reaches last.
@@ -182,6 +207,9 @@ fn cannot_reserve(region_size: usize) -> ! {
 impl Space {
     pub const SAFE: Self = Self(SLOTS);
     pub const HELD: Self = Self(SLOTS + 1);
+    pub const HELD_LOCALS: Self = Self(SLOTS + 2);
+    pub const INDEXED: Self = Self(SLOTS + 3);
+    pub const PROTECTED: Self = Self(SLOTS + 4);
     /// For the unsafe memory that belongs to no other arena.
     pub const UNSAFE: Self = Self::arena(Arena::C as usize);
     pub const LOCALS: Self = Self::arena(Arena::Locals as usize);
@@ -194,7 +222,7 @@ impl Space {
     pub fn of(address: usize) -> Self {
         match class_of(address) {
             Class::Safe => Self::SAFE,
-            Class::Held => Self::HELD,
+            Class::Held => ZONES[zone_of(address)],
             Class::Unsafe => Self::arena(slot_of(address)),
         }
     }
@@ -202,8 +230,8 @@ impl Space {
     pub const fn class(self) -> Class {
         match self {
             Self::SAFE => Class::Safe,
-            Self::HELD => Class::Held,
-            _ => Class::Unsafe,
+            Self(..SLOTS) => Class::Unsafe,
+            _ => Class::Held,
         }
     }
 
@@ -211,10 +239,20 @@ impl Space {
         let division = POLICY.division;
         match self.class() {
             Class::Safe => *SAFE_SPACE,
-            Class::Held => held(),
+            Class::Held => self.zone_bounds(),
             Class::Unsafe => {
                 Span::sized(SLOT_BASES[self.0] + division.margin(), division.arena_size)
             }
+        }
+    }
+
+    fn zone_bounds(self) -> Span {
+        let size = 1 << *ZONE_BITS;
+        let last = ZONES.iter().rposition(|&zone| zone == self).unwrap_or(0);
+        let (zone, margin) = (Span::sized(*REGION_BASE + last * size, size), size / 8);
+        match self {
+            Self::HELD => Span::new(held().start, zone.end - margin),
+            _ => Span::new(zone.start + margin, zone.end - margin),
         }
     }
 
@@ -223,7 +261,8 @@ impl Space {
     pub fn surrounds(self, address: usize) -> bool {
         match self.class() {
             Class::Unsafe => address.wrapping_sub(SLOT_BASES[self.0 % SLOTS]) < *SLOT_SIZE,
-            class => class_of(address) == class,
+            Class::Held => class_of(address) == Class::Held && ZONES[zone_of(address)] == self,
+            Class::Safe => class_of(address) == Class::Safe,
         }
     }
 
@@ -240,7 +279,7 @@ impl Space {
         &FREE[self.index()]
     }
 
-    fn add_free(self, span: Span, _: &Locked) {
+    pub fn add_free(self, span: Span, _: &Locked) {
         // When the table is full the addresses are lost, but not their memory.
         let _ = self.free_ranges().insert(span);
     }
@@ -252,10 +291,20 @@ impl Space {
         }
     }
 
+    /// The same, for addresses that it would do no harm to allocate.
+    pub fn try_withhold(self, span: Span, _: &Locked) {
+        let _ = self.free_ranges().remove(span);
+    }
+
     /// Takes addresses, which stay inaccessible until they are committed.
     pub fn allocate(self, size: usize, align: usize, locked: &Locked) -> Option<Span> {
         // The limit may have been set from outside, or without libc.
         reservation::follow_limit(locked);
+        self.take_any(size, align, locked)
+    }
+
+    /// The same, for a caller that maps them by itself.
+    pub fn take_any(self, size: usize, align: usize, _: &Locked) -> Option<Span> {
         let take = |floor| self.free_ranges().take(size, align, floor);
         take(ORIGINS[self.index()]).or_else(|| take(0))
     }

@@ -1,18 +1,15 @@
-//! `malloc` and its family, for each heap. Each build defines `safe_malloc` and the trusted `free`.
+//! `malloc` and its family, for each heap, under the runtime's own names. Each build defines `safe_malloc` and the trusted `free`.
 
-use super::build::{ArenaHeap, HeldHeap, SafeHeap, UnsafeHeap};
-use crate::hooks::destructors;
+use super::build::{ArenaHeap, HeldHeap, IndexedHeap, ProtectedHeap, SafeHeap, UnsafeHeap};
 use crate::memory::heap::{Block, Heap, NATURAL_ALIGNMENT};
 use crate::memory::mimalloc::for_rust_arenas;
-use crate::memory::space::{SAFE_SPACE, class_of, in_region};
-use crate::system::layout::PAGE;
-use crate::system::report::Violation;
+use crate::memory::space::class_of;
 use crate::system::sys;
 use core::ffi::c_int;
 use core::ptr::null_mut;
 use stockade_abi::{Class, symbol};
 
-fn or_errno(block: Block) -> Block {
+pub fn or_errno(block: Block) -> Block {
     if block.is_null() {
         sys::set_errno(libc::ENOMEM);
     }
@@ -20,7 +17,7 @@ fn or_errno(block: Block) -> Block {
 }
 
 /// glibc rounds an alignment up to a power of two, so programs rely on that.
-fn memalign<H: Heap>(align: usize, size: usize) -> Block {
+pub fn memalign<H: Heap>(align: usize, size: usize) -> Block {
     let Some(align) = align.checked_next_power_of_two() else {
         sys::set_errno(libc::EINVAL);
         return null_mut();
@@ -28,7 +25,7 @@ fn memalign<H: Heap>(align: usize, size: usize) -> Block {
     or_errno(H::allocate_aligned(size, align))
 }
 
-fn posix_memalign<H: Heap>(out: &mut Block, align: usize, size: usize) -> c_int {
+pub fn posix_memalign<H: Heap>(out: &mut Block, align: usize, size: usize) -> c_int {
     if !align.is_power_of_two() || align < size_of::<usize>() {
         return libc::EINVAL;
     }
@@ -45,13 +42,7 @@ macro_rules! allocation_functions {
         const _: () = {
             #[unsafe(export_name = concat!($prefix, "calloc"))]
             extern "C" fn calloc(count: usize, size: usize) -> Block {
-                match $prefix
-                    .is_empty()
-                    .then(|| destructors::lend_record(count, size))
-                {
-                    Some(Some(record)) => record,
-                    _ => <$heap>::allocate_zeroed(count, size),
-                }
+                <$heap>::allocate_zeroed(count, size)
             }
 
             #[unsafe(export_name = concat!($prefix, "memalign"))]
@@ -74,12 +65,6 @@ macro_rules! allocation_functions {
 
 allocation_functions!(SafeHeap, symbol!(safe_prefix));
 allocation_functions!(HeldHeap, symbol!(held_prefix));
-allocation_functions!(UnsafeHeap, "");
-
-#[unsafe(no_mangle)]
-extern "C" fn malloc(size: usize) -> Block {
-    UnsafeHeap::allocate(size)
-}
 
 #[unsafe(export_name = concat!(symbol!(held_prefix), "malloc"))]
 extern "C" fn held_malloc(size: usize) -> Block {
@@ -149,6 +134,8 @@ macro_rules! arena_functions {
 }
 
 for_rust_arenas!(arena_functions);
+arena_functions!(IndexedHeap, concat!(symbol!(arena_prefix), "11_"));
+arena_functions!(ProtectedHeap, concat!(symbol!(arena_prefix), "12_"));
 
 #[unsafe(export_name = symbol!(realloc))]
 unsafe extern "C" fn realloc_for_trusted(block: Block, size: usize) -> Block {
@@ -169,78 +156,5 @@ unsafe extern "C" fn held_realloc(block: Block, size: usize) -> Block {
         true => HeldHeap::allocate(size),
         // SAFETY: the same contract.
         false => unsafe { realloc_for_trusted(block, size) },
-    }
-}
-
-/// Whether untrusted code may release `block`.
-fn is_unsafe_block(block: Block) -> bool {
-    let address = block as usize;
-    if !in_region(address) && address != 0 {
-        refuse(block);
-        return false;
-    }
-    true
-}
-
-#[cold]
-fn refuse(block: Block) {
-    if !destructors::is_record(block) {
-        let (address, site) = (block as usize, None);
-        Violation::Free { address, site }.report();
-    }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn free(block: Block) {
-    if is_unsafe_block(block) {
-        // SAFETY: a wrong address in the region can only damage the region.
-        unsafe { UnsafeHeap::free(block) }
-    }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn realloc(block: Block, size: usize) -> Block {
-    if !is_unsafe_block(block) {
-        return or_errno(null_mut());
-    }
-    // SAFETY: as for `free`.
-    unsafe {
-        // glibc frees the block, where mimalloc would return an empty one.
-        if size == 0 && !block.is_null() {
-            UnsafeHeap::free(block);
-            return null_mut();
-        }
-        UnsafeHeap::reallocate(block, size)
-    }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn reallocarray(block: Block, count: usize, size: usize) -> Block {
-    match count.checked_mul(size) {
-        // SAFETY: the same contract.
-        Some(total) => unsafe { realloc(block, total) },
-        None => or_errno(null_mut()),
-    }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn valloc(size: usize) -> Block {
-    memalign::<UnsafeHeap>(PAGE, size)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn pvalloc(size: usize) -> Block {
-    valloc(sys::pages(0, size).len())
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn malloc_usable_size(block: Block) -> usize {
-    // SAFETY: this only reads, and the caller passes null or a live block.
-    unsafe {
-        match block as usize {
-            address if SAFE_SPACE.contains(address) => SafeHeap::usable_size(block),
-            address if class_of(address) == Class::Held => HeldHeap::usable_size(block),
-            _ => UnsafeHeap::usable_size(block),
-        }
     }
 }

@@ -1,38 +1,50 @@
-//! Sets the runtime up before any library's constructor runs, and ties the layers together.
+//! Sets the runtime up before the program's code runs, and ties the layers together.
 
 mod malloc;
-#[cfg(not(feature = "domains"))]
+
+#[cfg(feature = "library")]
+mod hosted;
+#[cfg(not(feature = "library"))]
+mod libc_malloc;
+#[cfg(not(any(feature = "domains", feature = "library")))]
 mod plain;
+#[cfg(not(feature = "library"))]
+mod process;
 #[cfg(feature = "domains")]
 mod with_domains;
-
-#[cfg(not(feature = "domains"))]
+#[cfg(feature = "library")]
+use hosted as build;
+#[cfg(not(any(feature = "domains", feature = "library")))]
 use plain as build;
 #[cfg(feature = "domains")]
 use with_domains as build;
 
 use crate::memory::preparation::prepare;
 use crate::memory::space::{self, Space};
-use crate::memory::{foreign_allocator, heap, image};
+use crate::memory::{image, mappings};
 use crate::system::policy::POLICY;
 use crate::system::print::{fatal, say};
 use crate::system::sealed::Startup;
-use crate::{checks, gates, hooks, threads};
+use crate::{checks, gates};
 use core::ffi::{CStr, c_char, c_int};
 use stockade_abi::Enumeration;
 
-#[used]
-#[unsafe(link_section = ".preinit_array")]
-static START: unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char) = start;
+/// What the loader calls, with the program's arguments and its environment.
+type Constructor = unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char);
 
-unsafe extern "C" fn start(_: c_int, _: *const *const c_char, environment: *const *const c_char) {
+/// The steps that an executable and a library share.
+///
+/// # Safety
+/// No other thread may be running the program's code yet. `environment` must be null, or an array
+/// of C strings that ends with null.
+unsafe fn begin(environment: *const *const c_char) -> Startup {
     prepare();
-    // SAFETY: the loader calls this once, before any code that could start a thread.
+    // SAFETY: the caller's promise.
     let startup = unsafe { Startup::new() };
-    // libc has not set `environ` yet.
-    // SAFETY: the loader passes an array of C strings that ends with null.
+    // In an executable, libc has not set `environ` yet.
+    // SAFETY: the caller's promise.
     let variables = (0..).map_while(|index| unsafe {
-        let variable = *environment.add(index);
+        let variable = *environment.as_ref().map(|_| environment.add(index))?;
         (!variable.is_null()).then(|| CStr::from_ptr(variable).to_bytes())
     });
     let mut policy = *POLICY;
@@ -47,15 +59,7 @@ unsafe extern "C" fn start(_: c_int, _: *const *const c_char, environment: *cons
 
     gates::select(&startup);
     checks::call::locate_libc(&startup);
-    build::install(&startup);
-    hooks::next::resolve(&startup);
-    threads::start_main(&startup);
-    heap::start();
-    hooks::signals::fault::install();
-    startup.seal();
-    hooks::libraries::vet_initial();
-    // SAFETY: this is the native stack.
-    unsafe { foreign_allocator::drop_rights() };
+    startup
 }
 
 fn log_layout() {
@@ -67,8 +71,10 @@ fn log_layout() {
             span.end
         );
     }
-    for span in image::UNSAFE_STATICS.iter().filter(|span| !span.is_empty()) {
-        say!("unsafe region {:#x}-{:#x} (statics)", span.start, span.end);
+    let statics = image::UNSAFE_STATICS.map(|span| (span, "statics"));
+    let others = [(*mappings::BOUNDS, "mappings")].into_iter().chain(statics);
+    for (span, name) in others.filter(|(span, _)| !span.is_empty()) {
+        say!("unsafe region {:#x}-{:#x} ({name})", span.start, span.end);
     }
 }
 

@@ -3,7 +3,9 @@
 use crate::memory::heap::{self, Block, Heap};
 use stockade_abi::symbol;
 
-pub use crate::domains::{ArenaHeap, HeldHeap, SafeHeap, UnsafeHeap, install};
+pub use crate::domains::{
+    ArenaHeap, HeldHeap, IndexedHeap, ProtectedHeap, SafeHeap, UnsafeHeap, install,
+};
 
 #[unsafe(export_name = symbol!(runtime_with_domains))]
 static SELECTOR: () = ();

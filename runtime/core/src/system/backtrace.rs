@@ -1,6 +1,6 @@
 //! The backtrace of a violation. It allocates nothing, since the heap may be what failed.
 
-use super::executable::{BIAS, IMAGE};
+use super::executable::{self, BIAS, IMAGE};
 use super::library::CodeAddress;
 use super::print::{c_text, print};
 use super::ranges::Span;
@@ -57,11 +57,15 @@ struct Executable(Span);
 
 impl Executable {
     fn map() -> Option<Self> {
-        let (path, flags) = (c"/proc/self/exe", libc::O_RDONLY | libc::O_CLOEXEC);
+        let path = match executable::is_main_program() {
+            true => c"/proc/self/exe".as_ptr(),
+            false => CodeAddress(IMAGE.start).lookup()?.dli_fname,
+        };
+        let flags = libc::O_RDONLY | libc::O_CLOEXEC;
         let (read, private) = (libc::PROT_READ as usize, libc::MAP_PRIVATE as usize);
         // SAFETY: the descriptor and the mapping are new, and nobody else sees them.
         unsafe {
-            let file = sys::call(libc::SYS_open, [path.as_ptr() as usize, flags as usize]).ok()?;
+            let file = sys::call(libc::SYS_open, [path as usize, flags as usize]).ok()?;
             let size = sys::call(libc::SYS_lseek, [file, 0, libc::SEEK_END as usize]).unwrap_or(0);
             let start = sys::call(libc::SYS_mmap, [0, size, read, private, file, 0]);
             let _ = sys::call(libc::SYS_close, [file]);

@@ -1,4 +1,4 @@
-//! Where the loader has put the executable.
+//! Where the loader has put the executable, or the shared library that this runtime is part of.
 
 use super::layout::PAGE;
 use super::ranges::Span;
@@ -23,6 +23,11 @@ pub fn locate(startup: &Startup) {
     let end = loaded().map(|header| segment(header).end).max();
     let end = end.unwrap_or(start).next_multiple_of(PAGE);
     IMAGE.set(Span::new(start, end), startup);
+}
+
+pub fn is_main_program() -> bool {
+    // SAFETY: always sound.
+    !super::IS_HOSTED || IMAGE.contains(unsafe { libc::getauxval(libc::AT_PHDR) } as usize)
 }
 
 pub fn headers_of_type(kind: u32) -> impl Iterator<Item = &'static Elf64_Phdr> {

@@ -68,7 +68,7 @@ pub fn in_domain() -> bool {
 }
 
 pub fn available() -> bool {
-    *DENY != 0
+    !super::IS_HOSTED && *DENY != 0
 }
 
 pub fn is_safe_key(key: c_int) -> bool {

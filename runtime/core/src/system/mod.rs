@@ -21,3 +21,6 @@ mod seeded;
 pub mod sys;
 pub mod thread_name;
 pub mod valgrind;
+
+/// This build is part of a library, whose host owns the process.
+pub const IS_HOSTED: bool = cfg!(feature = "library");

@@ -19,7 +19,6 @@ pub struct Policy {
     pub require_keys: bool,
     /// Log a violation and carry on.
     pub audit: bool,
-    pub confines_reads: bool,
     /// Some writes are forced into the region instead of being checked.
     pub redirects: bool,
     /// Those writes are relative to `%gs`.
@@ -33,7 +32,6 @@ impl Policy {
         stack_size: None,
         require_keys: false,
         audit: false,
-        confines_reads: false,
         redirects: false,
         segue: false,
     };
@@ -46,7 +44,6 @@ impl Policy {
             stack_size: stamp.stack_size(),
             require_keys: stamp.ffi() == Ffi::Require,
             audit: stamp.on_violation() == OnViolation::Audit,
-            confines_reads: stamp.confines_reads(),
             redirects: stamp.confinement() != Confinement::Check,
             segue: stamp.confinement() == Confinement::Segue,
         }

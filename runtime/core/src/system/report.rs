@@ -9,7 +9,7 @@ use core::ffi::c_char;
 use core::fmt::{self, Display, Formatter};
 use stockade_abi::arenas::Arena;
 use stockade_abi::fault::FaultKind;
-use stockade_abi::{Access, Class, Enumeration, Precondition, SUSPECT_ACCESS};
+use stockade_abi::{Access, ENTITLED_ACCESS, Enumeration, Precondition, SUSPECT_ACCESS};
 
 /// The source of a checked operation, as the passes describe it.
 #[repr(C)]
@@ -30,6 +30,8 @@ sealed! {
 pub enum Protected {
     HeapOrStack,
     Held,
+    /// The arena `protected`.
+    Guarded,
     Static,
     ThreadLocal,
     Mapping,
@@ -48,6 +50,7 @@ impl Display for Protected {
         f.write_str(match self {
             Self::HeapOrStack => "safe heap or stack",
             Self::Held => "held memory",
+            Self::Guarded => "a `Protected` value",
             Self::Static => "safe static",
             Self::ThreadLocal => "safe thread-local",
             Self::Mapping => "safe mapping",
@@ -63,12 +66,13 @@ impl Display for Protected {
     }
 }
 
-/// A part of memory that arithmetic must not leave. All but arenas count only where reads are confined.
+/// A part of memory that arithmetic must not leave.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Arena(Arena),
     Safe,
     Held,
+    HeldLocals,
     Executable,
     Mapping,
 }
@@ -79,6 +83,7 @@ impl Display for Part {
             Self::Arena(arena) => return write!(f, "arena {}", arena.name()),
             Self::Safe => "safe memory",
             Self::Held => "held memory",
+            Self::HeldLocals => "held locals",
             Self::Executable => "the executable",
             Self::Mapping => "a mapping",
         })
@@ -266,9 +271,9 @@ impl Display for Violation<'_> {
             }
             Self::Promise { broken, .. } => f.write_str(broken.name()),
             Self::Free { address, site } => {
-                let heap = match Site::reach(site) {
-                    Class::Held => "held or ",
-                    _ => "",
+                let heap = match Site::admits(site, Protected::Held) {
+                    true => "held or ",
+                    false => "",
                 };
                 write!(
                     f,
@@ -306,24 +311,26 @@ impl Display for Violation<'_> {
 }
 
 impl Site {
-    /// The most protected class that the site's pointer may write.
-    pub fn reach(site: Option<&Site>) -> Class {
-        match site.is_some_and(|site| site.access & SUSPECT_ACCESS != 0) {
-            true => Class::Held,
-            false => Class::Unsafe,
-        }
+    /// Whether the site's pointer may write memory that an untrusted one may not.
+    pub fn admits(site: Option<&Site>, hit: Protected) -> bool {
+        let needed = match hit {
+            Protected::Held => SUSPECT_ACCESS,
+            Protected::Guarded => ENTITLED_ACCESS,
+            _ => 0,
+        };
+        site.is_some_and(|site| site.access & needed != 0)
     }
 
     fn access(site: Option<&Site>) -> &'static str {
-        let access =
-            site.and_then(|site| Access::numbered((site.access & !SUSPECT_ACCESS) as usize));
+        let number = |site: &Site| site.access & !(SUSPECT_ACCESS | ENTITLED_ACCESS);
+        let access = site.and_then(|site| Access::numbered(number(site) as usize));
         access.unwrap_or(Access::Write).name()
     }
 
     fn how(site: Option<&Site>) -> &'static str {
-        match Site::reach(site) {
-            Class::Held => " through a suspect pointer",
-            _ => "",
+        match Site::admits(site, Protected::Held) {
+            true => " through a suspect pointer",
+            false => "",
         }
     }
 

@@ -253,6 +253,8 @@ core::arch::global_asm!(
     empty_section!(section!(unsafe_data), r#""awR", @progbits"#),
     empty_section!(section!(safe_data), r#""awR", @progbits"#),
     empty_section!(section!(unsafe_tls), r#""awR", @progbits"#),
+    empty_section!(section!(safe_tls), r#""awR", @progbits"#),
+    empty_section!(section!(held_tls), r#""awR", @progbits"#),
     empty_section!(section!(gated), r#""awR", @progbits"#),
     empty_section!(section!(placed), r#""awR", @progbits"#),
     empty_section!(section!(unsafe_bss), r#""awR", @nobits"#),

@@ -18,11 +18,13 @@ impl Name {
 
 pub fn current() -> Name {
     let mut name = [0; _];
-    if IS_NAMED.get() {
+    let is_main = sys::thread_id() == sys::process_id();
+    // A library does not see its host name a thread.
+    if IS_NAMED.get() || super::IS_HOSTED && !is_main {
         let arguments = [libc::PR_GET_NAME as usize, name.as_mut_ptr() as usize];
         // SAFETY: the kernel writes at most 16 bytes.
         let _ = unsafe { sys::call(libc::SYS_prctl, arguments) };
-    } else if sys::thread_id() == sys::process_id() {
+    } else if is_main {
         name[..4].copy_from_slice(b"main");
     }
     Name(name)

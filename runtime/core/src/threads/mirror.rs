@@ -13,12 +13,14 @@
 
 use crate::memory::preparation::prepare;
 use crate::memory::space::{self, Space};
-use crate::system::layout::ADDRESS_LIMIT;
+use crate::system::layout::{ADDRESS_LIMIT, KIB};
 use crate::system::lock::{Locked, lock};
+use crate::system::policy::POLICY;
 use crate::system::print::fatal;
 use crate::system::ranges::Span;
 use crate::system::registers::call_preserving;
 use crate::system::report::Violation;
+use crate::system::sys::is_defined;
 use crate::system::{keys, sys};
 use core::arch::{global_asm, naked_asm};
 use core::cell::Cell;
@@ -54,6 +56,17 @@ pub fn assign(stack_end: usize, mirror: Span, [data, held]: [Option<usize>; 2]) 
     STACK_START.set(stack_end - mirror.len());
     STACK_MIRROR.set(mirror.start);
     STACK_SIZE.set(mirror.len());
+}
+
+/// Keeps a short overflow of the first frame away from whatever is mapped next.
+pub const SLACK: usize = 64 * KIB;
+/// Where the mirrors of plain data and of held locals are.
+pub const FURTHER_SPACES: [Space; 2] = [Space::LOCALS_DATA, Space::HELD_LOCALS];
+
+/// For each of the [`FURTHER_SPACES`], whether the program has such locals.
+pub fn further_wanted() -> [bool; 2] {
+    let has_data = is_defined!(symbol!(has_data_slots)) && POLICY.division.has_arenas();
+    [has_data, is_defined!(symbol!(has_held_slots))]
 }
 
 const SMALLEST_PIECE_BITS: u32 = 16;

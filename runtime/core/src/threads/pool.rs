@@ -11,6 +11,8 @@ use core::cell::Cell;
 
 const MAX_THREADS: usize = 1 << 15;
 const MAX_CACHED: usize = 16;
+/// Further threads get frugal stacks.
+const MANY_THREADS: usize = 1024;
 
 /// Turns any number into the offset of some record.
 pub const OFFSET_MASK: u32 = ((MAX_THREADS - 1) * size_of::<Thread>()) as u32;
@@ -117,6 +119,8 @@ pub fn acquire(size: usize, growth: Growth, locked: &Locked) -> Option<&'static 
         POOL.ever_used.update(|count| count + 1);
         Some(thread)
     })?;
+    let is_crowded = POOL.ever_used.get() - POOL.empty.length.get() > MANY_THREADS;
+    let growth = if is_crowded { Growth::Frugal } else { growth };
     let Some(stacks) = Stacks::map(size, growth, locked) else {
         POOL.empty.push(thread);
         return None;
@@ -136,15 +140,21 @@ pub unsafe fn release(thread: &'static Thread, locked: &Locked) {
         POOL.empty.push(oldest);
     }
     // SAFETY: the caller's promise.
-    unsafe { thread.stacks.get().trim() };
+    unsafe { thread.stacks.get().trim(true) };
     if let Some(reset) = *RESET_SIGNAL_STACK {
         reset(thread.signal_stack());
     }
     POOL.cached.push(thread);
 }
 
+/// For the calling thread, which has left its start routine.
 pub fn release_when_gone(thread: &'static Thread, locked: &Locked) {
     collect(locked);
+    // When many threads end at once, none may come later to collect them.
+    if POOL.watched.length.get() >= MAX_CACHED {
+        // SAFETY: libc runs a key's destructor on the native stack, with no other frame of ours.
+        unsafe { thread.stacks.get().trim(false) };
+    }
     POOL.watched.push(thread);
 }
 

@@ -4,7 +4,7 @@
 //! safe space      | guard | room to grow | safe stack |
 //! locals          | guard | signal stack | room to grow | mirror | slack |
 //! locals-data     | room to grow | mirror of plain data | slack |
-//! held space      | room to grow | held mirror | slack |
+//! held locals     | room to grow | held mirror | slack |
 //! ```
 //!
 //! Each of the two further mirrors exists only in a program that has such locals. They have no guard,
@@ -12,20 +12,18 @@
 //!
 //! Only the main thread has room to grow, since the program may raise its own stack limit.
 
+use super::mirror::{FURTHER_SPACES, SLACK, further_wanted};
 use crate::memory::space::Space;
 use crate::system::layout::{GIB, KIB, PAGE};
 use crate::system::lock::Locked;
 use crate::system::policy::POLICY;
 use crate::system::ranges::Span;
-use crate::system::sys::{self, is_defined};
-use stockade_abi::symbol;
+use crate::system::sys;
 
 const GUARD: usize = 64 * KIB;
 const SMALLEST_STACK: usize = 64 * KIB;
 /// Large, since it also stands in for std's alternate stack, on which a violation may be reported.
 const SIGNAL_STACK: usize = 512 * KIB;
-/// Keeps a short overflow of the first frame away from whatever is mapped next.
-const SLACK: usize = 64 * KIB;
 /// How much of a stack keeps its pages while it waits for another thread.
 const KEPT_WARM: usize = 32 * KIB;
 /// How far the main thread's stack can grow.
@@ -33,12 +31,16 @@ const LARGEST_MAIN_STACK: usize = 64 * GIB;
 /// A mirror is given no more than this part of the region to grow into. Deeper frames are mirrored
 /// in pieces, like those of a coroutine.
 const MIRROR_SHARE: usize = 64;
-const FURTHER_SPACES: [Space; 2] = [Space::LOCALS_DATA, Space::HELD];
+const FRUGAL_MIRROR: usize = 1024 * KIB;
+/// From Linux 6.13 on, this makes pages fault without splitting their mapping.
+const MADV_GUARD_INSTALL: core::ffi::c_int = 102;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Growth {
     Fixed,
     WithLimit,
+    /// As `Fixed`, among so many threads that addresses and mappings may run out.
+    Frugal,
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +66,9 @@ fn block_sizes(size: usize, growth: Growth) -> [usize; 2] {
     if growth == Growth::WithLimit {
         safe = safe.max(sizes(LARGEST_MAIN_STACK)[0]);
         mirror = mirror.max(sizes(Space::LOCALS.bounds().len() / MIRROR_SHARE)[1]);
+    }
+    if growth == Growth::Frugal && POLICY.stack_size.is_none() {
+        mirror = mirror.min(FRUGAL_MIRROR);
     }
     [GUARD + safe, GUARD + SIGNAL_STACK + mirror + SLACK]
 }
@@ -94,6 +99,9 @@ impl Stacks {
         unsafe {
             let signal = Space::LOCALS.commit(stacks.signal(), sys::READ_WRITE);
             if has_further && signal.is_ok() && stacks.deepen(size, locked).is_some() {
+                if growth == Growth::Frugal {
+                    stacks.absorb_guards();
+                }
                 return Some(stacks);
             }
             stacks.unmap(locked);
@@ -101,9 +109,27 @@ impl Stacks {
         None
     }
 
+    /// Lets the blocks of all threads merge into a few of the mappings that Linux counts.
+    ///
+    /// # Safety
+    /// The caller must hold the lock.
+    unsafe fn absorb_guards(self) {
+        for (space, block) in [
+            (Space::SAFE, self.safe_block),
+            (Space::LOCALS, self.unsafe_block),
+        ] {
+            let guard = Span::sized(block.start, GUARD);
+            // SAFETY: the pages are this thread's, and fault before and after.
+            unsafe {
+                if sys::advise(guard, MADV_GUARD_INSTALL).is_ok() {
+                    let _ = space.commit(guard, sys::READ_WRITE);
+                }
+            }
+        }
+    }
+
     fn allocate_further(&mut self, locked: &Locked) -> Option<()> {
-        let has_data = is_defined!(symbol!(has_data_slots)) && POLICY.division.has_arenas();
-        let wanted = [has_data, is_defined!(symbol!(has_held_slots))];
+        let wanted = further_wanted();
         for index in (0..wanted.len()).filter(|&index| wanted[index]) {
             let block =
                 FURTHER_SPACES[index].allocate(self.mirror().len() + SLACK, PAGE, locked)?;
@@ -157,11 +183,12 @@ impl Stacks {
         }
     }
 
-    /// Returns the pages that a deep recursion touched.
+    /// Returns the pages that a deep recursion touched, or with `is_wanted` false all of them.
     ///
     /// # Safety
-    /// No thread may be using the stacks.
-    pub unsafe fn trim(self) {
+    /// No frame may be on the stacks.
+    pub unsafe fn trim(self, is_wanted: bool) {
+        let kept = if is_wanted { KEPT_WARM } else { 0 };
         let unsafe_part = Span::new(self.signal().start, self.mirror().end);
         let without_slack = |(_, block): (Space, Span)| Span::new(block.start, block.end - SLACK);
         let further = self.further_blocks().map(without_slack);
@@ -169,7 +196,7 @@ impl Stacks {
             .chain([self.safe(), unsafe_part])
             .filter(|it| !it.is_empty())
         {
-            let cold = Span::new(stack.start, stack.end - KEPT_WARM);
+            let cold = Span::new(stack.start, stack.end - kept);
             // SAFETY: the caller's promise.
             let _ = unsafe { sys::advise(cold, libc::MADV_DONTNEED) };
         }

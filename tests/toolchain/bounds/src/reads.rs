@@ -1,4 +1,4 @@
-//! Reads that nothing bounds, for `confine-reads`.
+//! Reads that nothing bounds.
 #![expect(clippy::undocumented_unsafe_blocks, reason = "each is a bug")]
 
 use std::hint::black_box;

@@ -100,7 +100,6 @@ fn notes<'a>(program: &'a Program, shown: &ByCrate<'a>) -> Notes<'a> {
                 Role::Written => ("check", "untrusted write"),
                 Role::Foreign => ("unsafe", "foreign code"),
                 Role::Exposed => ("unsafe", "address exposed"),
-                Role::Indexed => ("unsafe", "untrusted index"),
             };
             (&step.at, note)
         });

@@ -196,6 +196,9 @@ impl Program {
                 "everything: audit mode logs a violation and lets it happen".into(),
             );
         }
+        if self.policy.library {
+            add("host", "the program that loads this library".into());
+        }
         for name in &self.policy.trusted {
             add(
                 "trusted_crate",
@@ -226,10 +229,16 @@ impl Program {
                 _ if binary_members.is_empty() => continue,
                 _ => format!("{} in {name}", fold(binary_members)),
             };
-            add(
-                "needs_keys",
-                format!("{what}, on a CPU without protection keys"),
-            );
+            match self.policy.library {
+                true => add(
+                    "host",
+                    format!("{what}, since a library's gates confine nothing"),
+                ),
+                false => add(
+                    "needs_keys",
+                    format!("{what}, on a CPU without protection keys"),
+                ),
+            }
         }
     }
 

@@ -34,8 +34,10 @@ fn covers(module: &Module, instruction: Id, write: &Write, doubt: Doubt) -> bool
     };
     // The wider checks serve only a suspect pointer.
     let name = match (module.callee_name(check), doubt) {
-        (marker!(check_suspect), Doubt::Suspect) => marker!(check),
-        (symbol!(check_suspect_free), Doubt::Suspect) => symbol!(check_free),
+        (marker!(check_suspect) | marker!(check_entitled), Doubt::Suspect) => marker!(check),
+        (symbol!(check_suspect_free) | symbol!(check_entitled_free), Doubt::Suspect) => {
+            symbol!(check_free)
+        }
         (name, _) => name,
     };
     let (address, length) = match (name, &check.arguments[..], write.extent) {

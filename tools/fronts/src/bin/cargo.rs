@@ -57,16 +57,8 @@ fn announce_policy(cargo: &mut Command, folder: &Path) {
 
 /// The settings that concern every crate. A mistake in the file is left for rustc.
 fn announce_settings(cargo: &mut Command, folder: &Path) {
-    let policies: Vec<_> = folder
-        .ancestors()
-        .flat_map(Policy::load)
-        .flatten()
-        .collect();
-    match policies.iter().any(|policy| policy.confine_reads) {
-        true => cargo.env(variable!(confine_reads), "1"),
-        false => cargo.env_remove(variable!(confine_reads)),
-    };
-    let targets = policies.into_iter().flat_map(|it| it.unisolated_targets);
+    let policies = folder.ancestors().flat_map(Policy::load).flatten();
+    let targets = policies.flat_map(|it| it.unisolated_targets);
     cargo.env(
         variable!(unisolated_targets),
         Vec::from_iter(targets).join(" "),
@@ -74,7 +66,7 @@ fn announce_settings(cargo: &mut Command, folder: &Path) {
 }
 
 /// Cargo reuses a library that it built as a dependency when the library itself is asked for.
-/// Where rustc would refuse the second, it tells cargo to watch this variable.
+/// Only the second is isolated, so rustc tells cargo to watch this variable.
 fn announce_selection(cargo: &mut Command, line: &CargoLine, folder: &Path) {
     let mut hasher = DefaultHasher::new();
     (folder, line.selection()).hash(&mut hasher);

@@ -2,7 +2,7 @@
 
 use super::actions::{self, Action};
 use crate::memory::ownership::protected;
-use crate::memory::space;
+use crate::memory::{mappings, space};
 use crate::system::ranges::Span;
 use crate::system::report::{self, Protected, Violation};
 use crate::system::{keys, sys};
@@ -43,7 +43,11 @@ pub fn examine(info: &siginfo_t, context: &ucontext_t, action: Action) {
     if space::VAULT_SPACE.contains(fault.address) {
         fault.hitting(Protected::Vault).abort();
     }
-    if space::in_region(fault.address) {
+    if mappings::BOUNDS.contains(fault.address) {
+        if fault.write && fault.code == SEGV_MAPERR {
+            fault.hitting(Protected::Unmapped).abort();
+        }
+    } else if space::in_region(fault.address) {
         let hit =
             space::arena_of(fault.address).map_or(Protected::Gap, |_| Protected::UnusedRegion);
         fault.hitting(hit).abort();
@@ -84,8 +88,8 @@ impl Fault {
     /// The faults that no handler of the program may excuse.
     fn violation(&self) -> Option<Violation<'static>> {
         let denied = self.code == SEGV_PKUERR && keys::is_safe_key(self.key);
-        let is_near = space::suspect_range_with_guards().contains(self.address)
-            && !space::held().contains(self.address);
+        let is_near = space::entitled_range_with_guards().contains(self.address)
+            && !Span::new(space::held().start, space::entitled_range().end).contains(self.address);
         let hit = (denied || is_near).then(|| protected(Span::sized(self.address, 1)))??;
         Some(self.hitting(hit))
     }
