@@ -47,6 +47,7 @@ names! {
     slot_size = "slot_size",
     slot_bases = "slot_bases",
     check_slow = "check_slow",
+    admits = "admits",
     check_heap = "check_heap",
     check_arena = "check_arena",
     keep_in_arena = "keep_in_arena",

@@ -6,6 +6,7 @@
 #include "support/Markers.h"
 #include "support/Options.h"
 #include "support/Runtime.h"
+#include "support/Writes.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -24,7 +25,36 @@ static Use *indexedOperand(Instruction &I, bool IsC) {
   return isa<LoadInst>(I) ? &I.getOperandUse(0) : nullptr;
 }
 
+/// Whether \p Pointer is only compared, or written with a check. Such a write
+/// has its own test of the arena, and a more exact report.
+static bool isNeverRead(Value &Pointer, unsigned Depth = 0) {
+  constexpr unsigned Deepest = 8;
+  return Depth < Deepest &&
+         all_of(
+             Pointer.uses(),
+             [&](Use &Operand) {
+               auto &Using = *cast<Instruction>(Operand.getUser());
+               if (isa<ICmpInst, FitsCall>(Using) ||
+                   isMark(Using, MarkKind::Spans))
+                 return true;
+               if (isa<GetElementPtrInst>(Using) ||
+                   isMark(Using, MarkKind::Untrusted))
+                 return isNeverRead(Using, Depth + 1);
+               if (auto *Call = dyn_cast<CallBase>(&Using);
+                   Call && Call->getCalledOperand()->getName() ==
+                               abi::symbol::RefuseRange)
+                 return true;
+               return isChecked(Using) &&
+                      any_of(writesOf(Using), [&](const Write &Written) {
+                        return Written.Pointer == &Operand;
+                      });
+             });
+}
+
 static void confineReads(Function &F, SiteTable &Sites, bool IsC) {
+  for (CallBase *Call : collect<CallBase>(F))
+    if (isMark(*Call, MarkKind::Indexed) && isNeverRead(*Call))
+      removeMark(*Call);
   SmallVector<Use *> Operands;
   for (Instruction &I : instructions(F))
     if (Use *Pointer = indexedOperand(I, IsC);

@@ -71,6 +71,56 @@ static std::optional<Anchor> tableOf(Linear::Term Start, Linear::Term Index,
   return Anchor{Start.Variable, Mask, Index.Scale};
 }
 
+/// A number that a branch on every path to \p Write has put \p Index below.
+static Value *boundOf(Value *Index, const Instruction &Write,
+                      const DominatorTree &DT) {
+  if (!Index->getType()->isIntegerTy(64) || isa<Constant>(Index))
+    return nullptr;
+  for (User *Test : Index->users()) {
+    CmpPredicate Holds;
+    Value *Bound = nullptr;
+    if (!match(Test, m_c_ICmp(Holds, m_Specific(Index), m_Value(Bound))) ||
+        (Holds != ICmpInst::ICMP_ULT && Holds != ICmpInst::ICMP_UGE))
+      continue;
+    for (User *Using : Test->users())
+      if (auto *Branch = dyn_cast<BranchInst>(Using)) {
+        BasicBlock *Below = Branch->getSuccessor(Holds == ICmpInst::ICMP_UGE);
+        if (DT.dominates({Branch->getParent(), Below}, Write.getParent()))
+          return Bound;
+      }
+  }
+  return nullptr;
+}
+
+static std::optional<Anchor> sliceOf(const Linear &Address, uint64_t Size,
+                                     const CheckCall &Check,
+                                     const DominatorTree &DT) {
+  Value *Start = Address.root();
+  if (!Start || Address.isInStatic())
+    return std::nullopt;
+  Linear::Term Index = Address.Terms[1];
+  Value *Count = boundOf(Index.Variable, Check, DT);
+  if (!Count || Index.Scale == 0 || Index.Scale > Reach)
+    return std::nullopt;
+  return Anchor{Start, nullptr, Index.Scale, Count, Address.Offset, Size};
+}
+
+bool isInsideArray(const CheckCall &Check, const DominatorTree &DT) {
+  auto *Length = dyn_cast<ConstantInt>(Check.length());
+  Linear Address = Linear::of(Check.address(), Check.getDataLayout());
+  if (!Length || Address.Terms.size() != 2 || !Address.isInStatic())
+    return false;
+  auto [Index, Scale] = Address.Terms[1];
+  auto *Count = dyn_cast_or_null<ConstantInt>(boundOf(Index, Check, DT));
+  std::optional<uint64_t> Size =
+      writableSize(Address.root(), Check.getDataLayout());
+  if (!Count || !Size)
+    return false;
+  uint64_t Last =
+      SaturatingMultiplyAdd(Count->getZExtValue() - 1, Scale, Address.Offset);
+  return SaturatingAdd(Last, Length->getZExtValue()) <= *Size;
+}
+
 std::optional<Anchor> Anchor::of(const CheckCall &Check,
                                  const DominatorTree &DT) {
   auto *Length = dyn_cast<ConstantInt>(Check.length());
@@ -88,6 +138,8 @@ std::optional<Anchor> Anchor::of(const CheckCall &Check,
     Found = tableOf(Address.Terms[0], Address.Terms[1], DT);
     if (!Found)
       Found = tableOf(Address.Terms[1], Address.Terms[0], DT);
+    if (!Found)
+      Found = sliceOf(Address, Length->getZExtValue(), Check, DT);
   } else if (Address.Terms.size() == 1 && Address.root()) {
     Found = Anchor{Address.root()};
     if (auto *Merge = dyn_cast<PHINode>(Address.root()))
@@ -107,10 +159,23 @@ std::optional<Anchor> Anchor::of(const CheckCall &Check,
 
 bool Anchor::isKnownAt(const Instruction *Place,
                        const DominatorTree &DT) const {
-  return DT.dominates(Object, Place) && (!Mask || DT.dominates(Mask, Place));
+  return all_of(std::array{Object, Mask, Count}, [&](const Value *Needed) {
+    return !Needed || DT.dominates(Needed, Place);
+  });
+}
+
+Extent Anchor::extent(IRBuilderBase &B) const {
+  Value *Start = B.CreatePtrToInt(B.CreateFreeze(Object), B.getInt64Ty());
+  return Extent::of(B, B.CreateAdd(Start, B.getInt64(Offset)),
+                    B.CreateSub(B.CreateFreeze(Count), B.getInt64(1)),
+                    static_cast<int64_t>(Scale), Size);
 }
 
 Value *Anchor::test(IRBuilderBase &B, const Region &Unsafe) const {
+  if (Count) {
+    Extent All = extent(B);
+    return B.CreateAnd(All.IsValid, Unsafe.contains(B, All.Start, All.Length));
+  }
   // No write may follow, and these may then be poison.
   Value *Inside = Unsafe.contains(B, B.CreateFreeze(Object));
   if (!Mask)

@@ -4,6 +4,7 @@
 #ifndef STOCKADE_OPTIMISE_ANCHOR_H
 #define STOCKADE_OPTIMISE_ANCHOR_H
 
+#include "optimise/Extent.h"
 #include "support/Markers.h"
 #include "support/Runtime.h"
 
@@ -17,6 +18,10 @@ struct Anchor {
   /// For an entry of a hash table: the mask of its index, and its size.
   llvm::Value *Mask = nullptr;
   uint64_t Scale = 0;
+  /// In place of a mask, for an element of a slice: a number that its index was
+  /// found to be below, and which bytes the write has at index 0.
+  llvm::Value *Count = nullptr;
+  uint64_t Offset = 0, Size = 0;
 
   static std::optional<Anchor> of(const CheckCall &Check,
                                   const llvm::DominatorTree &DT);
@@ -24,7 +29,13 @@ struct Anchor {
                  const llvm::DominatorTree &DT) const;
   /// Whether the writes near it can do without their checks.
   llvm::Value *test(llvm::IRBuilderBase &B, const Region &Unsafe) const;
+  /// Only for a slice.
+  Extent extent(llvm::IRBuilderBase &B) const;
 };
+
+/// Whether a test of its index keeps the write inside a static or a
+/// thread-local. Only for code that will not be optimised again.
+bool isInsideArray(const CheckCall &Check, const llvm::DominatorTree &DT);
 
 } // namespace stockade
 

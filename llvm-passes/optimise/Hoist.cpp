@@ -7,9 +7,12 @@
 // The test needs no trip count, which could only be computed by believing
 // no-wrap flags. A loop that starts writing inside the region, writes in every
 // iteration and moves by less than a page faults on the guard before it leaves.
+// Elsewhere, as in a static, the runtime is asked about all that the loop can
+// write before its counter meets its end.
 
 #include "confine/Address.h"
 #include "confine/Arithmetic.h"
+#include "optimise/Extent.h"
 #include "optimise/Passes.h"
 #include "optimise/Prune.h"
 #include "support/Markers.h"
@@ -151,7 +154,7 @@ static Value *firstAddress(IRBuilderBase &B, const Linear &Address,
     Value *Start = L.isLoopInvariant(Variable)
                        ? Variable
                        : cast<PHINode>(Variable)->getIncomingValueForBlock(
-                             B.GetInsertBlock());
+                             L.getLoopPredecessor());
     Start = Start->getType()->isPointerTy()
                 ? B.CreatePtrToInt(Start, B.getInt64Ty())
                 : B.CreateSExtOrTrunc(Start, B.getInt64Ty());
@@ -160,6 +163,61 @@ static Value *firstAddress(IRBuilderBase &B, const Linear &Address,
   }
   // The loop may leave before it uses the address, which may then be poison.
   return B.CreateFreeze(Sum);
+}
+
+namespace {
+/// A loop leaves at the end of the iteration in which these are equal.
+struct Countdown {
+  Linear Lower, Upper;
+  /// By how much each iteration narrows the distance between them.
+  uint64_t Step;
+};
+} // namespace
+
+static std::optional<Countdown> countdownOf(const Loop &L) {
+  auto *Branch = dyn_cast<BranchInst>(L.getLoopLatch()->getTerminator());
+  auto *Test = Branch && Branch->isConditional()
+                   ? dyn_cast<ICmpInst>(Branch->getCondition())
+                   : nullptr;
+  if (!Test || L.contains(Branch->getSuccessor(!Test->isTrueWhenEqual())))
+    return std::nullopt;
+  Linear Left = Linear::of(Test->getOperand(0), Test->getDataLayout());
+  Linear Right = Linear::of(Test->getOperand(1), Test->getDataLayout());
+  std::optional<int64_t> Rise = strideOf(Left, L);
+  std::optional<int64_t> Flight = strideOf(Right, L);
+  if (!Rise || !Flight || !isNear(Rise) || !isNear(Flight) || Rise == Flight)
+    return std::nullopt;
+  if (*Rise < *Flight)
+    std::swap(Left, Right);
+  return Countdown{Left, Right,
+                   static_cast<uint64_t>(std::abs(*Rise - *Flight))};
+}
+
+/// Goes to \p Checked unless the runtime admits all of the covered writes.
+static void askForLoop(IRBuilderBase &B, const LoopPlan &Plan,
+                       const Countdown &Until, BasicBlock *Checked) {
+  const Loop &L = *Plan.L;
+  Value *Distance = B.CreateSub(firstAddress(B, Until.Upper, L),
+                                firstAddress(B, Until.Lower, L));
+  Value *Steps = B.CreateUDiv(Distance, B.getInt64(Until.Step));
+  Value *Meet = B.CreateIsNull(B.CreateURem(Distance, B.getInt64(Until.Step)));
+  SmallVector<Extent> Extents;
+  for (CheckCall *Check : Plan.Covered) {
+    Linear Address = Linear::of(Check->address(), Check->getDataLayout());
+    Extents.push_back(Extent::of(
+        B, firstAddress(B, Address, L), Steps, strideOf(Address, L).value_or(0),
+        cast<ConstantInt>(Check->length())->getZExtValue()));
+  }
+  continueIf(B, Meet, Checked);
+  for (auto [Written, Check] : zip_equal(Extents, Plan.Covered))
+    Written.ask(B, Check->site(), Checked);
+}
+
+static bool isWorthAsking(const LoopPlan &Plan) {
+  constexpr size_t MostQuestions = 4;
+  return Plan.Covered.size() <= MostQuestions &&
+         all_of(Plan.Covered,
+                [](CheckCall *Check) { return Extent::canAskFor(*Check); });
 }
 
 /// Returns the header of a copy of \p L that has the same exits.
@@ -191,27 +249,45 @@ static BasicBlock *copyLoop(const Loop &L) {
 
 static void versionLoop(const LoopPlan &Plan, const Module &M) {
   Loop &L = *Plan.L;
-  Instruction *Entry = L.getLoopPreheader()->getTerminator();
+  BasicBlock *Before = L.getLoopPreheader();
+  BasicBlock *Unchecked = Before->splitBasicBlock(Before->getTerminator());
+  Instruction *Entry = Before->getTerminator();
   IRBuilder<> B(Entry);
-  SmallVector<Value *> Tests;
+  Value *Inside = B.getTrue();
+  Value *InOwnArenas = B.getTrue();
   for (const auto &[Anchor, Pointer] : Plan.Anchors) {
     Value *First = firstAddress(B, Anchor, L);
-    Tests.push_back(Region(M, Pointer).contains(B, First));
+    Inside = B.CreateAnd(Region(M, Pointer).contains(B, First), Inside);
     // The gap after an arena stops the loop as the guard does.
     if (Value *Base = baseOfWrite(Anchor))
-      Tests.push_back(
-          inSameSlot(B, firstAddress(B, Linear{{{Base, 1}}}, L), First));
+      InOwnArenas = B.CreateAnd(
+          inSameSlot(B, firstAddress(B, Linear{{{Base, 1}}}, L), First),
+          InOwnArenas);
   }
 
   MDNode *Properties = L.getLoopID();
   addStringMetadataToLoop(&L, CheckedCopy, 1);
   L.setLoopAlreadyUnrolled();
-  BasicBlock *Checked = copyLoop(L);
+  BasicBlock *Copy = copyLoop(L);
   L.setLoopID(Properties);
+  Function *F = Before->getParent();
+  auto *Checked = BasicBlock::Create(B.getContext(), "checked", F, Copy);
+  Copy->replacePhiUsesWith(Unchecked, Checked);
+  BranchInst::Create(Copy, Checked);
 
-  B.CreateCondBr(B.CreateAnd(Tests), L.getHeader(), Checked,
+  auto *Outside = BasicBlock::Create(B.getContext(), "outside", F, Checked);
+  B.CreateCondBr(B.CreateAnd(Inside, InOwnArenas), Unchecked, Outside,
                  MDBuilder(B.getContext()).createLikelyBranchWeights());
   Entry->eraseFromParent();
+  B.SetInsertPoint(Outside);
+  std::optional<Countdown> Until = countdownOf(L);
+  if (Until && isWorthAsking(Plan)) {
+    continueIf(B, InOwnArenas, Checked);
+    askForLoop(B, Plan, *Until, Checked);
+    B.CreateBr(Unchecked);
+  } else {
+    B.CreateBr(Checked);
+  }
   for (CheckCall *Check : Plan.Covered)
     Check->eraseFromParent();
 }

@@ -1,4 +1,4 @@
-// Lets one test of an object serve the writes to its fields or entries.
+// Lets one test of an object serve the writes to its fields or elements.
 //
 // The blocks between the test and those writes are duplicated. If the object is
 // in the region, the original runs without their checks: each write then lands
@@ -32,6 +32,8 @@ namespace stockade {
 static constexpr double Rare = 32;
 /// How many instructions may be copied for each test that a call saves.
 static constexpr double InstructionsPerSaving = 400;
+/// The test of a slice takes as long as this many of a single write.
+static constexpr double SliceTestCost = 3;
 
 namespace {
 using BlockSet = SmallSetVector<BasicBlock *, 16>;
@@ -80,6 +82,7 @@ SharedTest Planner::place(Anchor Near, SmallVector<CheckCall *> Checks) const {
   });
   // The checks in one block would have shared a test anyway.
   BlockSet Blocks;
+  Cost *= Near.Count ? SliceTestCost : 1;
   double Saving = -Cost;
   for (CheckCall *Check : Checks)
     if (Blocks.insert(Check->getParent()))
@@ -89,21 +92,22 @@ SharedTest Planner::place(Anchor Near, SmallVector<CheckCall *> Checks) const {
 }
 
 SmallVector<SharedTest> Planner::plan(Function &F) const {
-  MapVector<std::tuple<Value *, Value *, uint64_t, unsigned>,
-            SmallVector<CheckCall *>>
-      ByAnchor;
+  using Key = std::tuple<Value *, Value *, uint64_t, Value *, uint64_t,
+                         uint64_t, unsigned>;
+  MapVector<Key, std::pair<Anchor, SmallVector<CheckCall *>>> ByAnchor;
   for (CheckCall *Check : collect<CheckCall>(F))
-    if (std::optional<Anchor> Near = Anchor::of(*Check, DT))
-      ByAnchor[{Near->Object, Near->Mask, Near->Scale,
-                static_cast<unsigned>(Check->trust())}]
-          .push_back(Check);
+    if (std::optional<Anchor> Near = Anchor::of(*Check, DT)) {
+      auto [Object, Mask, Scale, Count, Offset, Size] = *Near;
+      auto &[Shared, Checks] =
+          ByAnchor[{Object, Mask, Scale, Count, Offset, Size,
+                    static_cast<unsigned>(Check->trust())}];
+      Shared = *Near;
+      Checks.push_back(Check);
+    }
   SmallVector<SharedTest> Tests;
-  for (auto &[Key, Checks] : ByAnchor) {
-    auto [Object, Mask, Scale, Pointer] = Key;
-    if (SharedTest Test = place({Object, Mask, Scale}, std::move(Checks));
-        Test.Saving > 0)
+  for (auto &[Near, Checks] : make_second_range(ByAnchor))
+    if (SharedTest Test = place(Near, std::move(Checks)); Test.Saving > 0)
       Tests.push_back(std::move(Test));
-  }
   return Tests;
 }
 
@@ -213,9 +217,19 @@ static void shareTests(ArrayRef<SharedTest> Tests, const Module &M) {
     BasicBlock *Passed = Test.Place->getParent();
     Instruction *Jump = Passed->getSinglePredecessor()->getTerminator();
     IRBuilder<> B(Jump);
-    B.CreateCondBr(Test.Near.test(B, Region(M, Test.Covered.front()->trust())),
-                   Passed, cast<BasicBlock>(Copies[Passed]),
+    const CheckCall &First = *Test.Covered.front();
+    auto *Checked = cast<BasicBlock>(Copies[Passed]);
+    bool Asks = Test.Near.Count && Extent::canAskFor(First);
+    BasicBlock *Outside = Asks ? BasicBlock::Create(B.getContext(), "outside",
+                                                    Passed->getParent())
+                               : Checked;
+    B.CreateCondBr(Test.Near.test(B, Region(M, First.trust())), Passed, Outside,
                    MDBuilder(B.getContext()).createLikelyBranchWeights());
+    if (Asks) {
+      B.SetInsertPoint(Outside);
+      Test.Near.extent(B).ask(B, First.site(), Checked);
+      B.CreateBr(Passed);
+    }
     Jump->eraseFromParent();
   }
   for (const SharedTest &Test : Placed)
@@ -235,10 +249,14 @@ PreservedAnalyses ShareTestsPass::run(Function &F,
   pruneChecks(F, Proof::Ranges);
   gatherAllocas(F);
   Analyses.invalidate(F, PreservedAnalyses::none());
+  auto &DT = Analyses.getResult<DominatorTreeAnalysis>(F);
+  for (CheckCall *Check : collect<CheckCall>(F))
+    if (isInsideArray(*Check, DT))
+      Check->eraseFromParent();
   SmallVector<SharedTest> Tests =
-      Planner(Analyses.getResult<DominatorTreeAnalysis>(F),
-              Analyses.getResult<BlockFrequencyAnalysis>(F))
-          .plan(F);
+      Planner(DT, Analyses.getResult<BlockFrequencyAnalysis>(F)).plan(F);
+  if (!isWorthCopying(Tests))
+    erase_if(Tests, [](const SharedTest &Test) { return Test.Near.Count; });
   if (isWorthCopying(Tests))
     shareTests(Tests, *F.getParent());
   return PreservedAnalyses::none();

@@ -5,15 +5,21 @@ pub fn put<T>(items: &mut [T], index: usize, value: T) {
     unsafe { items.as_mut_ptr().wrapping_add(index).write(value) }
 }
 
+/// Goes by way of the address, since an offset that is added to a pointer would be stopped at once.
+#[inline(always)]
+pub fn aim(bytes: &mut [u8], offset: usize) -> *mut u8 {
+    bytes.as_mut_ptr().map_addr(|at| at.wrapping_add(offset))
+}
+
 #[inline(always)]
 pub fn element(bytes: &mut [u8], index: usize) -> &mut u8 {
     // SAFETY: None; the index is not checked.
-    unsafe { &mut *bytes.as_mut_ptr().wrapping_add(index) }
+    unsafe { &mut *aim(bytes, index) }
 }
 
 pub fn window(bytes: &mut [u8], start: usize, length: usize) -> &mut [u8] {
     // SAFETY: None; the range is not checked.
-    unsafe { std::slice::from_raw_parts_mut(bytes.as_mut_ptr().wrapping_add(start), length) }
+    unsafe { std::slice::from_raw_parts_mut(aim(bytes, start), length) }
 }
 
 pub type Putter = dyn Fn(&mut [u8]);

@@ -1,6 +1,4 @@
 //! The pointer is returned to safe code, which does not see how it was computed.
-//@error-in-other-file: (the gap between two arenas)
-//@normalize-stderr-test: " by .* in thread" -> " by $$CODE in thread"
 
 use std::hint::black_box;
 
@@ -9,6 +7,6 @@ fn main() {
     buggy::put(&mut record.1, black_box(0), victim::PATTERN);
     let mut buffer = black_box(vec![0u8; 64]);
     let offset = victim::distance(buffer.as_ptr(), record.1.as_ptr());
-    black_box(buggy::window(&mut buffer, offset, 8))[0] = 0x11;
+    black_box(buggy::window(&mut buffer, offset, 8))[0] = 0x11; //~ ERROR: arena
     victim::check(&record.1)
 }

@@ -6,7 +6,7 @@ fn main() {
     let secret = victim::on_heap();
     let mut buffer = std::hint::black_box(vec![0u8; 64]);
     let offset = victim::distance(buffer.as_ptr(), secret.as_ptr());
-    let block = buffer.as_mut_ptr().wrapping_add(offset);
+    let block = buggy::aim(&mut buffer, offset);
     // SAFETY: None; this is the bug.
     drop(unsafe { Box::from_raw(block.cast::<[u8; victim::SIZE]>()) }); //~ ERROR: free
     black_box(vec![0x11u8; victim::SIZE]);

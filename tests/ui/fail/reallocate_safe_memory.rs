@@ -7,7 +7,7 @@ fn main() {
     let secret = victim::on_heap();
     let mut buffer = std::hint::black_box(vec![0u8; 64]);
     let offset = victim::distance(buffer.as_ptr(), secret.as_ptr());
-    let block = buffer.as_mut_ptr().wrapping_add(offset);
+    let block = buggy::aim(&mut buffer, offset);
     // SAFETY: None; this is the bug.
     let mut forged = unsafe { Vec::from_raw_parts(block, 0, victim::SIZE) };
     forged.reserve(1 << 20);

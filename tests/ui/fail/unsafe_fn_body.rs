@@ -10,6 +10,6 @@ fn main() {
     let mut buffer = std::hint::black_box(vec![0u8; 64]);
     let offset = victim::distance(buffer.as_ptr(), secret.as_ptr());
     // SAFETY: None; this is the bug.
-    unsafe { put(buffer.as_mut_ptr().wrapping_add(offset)) };
+    unsafe { put(buggy::aim(&mut buffer, offset)) };
     victim::check(&secret)
 }

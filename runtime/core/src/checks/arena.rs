@@ -5,6 +5,7 @@
 //! a step from memory that is in use to memory that is in use counts as crossing.
 
 use super::write::check_slow;
+use crate::memory::ownership::protected_from;
 use crate::memory::space::{self, REGION_BASE, REGION_SIZE, SLOT_SIZE, Space};
 use crate::memory::{mappings, reservation};
 use crate::system::executable::IMAGE;
@@ -16,9 +17,21 @@ use crate::system::registers::{
 use crate::system::report::{Part, Site, Violation};
 use crate::system::sys;
 use core::arch::naked_asm;
+use core::cell::Cell;
 use stockade_abi::arenas::Arena;
 use stockade_abi::layout::GUARD;
 use stockade_abi::{Class, symbol};
+
+#[derive(Clone, Copy)]
+struct Diversion {
+    result: usize,
+    meant: usize,
+    crossing: (Part, Part),
+}
+
+/// Lets a write through the thread's last diverted pointer be reported with its true address.
+#[thread_local]
+static LAST_DIVERSION: Cell<Option<Diversion>> = Cell::new(None);
 
 /// `check_arena(base, address, site)`, which keeps every register but `r11`.
 #[unsafe(naked)]
@@ -82,7 +95,9 @@ extern "C" fn is_harmless(base: usize, address: usize) -> bool {
 }
 
 extern "C" fn report(base: usize, address: usize, site: Option<&Site>) {
-    if let Some((from, to)) = crossing(base, address) {
+    // The write's own check comes next, and has more to say.
+    let is_refused = Site::writes(site) && protected_from(Span::sized(address, 1), site).is_some();
+    if let Some((from, to)) = crossing(base, address).filter(|_| !is_refused) {
         let violation = Violation::Crossing {
             address,
             from,
@@ -94,23 +109,45 @@ extern "C" fn report(base: usize, address: usize, site: Option<&Site>) {
 }
 
 /// The optimiser may compute a pointer that the program then does not use, so this is no violation
-/// yet. The result lies in the gap on the same side of `base`, where any access faults.
+/// yet. The result lies in the region's guard on the same side of `base`. A read there faults, and a
+/// write fails its check.
 extern "C" fn divert(base: usize, address: usize) -> usize {
     if POLICY.audit {
         report(base, address, None);
         return address;
     }
-    let home = if space::in_region(base) {
-        base
-    } else {
-        *REGION_BASE
+    let result = match address > base {
+        true => space::region().end + GUARD / 2,
+        false => *REGION_BASE - GUARD / 2,
     };
-    let slot = Span::sized(home / *SLOT_SIZE * *SLOT_SIZE, *SLOT_SIZE);
-    let inset = POLICY.division.margin() / 2;
-    match address > base {
-        true => slot.end - inset,
-        false => slot.start + inset,
-    }
+    LAST_DIVERSION.set(crossing(base, address).map(|crossing| Diversion {
+        result,
+        meant: address,
+        crossing,
+    }));
+    result
+}
+
+/// What a write to `address` would have done, if that is a pointer which this thread has diverted.
+pub fn diverted_write(address: usize, length: usize, site: Option<&Site>) -> Option<Violation<'_>> {
+    let last = LAST_DIVERSION.get();
+    let last = last.filter(|it| address.abs_diff(it.result) < GUARD / 2)?;
+    let address = last.meant.wrapping_add(address.wrapping_sub(last.result));
+    let (from, to) = last.crossing;
+    Some(match protected_from(Span::sized(address, length), site) {
+        Some(hit) => Violation::Write {
+            address,
+            length,
+            hit,
+            site,
+        },
+        None => Violation::Crossing {
+            address,
+            from,
+            to,
+            site,
+        },
+    })
 }
 
 /// Takes the place of `check_slow` in the unsafe heaps, whose tests admit only their own arena. Of

@@ -156,6 +156,8 @@ unsafe extern "C" fn check_suspect() {
     naked_asm!(".cfi_startproc", "jmp {}", ".cfi_endproc", sym check_slow)
 }
 
+/// Compiled code also asks this ahead of a loop, for all that the loop may write.
+#[unsafe(export_name = symbol!(admits))]
 extern "C" fn admit(address: usize, length: usize, site: Option<&'static Site>) -> bool {
     let span = Span::sized(address, length);
     let is_admitted = *PREPARED && (is_near_null(span) || protected_from(span, site).is_none());
@@ -188,7 +190,8 @@ pub extern "C" fn check(address: usize, length: usize, site: Option<&Site>) {
             hit,
             site,
         };
-        violation.report();
+        let diverted = super::arena::diverted_write(address, length, site);
+        diverted.unwrap_or(violation).report();
     }
 }
 

@@ -321,10 +321,18 @@ impl Site {
         site.is_some_and(|site| site.access & needed != 0)
     }
 
-    fn access(site: Option<&Site>) -> &'static str {
+    pub fn writes(site: Option<&Site>) -> bool {
+        site.is_some() && !matches!(Site::kind(site), Access::Read | Access::Index)
+    }
+
+    fn kind(site: Option<&Site>) -> Access {
         let number = |site: &Site| site.access & !(SUSPECT_ACCESS | ENTITLED_ACCESS);
         let access = site.and_then(|site| Access::numbered(number(site) as usize));
-        access.unwrap_or(Access::Write).name()
+        access.unwrap_or(Access::Write)
+    }
+
+    fn access(site: Option<&Site>) -> &'static str {
+        Site::kind(site).name()
     }
 
     fn how(site: Option<&Site>) -> &'static str {

@@ -319,6 +319,15 @@ impl<'a> Prover<'a> {
             let is_tight = bound.most.is_some_and(|most| most < module.region_size());
             is_tight && !is_too_far && (is_free || is_related(&bound.value))
         };
+        let is_admission = |condition: Id| {
+            module.call(condition).is_some_and(|call| {
+                module.callee_name(call) == symbol!(admits)
+                    && is_related(&Sum::of(module, call.arguments[0]))
+            })
+        };
+        let confines = |(condition, holds)| {
+            holds && is_admission(condition) || always_has(module, condition, holds, tests)
+        };
         let mut seen = HashSet::new();
         let mut pending = vec![(block, index)];
         while let Some((block, end)) = pending.pop() {
@@ -330,9 +339,7 @@ impl<'a> Prover<'a> {
                 return false;
             }
             for &from in &body.predecessors {
-                let is_guarded = self
-                    .edge_condition(from, block)
-                    .is_some_and(|(condition, holds)| always_has(module, condition, holds, tests))
+                let is_guarded = self.edge_condition(from, block).is_some_and(confines)
                     || range.length.is_none() && self.skips_empty_check(from, block, checks);
                 if !is_guarded && seen.insert(from) {
                     pending.push((from, self.function.blocks[from].instructions.len()));
