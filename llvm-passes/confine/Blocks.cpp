@@ -77,9 +77,8 @@ static void testLibcReads(CallBase &Call, const LibcFunction &Entry,
 }
 
 static bool isByUntrustedCrate(const CallBase &Call) {
-  Attribute Caller = Call.getAttributes().getFnAttr(abi::attribute::Caller);
-  return Caller.isValid() &&
-         !is_contained(Options::get().Trusted, Caller.getValueAsString());
+  std::optional<StringRef> Caller = foreignCaller(Call);
+  return Caller && !is_contained(Options::get().Trusted, *Caller);
 }
 
 PreservedAnalyses TestBoundsPass::run(Module &M, ModuleAnalysisManager &) {

@@ -38,7 +38,8 @@ static bool isNeverRead(Value &Pointer, unsigned Depth = 0) {
                    isMark(Using, MarkKind::Spans))
                  return true;
                if (isa<GetElementPtrInst>(Using) ||
-                   isMark(Using, MarkKind::Untrusted))
+                   isMark(Using, MarkKind::Untrusted) ||
+                   isMark(Using, MarkKind::Indexed))
                  return isNeverRead(Using, Depth + 1);
                if (auto *Call = dyn_cast<CallBase>(&Using);
                    Call && Call->getCalledOperand()->getName() ==

@@ -3,6 +3,7 @@
 #include "marks/Fields.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -73,6 +74,20 @@ static void describeEffects(Function &Callee, MarkKind Kind) {
   }
   Callee.setDoesNotAccessMemory();
   Callee.setSpeculatable();
+}
+
+std::optional<StringRef> foreignCaller(const CallBase &Call) {
+  if (Call.getAttributes().hasFnAttr(abi::attribute::Caller))
+    return Call.getAttributes()
+        .getFnAttr(abi::attribute::Caller)
+        .getValueAsString();
+  SmallVector<const Value *> Callees;
+  getUnderlyingObjects(Call.getCalledOperand(), Callees);
+  for (const Value *Callee : Callees)
+    if (std::optional<Mark> What = markOf(*Callee);
+        What && What->Kind == MarkKind::Foreign)
+      return What->Label;
+  return std::nullopt;
 }
 
 CallInst *createMark(IRBuilder<> &Builder, Mark What,

@@ -48,6 +48,8 @@ std::optional<Mark> parseMark(llvm::StringRef Name);
 std::optional<Mark> markOf(const llvm::Function &Callee);
 std::optional<Mark> markOf(const llvm::Value &Call);
 bool isMark(const llvm::Value &Call, MarkKind Kind);
+/// The crate that makes \p Call, if rustc said that its callee may be foreign.
+std::optional<llvm::StringRef> foreignCaller(const llvm::CallBase &Call);
 
 llvm::CallInst *createMark(llvm::IRBuilder<> &Builder, Mark What,
                            llvm::ArrayRef<llvm::Value *> Operands);

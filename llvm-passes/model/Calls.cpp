@@ -6,7 +6,6 @@
 #include "support/Frames.h"
 #include "support/Writes.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
@@ -120,21 +119,6 @@ Address FunctionBuilder::argument(CallBase &Call, unsigned Index, Purpose For) {
 void FunctionBuilder::giveResult(CallBase &Call, Address Result) {
   for (unsigned Part = 0; Part < partCount(Call.getType()); ++Part)
     include(trace(&Call, Part).Base, Result);
-}
-
-/// The crate that makes \p Call, if rustc said that its callee may be foreign.
-static std::optional<StringRef> foreignCaller(const CallBase &Call) {
-  if (Call.getAttributes().hasFnAttr(abi::attribute::Caller))
-    return Call.getAttributes()
-        .getFnAttr(abi::attribute::Caller)
-        .getValueAsString();
-  SmallVector<const Value *> Callees;
-  getUnderlyingObjects(Call.getCalledOperand(), Callees);
-  for (const Value *Callee : Callees)
-    if (std::optional<Mark> What = markOf(*Callee);
-        What && What->Kind == MarkKind::Foreign)
-      return What->Label;
-  return std::nullopt;
 }
 
 /// The second argument is the size of a value that cannot hold a pointer, or 0.

@@ -71,25 +71,42 @@ static std::optional<Anchor> tableOf(Linear::Term Start, Linear::Term Index,
   return Anchor{Start.Variable, Mask, Index.Scale};
 }
 
-/// A number that a branch on every path to \p Write has put \p Index below.
-static Value *boundOf(Value *Index, const Instruction &Write,
+static Value *boundIn(Value *Index, const Instruction &Write,
                       const DominatorTree &DT) {
-  if (!Index->getType()->isIntegerTy(64) || isa<Constant>(Index))
+  if (isa<Constant>(Index))
     return nullptr;
   for (User *Test : Index->users()) {
     CmpPredicate Holds;
     Value *Bound = nullptr;
-    if (!match(Test, m_c_ICmp(Holds, m_Specific(Index), m_Value(Bound))) ||
-        (Holds != ICmpInst::ICMP_ULT && Holds != ICmpInst::ICMP_UGE))
+    if (!match(Test, m_c_ICmp(Holds, m_Specific(Index), m_Value(Bound))))
+      continue;
+    // LLVM writes `>= 8` as `> 7`.
+    auto *Last = dyn_cast<ConstantInt>(Bound);
+    if (Holds == ICmpInst::ICMP_UGT && Last && !Last->isMinusOne())
+      Bound = ConstantInt::get(Last->getType(), Last->getValue() + 1);
+    else if (Holds != ICmpInst::ICMP_ULT && Holds != ICmpInst::ICMP_UGE)
       continue;
     for (User *Using : Test->users())
       if (auto *Branch = dyn_cast<BranchInst>(Using)) {
-        BasicBlock *Below = Branch->getSuccessor(Holds == ICmpInst::ICMP_UGE);
+        BasicBlock *Below = Branch->getSuccessor(Holds != ICmpInst::ICMP_ULT);
         if (DT.dominates({Branch->getParent(), Below}, Write.getParent()))
           return Bound;
       }
   }
   return nullptr;
+}
+
+/// A number that a branch on every path to \p Write has put \p Index below. It
+/// may be narrower than a word.
+static Value *boundOf(Value *Index, const Instruction &Write,
+                      const DominatorTree &DT) {
+  // An index that is itself narrow is extended by its sign.
+  if (!Index->getType()->isIntegerTy(64))
+    return nullptr;
+  Value *Bound = boundIn(Index, Write, DT);
+  auto *Widening = dyn_cast<ZExtInst>(Index);
+  return !Bound && Widening ? boundIn(Widening->getOperand(0), Write, DT)
+                            : Bound;
 }
 
 static std::optional<Anchor> sliceOf(const Linear &Address, uint64_t Size,
@@ -166,8 +183,9 @@ bool Anchor::isKnownAt(const Instruction *Place,
 
 Extent Anchor::extent(IRBuilderBase &B) const {
   Value *Start = B.CreatePtrToInt(B.CreateFreeze(Object), B.getInt64Ty());
+  Value *Elements = B.CreateZExt(B.CreateFreeze(Count), B.getInt64Ty());
   return Extent::of(B, B.CreateAdd(Start, B.getInt64(Offset)),
-                    B.CreateSub(B.CreateFreeze(Count), B.getInt64(1)),
+                    B.CreateSub(Elements, B.getInt64(1)),
                     static_cast<int64_t>(Scale), Size);
 }
 

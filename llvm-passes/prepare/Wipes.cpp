@@ -79,9 +79,18 @@ static void trustWholeFill(MemSetInst &Fill, CallBase &Borrowed) {
     Fill.setDest(&Borrowed);
 }
 
-static void testStore(StoreInst &Store, CallBase &Borrowed) {
+static bool isRead(Value &Pointer) {
+  return any_of(usesOf(Pointer), [](const Use *Each) {
+    return isa<LoadInst, MemTransferInst>(Each->getUser());
+  });
+}
+
+/// Adds the marks of the offsets that now have a test to \p Tested.
+static void testStore(StoreInst &Store, CallBase &Borrowed,
+                      SmallPtrSetImpl<const Value *> &Tested) {
   const DataLayout &Layout = Store.getDataLayout();
   SmallVector<User *> Steps;
+  SmallVector<Value *> Indexings;
   std::optional<Mark> Untrusted;
   for (Value *Pointer = Store.getPointerOperand(); Pointer != &Borrowed;
        Pointer = cast<User>(Pointer)->getOperand(0))
@@ -89,8 +98,11 @@ static void testStore(StoreInst &Store, CallBase &Borrowed) {
       Untrusted = markOf(*Pointer);
     else if (isa<GetElementPtrInst>(Pointer))
       Steps.push_back(cast<User>(Pointer));
+    else if (!isRead(*Pointer))
+      Indexings.push_back(Pointer);
   if (!Untrusted)
     return;
+  Tested.insert_range(Indexings);
 
   IRBuilder<> B(&Store);
   Value *Offset = B.getInt64(0), *Length = Borrowed.getArgOperand(1);
@@ -113,19 +125,20 @@ PreservedAnalyses BoundWipesPass::run(Module &M, ModuleAnalysisManager &) {
         What && What->Kind == MarkKind::Borrowed)
       for (User *Call : Marker.users())
         Marks.push_back(cast<CallBase>(Call));
+  SmallPtrSet<const Value *, 8> Tested;
   for (CallBase *Borrowed : Marks) {
     inlineHelpers(*Borrowed);
     for (Use *Each : usesOf(*Borrowed)) {
       auto *Store = dyn_cast<StoreInst>(Each->getUser());
       if (Store && Store->isVolatile() &&
           Each->getOperandNo() == StoreInst::getPointerOperandIndex())
-        testStore(*Store, *Borrowed);
+        testStore(*Store, *Borrowed, Tested);
       else if (auto *Fill = dyn_cast<MemSetInst>(Each->getUser()))
         trustWholeFill(*Fill, *Borrowed);
     }
   }
-  removeMarks(M, [](const CallBase &, Mark What) {
-    return What.Kind == MarkKind::Borrowed;
+  removeMarks(M, [&](const CallBase &Call, Mark What) {
+    return What.Kind == MarkKind::Borrowed || Tested.contains(&Call);
   });
   return PreservedAnalyses::none();
 }

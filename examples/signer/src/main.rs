@@ -1,7 +1,7 @@
 //! A signer with Heartbleed's bug: its echo believes the length that the client claims.
 //!
-//! It reads a byte at a time, which by default nothing stops, so the key needs a vault. With
-//! `--no-vault` the key stays on the heap, and the echo discloses it.
+//! It reads a byte at a time and computes each address as a number, which no test of bounds covers.
+//! So the key needs a vault. With `--no-vault` it stays on the heap, and the echo discloses it.
 
 use ed25519_compact::{KeyPair, Seed};
 use std::env;
@@ -39,7 +39,7 @@ fn key_pair(seed: &[u8]) -> KeyPair {
 
 fn echo(request: &[u8], claimed_length: usize) -> Vec<u8> {
     // SAFETY: none. This is the bug.
-    let byte = |index| unsafe { *request.as_ptr().add(index) };
+    let byte = |index| unsafe { *request.as_ptr().map_addr(|start| start + index) };
     (0..claimed_length).map(byte).collect()
 }
 

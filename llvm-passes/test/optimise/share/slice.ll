@@ -66,10 +66,11 @@ done:
 ; CHECK: store i32 1,
 ; CHECK: @stockade.check(
 ; CHECK-NEXT: store i32 2,
-define void @array(i64 %index) {
+define void @array(i16 %key) {
 entry:
-  %fits = icmp ult i64 %index, 8
-  br i1 %fits, label %write, label %done
+  %index = zext i16 %key to i64
+  %beyond = icmp ugt i16 %key, 7
+  br i1 %beyond, label %done, label %write
 write:
   %slot = getelementptr i32, ptr @table, i64 %index
   store i32 1, ptr %slot, !stockade.checked !{}

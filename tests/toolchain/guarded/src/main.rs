@@ -6,6 +6,7 @@ use stockade::Protected;
 
 #[repr(C)]
 struct Session {
+    name: [u8; 8],
     counter: Box<u8>,
     plain: Box<u8>,
     protected: Box<Protected<u8>>,
@@ -13,6 +14,7 @@ struct Session {
 
 fn main() {
     let mut session = black_box(Box::new(Session {
+        name: [0; 8],
         counter: Box::new(0),
         plain: Box::new(0),
         protected: Box::new(Protected::new(0)),
@@ -23,12 +25,8 @@ fn main() {
         _ => format!("{:p}", session.counter),
     };
     let address = usize::from_str_radix(&victim[2..], 16).unwrap();
-    let start = (&raw mut *session).cast();
-    // SAFETY: None; this is the bug.
-    careless::spill(
-        unsafe { std::slice::from_raw_parts_mut(start, 1) },
-        &address.to_ne_bytes(),
-    );
+    let long_name = [[b'x'; 8], address.to_ne_bytes()].concat();
+    careless::spill(&mut session.name, &long_name);
 
     let session = black_box(Box::leak(session));
     *session.plain += 1;
