@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from xpy.bench import chart, proof, results, suites, tables, timing
+from xpy.bench import chart, proof, ratios, results, suites, tables, timing
 from xpy.bench.counting import Profile
 from xpy.bench.results import NEEDS_KEYS, Result
 from xpy.config import Failure
@@ -20,43 +20,69 @@ def fake(folder: Path, name: str, nanoseconds: int, result: int = 7) -> timing.S
     """A program that takes this long for each iteration, and logs that it ran."""
     path = folder / name
     path.write_text(
-        f"#!{sys.executable} -S\nimport sys\nopen('{folder}/log', 'a').write('{name}')\n"
-        f"""print('{{"nanoseconds": %d, "result": {result}, "peak_kib": 100}}'"""
-        f" % ({nanoseconds} * int(sys.argv[2])))\n"
+        f"""#!{sys.executable} -Su
+import json, sys
+while True:
+    print(end='{name}', file=open('{folder}/log', 'a'), flush=True)
+    spent = {nanoseconds} * int(sys.argv[2])
+    print(json.dumps(dict(nanoseconds=spent, result={result}, peak_kib=100, last_kib=25)))
+    if not sys.stdin.readline():
+        break
+"""
     )
     path.chmod(0o755)
     return timing.Side(path, "work")
 
 
 def timed(name: str, ratio: float) -> Result:
-    return Result("crates", name, time_ratio=ratio, time_spread=(ratio - 0.01, ratio + 0.02))
+    return Result("crates", name, time_ratio=ratio, time_interval=(ratio - 0.01, ratio + 0.02))
 
 
 def test_sides_take_turns_and_are_compared(tmp_path: Path) -> None:
-    sides = {"a": fake(tmp_path, "a", 1000), "b": fake(tmp_path, "b", 1500)}
-    timings = timing.compare(sides, iterations=10, rounds=3)
-    assert (tmp_path / "log").read_text() == "ab" + "ba" + "ab"
-    assert (timings.time_ratio("b", "a").median, timings.nanoseconds("b")) == (1.5, 1500)
+    sides = {"baseline": fake(tmp_path, "a", 1000), "check": fake(tmp_path, "b", 1500)}
+    contest = timing.Contest("row", sides, timing.Pace(iterations=10, turns=2)).play(3)
+    assert (tmp_path / "log").read_text() == "abab" + "baba" + "abab"
+    result = Result.timed("suite", contest)
+    assert (result.time_ratio, result.nanoseconds, result.kept_ratio) == (1.5, 1500, 0.25)
 
 
-def test_calibration_fills_a_run(tmp_path: Path) -> None:
-    assert timing.calibrate(fake(tmp_path, "a", 1000)) * 1000 == timing.NANOSECONDS_PER_RUN
+@pytest.mark.parametrize(
+    ("nanoseconds", "pace"), [(1000, (10_000, 5)), (25_000_000, (1, 2)), (10**9, (1, 1))]
+)
+def test_calibration_fills_a_round(tmp_path, nanoseconds, pace):
+    assert timing.calibrate(fake(tmp_path, "a", nanoseconds)) == timing.Pace(*pace)
 
 
 def test_different_results_are_refused(tmp_path: Path) -> None:
     sides = {"a": fake(tmp_path, "a", 1000), "b": fake(tmp_path, "b", 1000, result=8)}
     with pytest.raises(Failure, match="disagree"):
-        timing.compare(sides, iterations=1, rounds=2)
+        timing.Contest("row", sides, timing.Pace(1, 1)).play_round()
 
 
 def test_a_failing_program_is_refused() -> None:
     with pytest.raises(Failure, match="status 1"):
-        timing.Side(Path("/bin/false"), "work").run(1)
+        timing.calibrate(timing.Side(Path("/bin/false"), "work"))
 
 
-def test_noise_that_a_round_shares_cancels_and_an_outlier_does_not_count() -> None:
-    ratio = timing.Ratio.of([11, 22, 33, 44, 500], [10, 20, 30, 40, 50])
-    assert (ratio.median, *ratio.spread) == pytest.approx((1.1, 1.1, 1.1))
+def test_noise_that_two_turns_share_cancels_and_an_outlier_does_not_count() -> None:
+    assert ratios.of_round([11, 22, 33, 44, 500], [10, 20, 30, 40, 50]) == pytest.approx(1.1)
+
+
+def test_an_interval_narrows_with_more_rounds_and_more_rows():
+    def width(*rows):
+        low, high = ratios.interval(*rows)
+        assert low < 1.1 < high
+        return high - low
+
+    rounds = [1 + step / 100 for step in range(21)]
+    assert width(rounds * 9) < width(rounds) / 2 > width(*[rounds] * 9)
+
+
+def test_one_row_behind_a_peer_misses_the_target():
+    rows = [timed("a", 1.1), timed("b", 1.2)]
+    rows[0].peers, rows[1].peers = {"asan": 2, "wasm": 1}, {"asan": 1.5, "wasm": 3}
+    found = [(round(it.measured, 6), it.holds) for it in results.judge_against_peers(rows)]
+    assert found == [(0.8, True), (1.1, False)]
 
 
 @pytest.mark.parametrize(

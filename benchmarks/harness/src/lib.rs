@@ -1,14 +1,16 @@
 //! The command line and the timer of a benchmark program. `./x.py bench` is its only caller.
 //!
-//! `PROGRAM WORKLOAD ITERATIONS` prints one line of JSON. `PROGRAM --stray-write` commits a memory
-//! bug, which shows whether this very executable is isolated.
+//! `PROGRAM WORKLOAD ITERATIONS` times that many iterations and prints one line of JSON. It does
+//! so again for each line that it reads. `PROGRAM --stray-write` and `PROGRAM --overflow` commit a
+//! memory bug, which shows whether this very executable is protected.
 
+pub mod codec;
 mod inputs;
 mod stray;
 
 use std::hint::black_box;
 use std::time::Instant;
-use std::{env, fs, process};
+use std::{env, fs, io, process};
 
 pub use inputs::{Random, json_document, text};
 
@@ -28,7 +30,9 @@ impl Bench {
     pub fn with_stray_write(write: impl FnOnce(*mut u8)) -> Bench {
         let arguments: Vec<String> = env::args().skip(1).collect();
         match &arguments[..] {
-            [flag] if flag == "--stray-write" => stray::run(write),
+            [flag] if flag == "--stray-write" || flag == "--overflow" => {
+                stray::run(write, flag == "--overflow")
+            }
             [name, count] => Bench {
                 name: name.clone(),
                 iterations: count.parse().unwrap_or_else(|_| usage()),
@@ -54,20 +58,27 @@ impl Bench {
 
     fn time_any(&self, iteration: &mut dyn FnMut() -> u64) {
         let mut result = iteration();
-        let started = Instant::now();
-        begin_counting();
-        for _ in 0..self.iterations {
-            result = mix(result, iteration());
+        let mut requests = io::stdin().lines();
+        loop {
+            let started = Instant::now();
+            begin_counting();
+            for _ in 0..self.iterations {
+                result = mix(result, iteration());
+            }
+            end_counting();
+            let nanoseconds = started.elapsed().as_nanos() as u64;
+            let (peak, last) = (kibibytes("VmHWM:"), kibibytes("VmRSS:"));
+            print!(r#"{{"nanoseconds": {nanoseconds}, "result": {result}, "#);
+            println!(r#""peak_kib": {peak}, "last_kib": {last}}}"#);
+            if requests.next().is_none() {
+                return;
+            }
         }
-        end_counting();
-        let nanoseconds = started.elapsed().as_nanos() as u64;
-        let peak = peak_kib();
-        println!(r#"{{"nanoseconds": {nanoseconds}, "result": {result}, "peak_kib": {peak}}}"#);
     }
 }
 
 fn usage() -> ! {
-    eprintln!("usage: PROGRAM WORKLOAD ITERATIONS, or PROGRAM --stray-write");
+    eprintln!("usage: PROGRAM WORKLOAD ITERATIONS, PROGRAM --stray-write, or PROGRAM --overflow");
     process::exit(2)
 }
 
@@ -83,11 +94,11 @@ fn end_counting() {
 }
 
 /// `wait4` would not do: its figure includes the memory that the parent had when it forked.
-fn peak_kib() -> u64 {
+fn kibibytes(figure: &str) -> u64 {
     let status = fs::read_to_string("/proc/self/status").expect("/proc is mounted");
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+    let line = status.lines().find_map(|line| line.strip_prefix(figure));
     let number = line.and_then(|line| line.split_whitespace().next()?.parse().ok());
-    number.expect("the kernel reports the peak")
+    number.expect("the kernel reports the figure")
 }
 
 /// Folds `value` into a running checksum.

@@ -1,4 +1,4 @@
-//! A write that misses its buffer and aims at a safe object.
+//! A write that misses its buffer.
 
 use std::hint::black_box;
 use std::process;
@@ -12,10 +12,14 @@ fn address(bytes: &[u8]) -> usize {
     usize::from_str_radix(&text[2..], 16).expect("a pointer is printed in hexadecimal")
 }
 
-pub fn run(write: impl FnOnce(*mut u8)) -> ! {
+/// It aims at a safe object, or just past the buffer. AddressSanitizer notices only the second.
+pub fn run(write: impl FnOnce(*mut u8), is_adjacent: bool) -> ! {
     let victim = black_box(vec![PATTERN; SIZE]);
     let mut buffer = black_box(vec![0; SIZE]);
-    let distance = address(&victim).wrapping_sub(address(&buffer));
+    let distance = match is_adjacent {
+        true => SIZE,
+        false => address(&victim).wrapping_sub(address(&buffer)),
+    };
     write(buffer.as_mut_ptr().wrapping_add(distance));
     let is_intact = black_box(&victim).iter().all(|&byte| byte == PATTERN);
     println!("victim {}", if is_intact { "intact" } else { "corrupted" });

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .. import files, released, system, toolchain
-from ..config import BUILD, TOOLCHAIN
+from ..config import BUILD, TOOLCHAIN, target
 from ..shell import Word, clean_environment, output, run, say
 from ..store import obtain
-from . import allocator
+from . import allocator, wasm
 from .suites import SOURCE, Program
 
-#: The released compiler, with the same LTO, codegen units, allocator and C++ compiler as ours.
+#: The released compiler, with the same LTO, codegen units, allocator and C compiler as ours.
 BASELINE = "baseline"
 #: `cargo build --release` with the released compiler.
 PLAIN = "plain"
@@ -20,6 +20,8 @@ PLAIN = "plain"
 CHECK = "check"
 BRANCH_FREE = ("mask", "segue")
 FORMS = (CHECK, *BRANCH_FREE)
+#: What a user might pick instead: the baseline with AddressSanitizer, or with its C in a sandbox.
+ASAN, WASM = PEERS = ("asan", "wasm")
 
 FOLDER = BUILD / "bench"
 #: A copy, since the policy file must lie beside the manifest.
@@ -34,6 +36,14 @@ REPORTS = ("stockade.bc", "stockade.final.bc", "stockade.census")
 
 def executable(program: Program, variant: str) -> Path:
     return FOLDER / "bin" / variant / program.name
+
+
+def applies(variant: str, program: Program) -> bool:
+    return {ASAN: program.sanitized, WASM: bool(program.sandboxed)}.get(variant, True)
+
+
+def c_compilers() -> dict[str, str]:
+    return {"CC": str(system.llvm_tool("clang")), "CXX": str(system.llvm_tool("clang++"))}
 
 
 def code_size(path: Path) -> int:
@@ -61,27 +71,48 @@ def _key(program: Program, variant: str) -> str:
     """Cargo cannot tell whether a build is fresh, since the forms share its folder."""
     code = [*files.sources(SOURCE / "harness"), *files.sources(SOURCE / program.suite)]
     own = [path for path in code if path.parent.name != "bin" or path.stem == program.name]
-    tools = {PLAIN: released.stock().key, BASELINE: allocator.product().key}.get(variant)
-    tools = tools or (TOOLCHAIN / toolchain.BUILD_ID).read_text()
-    return files.digest([tools, CXXFLAGS, *(SOURCE / name for name in MANIFESTS), *own], SOURCE)
+    if variant in FORMS:
+        tools: list[str | Path] = [(TOOLCHAIN / toolchain.BUILD_ID).read_text()]
+    else:
+        tools = [released.stock().key if variant in (PLAIN, ASAN) else allocator.product().key]
+        tools += files.sources(wasm.GLUE) if variant == WASM else []
+    return files.digest([*tools, CXXFLAGS, *(SOURCE / name for name in MANIFESTS), *own], SOURCE)
+
+
+def _environment(variant: str) -> dict[str, str]:
+    if variant in FORMS:
+        return isolating_environment() | {"CXXFLAGS": CXXFLAGS}
+    sanitizes = variant == ASAN
+    env = released.environment(["-Zsanitizer=address"] if sanitizes else [])
+    env |= {} if variant == PLAIN else c_compilers()
+    env["CARGO_TARGET_DIR"] = str(FOLDER / "target" / (BASELINE if variant == WASM else variant))
+    env["CXXFLAGS"] = CXXFLAGS
+    if sanitizes:
+        env["CFLAGS"], env["CXXFLAGS"] = "-fsanitize=address", f"{CXXFLAGS} -fsanitize=address"
+        # Naming the target spares the build scripts.
+        env |= {"RUSTC_BOOTSTRAP": "1", "CARGO_BUILD_TARGET": target()}
+    return env
+
+
+def _link_arguments(program: Program, variant: str) -> list[str]:
+    if variant not in (BASELINE, WASM) or program.glibc:
+        return []
+    folder = FOLDER / "wasm" / program.name
+    sandbox = wasm.link_arguments(program, WORKSPACE, folder) if variant == WASM else []
+    return [str(allocator.product().path / allocator.OBJECT), *sandbox]
 
 
 def _compile(program: Program, variant: str) -> Path:
     profile = "release" if variant == PLAIN else "compared"
     flags: list[Word] = ["--locked", "--quiet", "--profile", profile]
-    flags += ["--package", f"{program.suite}-suite", "--bin", program.name]
+    flags += ["--package", f"{program.suite}-suite", "--bin", program.name, "--"]
+    flags += [f"-Clink-arg={argument}" for argument in _link_arguments(program, variant)]
     if variant in FORMS:
         files.write(WORKSPACE / "stockade.toml", f'confinement = "{variant}"\n')
-        cargo, env = TOOLCHAIN / "bin/cargo", isolating_environment()
-    else:
-        cargo = released.cargo()
-        env = released.environment() | {"CARGO_TARGET_DIR": str(FOLDER / "target" / variant)}
-    env["CXXFLAGS"] = CXXFLAGS
-    if variant == BASELINE:
-        env["CXX"] = str(system.llvm_tool("clang++"))
-        flags += ["--", f"-Clink-arg={allocator.product().path / allocator.OBJECT}"]
+    cargo = TOOLCHAIN / "bin/cargo" if variant in FORMS else released.cargo()
+    env = _environment(variant)
     run(cargo, "rustc", *flags, cwd=WORKSPACE, env=env)
-    return Path(env["CARGO_TARGET_DIR"], profile, program.name)
+    return Path(env["CARGO_TARGET_DIR"], env.get("CARGO_BUILD_TARGET", ""), profile, program.name)
 
 
 def _build(program: Program, variant: str) -> None:
@@ -107,10 +138,11 @@ def build(programs: Sequence[Program], variants: Sequence[str]) -> None:
     def build_in_turn(sharing_a_folder: Sequence[str]) -> None:
         for variant in filter(variants.__contains__, sharing_a_folder):
             for program in programs:
-                _build(program, variant)
+                if applies(variant, program):
+                    _build(program, variant)
 
     obtain(released.stock(), allocator.product())
     _stage()
     # Linking with LTO uses one core.
     with ThreadPoolExecutor(jobs()) as pool:
-        list(pool.map(build_in_turn, [FORMS, [BASELINE], [PLAIN]]))
+        list(pool.map(build_in_turn, [FORMS, [BASELINE, WASM], [ASAN], [PLAIN]]))

@@ -1,4 +1,4 @@
-"""The time ratios as an SVG bar chart, with their quartiles."""
+"""The time ratios as an SVG bar chart, with their confidence intervals."""
 
 import math
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ INK, GRID, BAR = "#222", "#ddd", "#4878a8"
 
 def draw(results: Sequence[Result]) -> str:
     """Each bar runs from 1, the baseline, to its row's median."""
-    spreads = [end for it in results for end in it.time_spread or ()]
-    first = math.floor(min([1, *spreads]) / STEP)
-    last = max(math.ceil(max([1, *spreads]) / STEP), first + 1)
+    ends = [end for it in results for end in it.time_interval or ()]
+    first = math.floor(min([1, *ends]) / STEP)
+    last = max(math.ceil(max([1, *ends]) / STEP), first + 1)
     suites = [(name, list(own)) for name, own in groupby(results, lambda it: it.suite)]
     width, height = LABELS + PLOT + MARGIN, LINE * (len(results) + 2 * len(suites) + 3)
     style = {"font-family": "sans-serif", "font-size": "12", "fill": INK}
@@ -47,12 +47,12 @@ def draw(results: Sequence[Result]) -> str:
         for result in own:
             y += LINE
             add("text", result.name, x=20, y=y)
-            if result.time_ratio is None or result.time_spread is None:
+            if result.time_ratio is None or result.time_interval is None:
                 add("text", "not measured", x=place(1) + 4, y=y)
                 continue
             left, right = sorted([place(1), place(result.time_ratio)])
             add("rect", x=left, y=y - 10, width=max(right - left, 1), height=11, fill=BAR)
-            low, high = map(place, result.time_spread)
+            low, high = map(place, result.time_interval)
             add("line", x1=low, x2=high, y1=y - 4.5, y2=y - 4.5, stroke=INK)
             add("text", f"{result.time_ratio:.2f}", x=max(high, right) + 4, y=y)
     return ElementTree.tostring(svg, encoding="unicode") + "\n"

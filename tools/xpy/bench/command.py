@@ -8,12 +8,12 @@ from pathlib import Path
 from .. import files, system, toolchain
 from ..config import ROOT, Failure
 from ..shell import say
-from . import builds, chart, domains, overhead, results, suites, tables
-from .builds import BASELINE, CHECK, FORMS, PLAIN
+from . import builds, chart, domains, overhead, results, serving, suites, tables
+from .builds import BASELINE, CHECK, FORMS, PEERS, PLAIN
 
 DOCUMENTED_CHART = ROOT / "docs/benchmarks.svg"
 #: The others are too far from 1 to share an axis with these.
-CHARTED = ("crates", "async", "unsafe", "snappy")
+CHARTED = ("crates", "async", "unsafe", "snappy", "zlib")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,11 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=41,
         metavar="N",
-        help="runs of each side (default: %(default)s)",
+        help="processes of each side (default: %(default)s)",
     )
     parser.add_argument(
         "--quick", action="store_true", help="build only the baseline and the default form"
     )
+    parser.add_argument("--peers", action="store_true", help="with --quick, also the peers")
+    parser.add_argument("--no-counts", action="store_true", help="do not count instructions")
 
 
 def _verdicts(measured: list[results.Result]) -> list[results.Verdict]:
@@ -38,25 +40,28 @@ def _verdicts(measured: list[results.Result]) -> list[results.Verdict]:
     for target in suites.targets():
         names = [row.name for row in suites.rows() if row.program.suite == target.suite]
         found += results.judge(target, names, measured)
-    return found + results.judge_rows(measured)
+    return found + results.judge_rows(measured) + results.judge_against_peers(measured)
 
 
 def run(args: argparse.Namespace) -> int:
     rows = [it for it in suites.rows() if suites.is_chosen(it.program.suite, it.name, args.filters)]
     sandboxed = [
-        it for it in domains.rows() if suites.is_chosen(domains.SUITE, it.name, args.filters)
+        it for it in domains.rows() if suites.is_chosen(suites.DOMAINS, it.name, args.filters)
     ]
-    if not rows and not sandboxed:
+    serves = suites.is_chosen(suites.SERVICE, serving.NAME, args.filters)
+    if not (rows or sandboxed or serves):
         raise Failure("no row matches; benchmarks/suites.toml lists the suites and their rows")
     if args.rounds < 2:
-        raise Failure("a spread needs at least 2 rounds")
-    system.require("build", "bench", *(["foreign"] if sandboxed else []))
+        raise Failure("an interval needs at least 2 rounds")
+    system.require("build", "bench")
     toolchain.build()
 
     has_keys = "ospke" in Path("/proc/cpuinfo").read_text().split()
     variants = [BASELINE, CHECK] if args.quick else [BASELINE, PLAIN, *FORMS]
+    variants += PEERS if args.peers or not args.quick else []
     with files.locked(builds.FOLDER / "lock"):
-        measured = overhead.measure(rows, variants, args.rounds, has_keys)
+        measured = overhead.measure(rows, variants, args.rounds, has_keys, not args.no_counts)
+        measured += [serving.measure(args.rounds)] if serves else []
         measured += domains.measure(sandboxed, args.rounds, has_keys)
     verdicts = _verdicts(measured)
 

@@ -10,10 +10,8 @@ from ..shell import capture, run, say
 from . import builds, proof, timing
 from .builds import BASELINE, CHECK
 from .results import NEEDS_KEYS, Result
-from .suites import SOURCE
-from .timing import Side, Timings
-
-SUITE = "domains"
+from .suites import DOMAINS, SOURCE
+from .timing import Contest, Side
 
 
 @dataclass(frozen=True)
@@ -31,17 +29,17 @@ class Row:
 
 
 def rows() -> list[Row]:
-    manifest = SOURCE / SUITE / "rows.toml"
+    manifest = SOURCE / DOMAINS / "rows.toml"
     tables = tomllib.loads(manifest.read_text())["row"] if manifest.exists() else []
     return [Row(**table) for table in tables]
 
 
 def _build() -> Path:
-    say(f"Building {SUITE}")
+    say(f"Building {DOMAINS}")
     env = builds.isolating_environment()
     command = ("build", "--release", "--locked", "--quiet")
-    run(TOOLCHAIN / "bin/cargo", *command, cwd=SOURCE / SUITE, env=env)
-    return Path(env["CARGO_TARGET_DIR"], "release", SUITE)
+    run(TOOLCHAIN / "bin/cargo", *command, cwd=SOURCE / DOMAINS, env=env)
+    return Path(env["CARGO_TARGET_DIR"], "release", DOMAINS)
 
 
 def _time(row: Row, program: Path, rounds: int) -> Result:
@@ -51,18 +49,17 @@ def _time(row: Row, program: Path, rounds: int) -> Result:
     if probe.returncode != 0 or "confined" not in probe.stdout.splitlines():
         raise Failure(f"the sandbox of `{row.name}` does not stop a stray write")
 
-    def against_baseline(case: str) -> Timings:
+    def against_baseline(case: str) -> Contest:
         # Not pinned, since a helper process may use another CPU.
         baseline, side = (Side(program, it, row.environment, False) for it in (row.baseline, case))
         # The slower side sets the length, as it may be thousands of times slower.
-        iterations = min(timing.calibrate(baseline), timing.calibrate(side))
-        return timing.compare({BASELINE: baseline, CHECK: side}, iterations, rounds)
+        pace = min(map(timing.calibrate, (baseline, side)))
+        return Contest(row.name, {BASELINE: baseline, CHECK: side}, pace).play(rounds)
 
-    result = Result.timed(SUITE, row.name, against_baseline(row.case))
+    result = Result.timed(DOMAINS, against_baseline(row.case))
     result.time_target = row.target
     if row.beside:
-        ratio = against_baseline(row.beside).time_ratio(CHECK, BASELINE)
-        result.time_ratio_of_alternative = ratio.median
+        result.time_ratio_of_alternative = against_baseline(row.beside).time_ratio(CHECK, BASELINE)
     return result
 
 
@@ -74,6 +71,6 @@ def measure(chosen: Sequence[Row], rounds: int, has_keys: bool) -> list[Result]:
     return [
         _time(row, program, rounds)
         if has_keys or not row.keys
-        else Result(SUITE, row.name, NEEDS_KEYS)
+        else Result(DOMAINS, row.name, NEEDS_KEYS)
         for row in chosen
     ]

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from ..shell import say
-from . import builds, counting, proof, stepping, timing
-from .builds import BASELINE, CHECK, FORMS, PLAIN
+from . import builds, counting, proof, stepping, timing, wasm
+from .builds import ASAN, BASELINE, CHECK, FORMS, PEERS, PLAIN, WASM
 from .results import NEEDS_KEYS, Form, Result
 from .suites import Program, Row
-from .timing import Side
+from .timing import Contest, Side
 
 #: Callgrind is slow, and its counts need no long run.
 NANOSECONDS_COUNTED = 5_000_000
+ROUNDS_IF_SLOW = 2
 
 
 def _side(row: Row, variant: str) -> Side:
@@ -22,36 +23,59 @@ def _prove(program: Program, variants: Sequence[str]) -> None:
     proof.require_harm(builds.executable(program, BASELINE))
     for form in filter(FORMS.__contains__, variants):
         proof.require_enforcement(builds.executable(program, form), form)
+    if ASAN in variants and program.sanitized:
+        proof.require_sanitizer(builds.executable(program, ASAN))
+    if WASM in variants and program.sandboxed:
+        proof.require_sandbox(builds.executable(program, WASM), wasm.entry_points(program))
 
 
-def _time(row: Row, variants: Sequence[str], rounds: int) -> Result:
-    say(f"Timing {row.name}")
-    sides = {variant: _side(row, variant) for variant in variants}
-    timings = timing.compare(sides, timing.calibrate(sides[CHECK]), rounds)
-    result = Result.timed(row.program.suite, row.name, timings)
-    if PLAIN in sides:
-        result.time_ratio_to_plain = timings.time_ratio(CHECK, PLAIN).median
+def _contest(row: Row, variants: Sequence[str]) -> Contest:
+    sides = {it: _side(row, it) for it in variants if builds.applies(it, row.program)}
+    if row.program.slow:
+        return Contest(row.name, {it: sides[it] for it in (BASELINE, CHECK)}, timing.Pace(1, 1))
+    return Contest(row.name, sides, timing.calibrate(sides[CHECK]))
+
+
+def _time(rows: Sequence[Row], variants: Sequence[str], rounds: int) -> dict[Row, Result]:
+    """A row's rounds are spread over the whole run, since the machine's neighbours come and go."""
+    contests = {row: _contest(row, variants) for row in rows}
+    for number in range(rounds):
+        say(f"Timing round {number + 1} of {rounds}")
+        for row, contest in contests.items():
+            if number < ROUNDS_IF_SLOW or not row.program.slow:
+                contest.play_round()
+    return {row: _result(row, contest) for row, contest in contests.items()}
+
+
+def _result(row: Row, contest: Contest) -> Result:
+    result = Result.timed(row.program.suite, contest)
+    if PLAIN in contest.sides:
+        result.time_ratio_to_plain = contest.time_ratio(CHECK, PLAIN)
     if row.round_trips:
-        added = timings.nanoseconds(CHECK) - timings.nanoseconds(BASELINE)
+        added = contest.nanoseconds(CHECK) - contest.nanoseconds(BASELINE)
         result.gate_nanoseconds = added / row.round_trips
-    for form in filter(FORMS.__contains__, variants):
-        program = sides[form].program
+    for peer in filter(PEERS.__contains__, contest.sides):
+        result.peers[peer] = contest.time_ratio(peer, BASELINE)
+    for form in filter(FORMS.__contains__, contest.sides):
+        program, baseline = (builds.executable(row.program, it) for it in (form, BASELINE))
         result.forms[form] = Form(
-            timings.time_ratio(form, BASELINE).median,
-            builds.code_size(program) / builds.code_size(sides[BASELINE].program),
+            contest.time_ratio(form, BASELINE),
+            builds.code_size(program) / builds.code_size(baseline),
             counting.Census.of(program).branch_free_share(),
         )
     return result
 
 
 def _count(row: Row, result: Result) -> None:
+    if row.program.slow or result.baseline_nanoseconds is None:
+        return
     isolated, baseline = _side(row, CHECK), _side(row, BASELINE)
     if row.round_trips:
         ours, theirs = (stepping.instructions(side, 1) for side in (isolated, baseline))
         result.instructions, result.instruction_ratio = ours, ours / theirs
         result.gate_instructions = (ours - theirs) / row.round_trips
         return
-    iterations = max(1, round(NANOSECONDS_COUNTED / (result.baseline_nanoseconds or 1)))
+    iterations = max(1, round(NANOSECONDS_COUNTED / result.baseline_nanoseconds))
     counts = counting.profile(isolated, iterations)
     result.safe_heap_share = counts.safe_heap_share()
     result.safe_stack_share = counts.safe_stack_share(counting.Census.of(isolated.program).slots)
@@ -63,15 +87,16 @@ def _count(row: Row, result: Result) -> None:
 
 
 def measure(
-    rows: Sequence[Row], variants: Sequence[str], rounds: int, has_keys: bool
+    rows: Sequence[Row], variants: Sequence[str], rounds: int, has_keys: bool, counts: bool
 ) -> list[Result]:
     possible = [row for row in rows if has_keys or not row.program.gated]
     programs = list(dict.fromkeys(row.program for row in possible))
     builds.build(programs, variants)
     with ThreadPoolExecutor(builds.jobs()) as pool:
-        say("Proving that the executables are isolated")
+        say("Proving that the executables are protected")
         list(pool.map(lambda program: _prove(program, variants), programs))
-        results = {row: _time(row, variants, rounds) for row in possible}
-        say("Counting instructions and allocations")
-        list(pool.map(_count, results, results.values()))
+        results = _time(possible, variants, rounds)
+        if counts:
+            say("Counting instructions and allocations")
+            list(pool.map(_count, results, results.values()))
     return [results.get(row) or Result(row.program.suite, row.name, NEEDS_KEYS) for row in rows]

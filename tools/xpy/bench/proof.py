@@ -1,25 +1,28 @@
-"""Shows that an executable is isolated before it is timed."""
+"""Shows that an executable is protected before it is timed."""
 
 import json
 import signal
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from subprocess import CompletedProcess
 
+from .. import system
 from ..config import TOOLCHAIN, Failure
 from ..shell import capture, output
 from .builds import CHECK
 from .timing import SECONDS_AT_MOST, environment
 
+VIOLATION = "stockade: violation: "
 
-def _stray_write(program: Path) -> CompletedProcess[str]:
-    return capture(program, "--stray-write", env=environment(), timeout=SECONDS_AT_MOST)
+
+def _stray_write(program: Path, flag: str = "--stray-write") -> CompletedProcess[str]:
+    return capture(program, flag, env=environment(), timeout=SECONDS_AT_MOST)
 
 
 def is_contained(ended: CompletedProcess[str], form: str) -> bool:
     """The default form must report a stray write. The others may redirect it."""
     if ended.returncode == -signal.SIGABRT:
-        return "stockade: violation: " in ended.stderr
+        return VIOLATION in ended.stderr
     return form != CHECK and (ended.returncode, ended.stdout) == (0, "victim intact\n")
 
 
@@ -45,3 +48,15 @@ def require_enforcement(program: Path, form: str) -> None:
     if not is_contained(_stray_write(program), form):
         raise Failure(f"{program} does not contain its stray write")
     output(TOOLCHAIN / "lib/stockade/verify", f"{program}.stockade.bc")
+
+
+def require_sanitizer(program: Path) -> None:
+    if "AddressSanitizer: heap-buffer-overflow" not in _stray_write(program, "--overflow").stderr:
+        raise Failure(f"{program} does not report its overflow")
+
+
+def require_sandbox(program: Path, entry_points: Sequence[str]) -> None:
+    """The sandbox is given no pointer to aim, so the proof is that the library is only there."""
+    listing = output(system.llvm_tool("llvm-nm"), "--format=just-symbols", program).split()
+    if any(name in listing or f"__wrap_{name}" not in listing for name in entry_points):
+        raise Failure(f"{program} calls its library outside the sandbox")

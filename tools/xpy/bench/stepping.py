@@ -24,7 +24,8 @@ def _start(command: list[str]) -> int:
     if child := os.fork():
         return child
     try:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        for stream in (0, 1):
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         if _ptrace(TRACE_ME, 0, 0, 0) == 0:
             os.execve(command[0], command, environment())
     finally:

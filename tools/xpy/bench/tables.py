@@ -4,14 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from .builds import BRANCH_FREE, FORMS
-from .results import Form, Result, Verdict, mean
+from .builds import ASAN, BRANCH_FREE, FORMS, WASM
+from .ratios import Interval
+from .results import Form, Result, Verdict, mean, time_interval
 
 NOTHING = "-"
 
 
 def _ratio(value: float | None) -> str:
     return NOTHING if value is None else f"{value:.{2 if value < 100 else 0}f}"
+
+
+def _interval(ends: Interval | None, digits: int = 2) -> str:
+    return "-".join(f"{end:.{digits}f}" for end in ends) if ends else NOTHING
 
 
 def _percent(share: float | None) -> str:
@@ -29,22 +34,27 @@ def _duration(nanoseconds: float | None) -> str:
 class Column:
     heading: str
     cell: Callable[[Result], str]
-    #: The ratio whose mean ends the column.
-    ratio: Callable[[Result], float | None] = lambda _: None
+    #: The cell that ends the column.
+    summary: Callable[[Sequence[Result]], str] = lambda _: ""
 
 
-def _ratios(heading: str, ratio: Callable[[Result], float | None]) -> Column:
-    return Column(heading, lambda it: _ratio(ratio(it)), ratio)
+def _ratios(heading: str, ratio: Callable[[Result], float | None], absent: str = NOTHING) -> Column:
+    def summary(results: Sequence[Result]) -> str:
+        return f"{it:.3f}" if (it := mean(map(ratio, results))) else ""
+
+    return Column(heading, lambda it: absent if ratio(it) is None else _ratio(ratio(it)), summary)
 
 
 COLUMNS = (
     Column("Baseline", lambda it: _duration(it.baseline_nanoseconds)),
+    _ratios("Time", lambda it: it.time_ratio, "not measured"),
     Column(
-        "Time",
-        lambda it: "not measured" if it.skipped else _ratio(it.time_ratio),
-        lambda it: it.time_ratio,
+        "Interval",
+        lambda it: _interval(it.time_interval),
+        lambda results: _interval(time_interval(results), 3),
     ),
-    Column("Quartiles", lambda it: "-".join(map(_ratio, it.time_spread or [None]))),
+    _ratios("ASan", lambda it: it.peers.get(ASAN)),
+    _ratios("Wasm", lambda it: it.peers.get(WASM)),
     _ratios("To plain", lambda it: it.time_ratio_to_plain),
     _ratios("Instructions", lambda it: it.instruction_ratio),
     _ratios("Memory", lambda it: it.memory_ratio),
@@ -76,8 +86,7 @@ def _suite(name: str, results: Sequence[Result]) -> str:
     rows = [[name, *(column.heading for column in COLUMNS)]]
     rows += [[it.name, *(column.cell(it) for column in COLUMNS)] for it in results]
     if len(results) > 1:
-        means = (mean(map(column.ratio, results)) for column in COLUMNS)
-        rows.append(["geometric mean", *(f"{it:.3f}" if it else "" for it in means)])
+        rows.append(["geometric mean", *(column.summary(results) for column in COLUMNS)])
     return _table(rows)
 
 
@@ -102,11 +111,17 @@ def _forms(suites: dict[str, list[Result]]) -> Iterator[str]:
 
 def _targets(verdicts: Sequence[Verdict]) -> Iterator[str]:
     rows = [
-        [it.subject, f"{it.measured:.3f}", f"{it.limit:g}", "holds" if it.holds else "MISSED"]
+        [
+            it.subject,
+            f"{it.measured:.3f}",
+            _interval(it.interval, 3),
+            f"{it.limit:g}",
+            "holds" if it.holds else "MISSED",
+        ]
         for it in verdicts
     ]
     if rows:
-        yield _table([["target", "Measured", "At most", "Verdict"], *rows])
+        yield _table([["target", "Measured", "Interval", "At most", "Verdict"], *rows])
 
 
 def render(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str:

@@ -19,4 +19,4 @@ unsafe extern "C" {
     ) -> c_uint;
 }
 
-snappy_suite::main!(compress = snappy_compress, uncompress = snappy_uncompress);
+harness::codec_main!(compress = snappy_compress, uncompress = snappy_uncompress);

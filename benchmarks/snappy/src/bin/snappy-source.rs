@@ -2,4 +2,4 @@
 
 use snappy_src::{snappy_compress, snappy_uncompress};
 
-snappy_suite::main!(compress = snappy_compress, uncompress = snappy_uncompress);
+harness::codec_main!(compress = snappy_compress, uncompress = snappy_uncompress);

@@ -1,15 +1,15 @@
-//! The workloads, named like `source uncompress 4 KiB`, for either build of Snappy.
+//! The workloads, named like `source uncompress 4 KiB`, for a library that compresses.
 
 use std::ffi::{c_char, c_uint};
 use std::slice;
 
-use harness::{Bench, checksum, mix, text};
+use crate::{Bench, checksum, mix, text};
 
 /// Small blocks are cut from this much text, or the CPU would learn one block's branches by heart.
 const CORPUS: usize = 1 << 20;
 
 /// Each function has the contract of its namesake in `snappy-c.h`.
-pub trait Snappy {
+pub trait Codec {
     /// # Safety
     /// `input` must hold `length` bytes, and `output` have room for `*room`.
     unsafe fn compress(
@@ -28,14 +28,14 @@ pub trait Snappy {
     ) -> c_uint;
 }
 
-/// Defines `main` for one build's two functions. It names them in the program's own crate, so that
+/// Defines `main` for one library's two functions. It names them in the program's own crate, so that
 /// each call is a direct one, as a user's would be.
 #[macro_export]
-macro_rules! main {
+macro_rules! codec_main {
     ($($method:ident = $function:path),+) => {
         struct Chosen;
 
-        impl $crate::Snappy for Chosen {
+        impl $crate::codec::Codec for Chosen {
             $(unsafe fn $method(
                 input: *const std::ffi::c_char,
                 length: usize,
@@ -48,21 +48,21 @@ macro_rules! main {
         }
 
         fn main() {
-            $crate::run::<Chosen>();
+            $crate::codec::run::<Chosen>();
         }
     };
 }
 
-/// What Snappy demands for the output, with some to spare.
+/// What Snappy demands for the output, with some to spare. zlib needs less.
 fn compression_room(length: usize) -> usize {
     64 + length + length / 5
 }
 
-fn compress<'a, S: Snappy>(input: &[u8], output: &'a mut [u8]) -> &'a [u8] {
+fn compress<'a, C: Codec>(input: &[u8], output: &'a mut [u8]) -> &'a [u8] {
     let mut length = output.len();
     // SAFETY: each pointer comes with the length of its slice.
     let status = unsafe {
-        S::compress(
+        C::compress(
             input.as_ptr().cast(),
             input.len(),
             output.as_mut_ptr().cast(),
@@ -73,11 +73,11 @@ fn compress<'a, S: Snappy>(input: &[u8], output: &'a mut [u8]) -> &'a [u8] {
     &output[..length]
 }
 
-fn uncompress<'a, S: Snappy>(input: &[u8], output: &'a mut [u8]) -> &'a [u8] {
+fn uncompress<'a, C: Codec>(input: &[u8], output: &'a mut [u8]) -> &'a [u8] {
     let mut length = output.len();
     // SAFETY: each pointer comes with the length of its slice.
     let status = unsafe {
-        S::uncompress(
+        C::uncompress(
             input.as_ptr().cast(),
             input.len(),
             output.as_mut_ptr().cast(),
@@ -89,11 +89,11 @@ fn uncompress<'a, S: Snappy>(input: &[u8], output: &'a mut [u8]) -> &'a [u8] {
 }
 
 /// Has the library itself make the stray write.
-fn uncompress_to<S: Snappy>(target: *mut u8) {
-    // The length of the whole, then one literal of that length.
-    let packed = vec![4, 3 << 2, 1, 2, 3, 4];
+fn uncompress_to<C: Codec>(target: *mut u8) {
+    let mut output = vec![0; compression_room(4)];
+    let packed = compress::<C>(&[1, 2, 3, 4], &mut output);
     // SAFETY: None; this is the bug.
-    uncompress::<S>(&packed, unsafe { slice::from_raw_parts_mut(target, 4) });
+    uncompress::<C>(packed, unsafe { slice::from_raw_parts_mut(target, 4) });
 }
 
 fn parse(name: &str) -> Option<(&str, usize)> {
@@ -106,26 +106,26 @@ fn parse(name: &str) -> Option<(&str, usize)> {
     Some((direction, count.parse::<usize>().ok()? << (10 * power)))
 }
 
-pub fn run<S: Snappy>() {
-    let bench = Bench::with_stray_write(uncompress_to::<S>);
+pub fn run<C: Codec>() {
+    let bench = Bench::with_stray_write(uncompress_to::<C>);
     let (direction, size) = parse(bench.name()).unwrap_or_else(|| bench.unknown());
-    // Snappy looks back 64 KiB at most, so it gains nothing from the repetition.
+    // Neither library looks back more than 64 KiB, so they gain nothing from the repetition.
     let data = text(CORPUS).repeat(size.div_ceil(CORPUS));
     let mut output = vec![0; compression_room(size)];
     match direction {
         "compress" => bench.time(|| {
             let sums = data
                 .chunks(size)
-                .map(|block| checksum(compress::<S>(block, &mut output)));
+                .map(|block| checksum(compress::<C>(block, &mut output)));
             sums.fold(0, mix)
         }),
         "uncompress" => {
-            let pack = |block| compress::<S>(block, &mut output).to_vec();
+            let pack = |block| compress::<C>(block, &mut output).to_vec();
             let blocks: Vec<Vec<u8>> = data.chunks(size).map(pack).collect();
             bench.time(|| {
                 let sums = blocks
                     .iter()
-                    .map(|block| checksum(uncompress::<S>(block, &mut output)));
+                    .map(|block| checksum(uncompress::<C>(block, &mut output)));
                 sums.fold(0, mix)
             });
         }
