@@ -23,7 +23,8 @@ def test_a_freed_heap_goes_back_to_the_system():
 
 @pytest.mark.skipif(KERNEL < (6, 13), reason="an older Linux needs a mapping for each guard")
 def test_ten_thousand_threads_with_large_stacks():
-    assert numbers(isolating, "threads")[0] == [10_000]
+    ([ours], _), ([control], _) = (numbers(it, "threads") for it in (isolating, stock))
+    assert ours < 3 * control
 
 
 def test_mappings_lie_in_the_region_and_behave_as_usual():

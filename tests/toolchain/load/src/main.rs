@@ -30,6 +30,9 @@ fn threads() {
         for _ in 0..COUNT {
             let work = || {
                 careless::stamp(black_box(&mut [0; 256]));
+                let mut bytes = black_box(vec![0; 100]);
+                careless::stamp(&mut bytes);
+                let _safe = black_box(String::from("safe"));
                 *started.lock().unwrap() += 1;
                 barrier.wait();
             };
@@ -41,9 +44,12 @@ fn threads() {
                 std::process::abort();
             }
         }
+        while *started.lock().unwrap() < COUNT {
+            thread::yield_now();
+        }
+        println!("{}", resident_mebibytes());
         barrier.wait();
     });
-    println!("{}", started.lock().unwrap());
 }
 
 /// Maps, unmaps, maps again at the same place, and grows.
