@@ -96,6 +96,7 @@ static void startCrate(ModulePassManager &Passes, OptimizationLevel Level) {
 static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
   if (!Options::get().isolates())
     return Passes.addPass(RemoveMarksPass());
+  Passes.addPass(LinkStdPass());
   Passes.addPass(DropFallbacksPass());
   // The default allocator's entry points come in a module that skips the
   // pipeline of a crate.
@@ -212,6 +213,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<KeepAllocatorPass>(Builder, "keep-allocator");
   registerName<NotePlainSlotsPass>(Builder, "note-plain-slots");
   registerName<NoteUnoptimisedPass>(Builder, "note-unoptimised");
+  registerName<LinkStdPass>(Builder, "link-std");
   registerName<DropFallbacksPass>(Builder, "drop-fallbacks");
   registerName<InlineSysrootPass>(Builder, "inline-sysroot");
   registerName<AllocatorPass>(Builder, "allocator");

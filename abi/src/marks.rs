@@ -30,6 +30,8 @@ enumeration! {
         Borrowed = "borrowed",
         /// `ptr (ptr)`: the result was computed from another pointer.
         Indexed = "indexed",
+        /// `void (ptr)`: bytes of that object may be read before they are written.
+        Unwritten = "unwritten",
         /// `ptr (ptr)`: the result points to a variable that a coroutine keeps. The label of this
         /// kind and the next three is a field's key in the table of fields.
         Saved = "saved",

@@ -99,6 +99,9 @@ names! {
     raw_syscall = "raw_syscall",
     pthread_getattr_np = "pthread_getattr_np",
 
+    /// std's backtraces call this: see runtime/std.
+    find_symbol = "find_symbol",
+
     // The checking mode.
     observe_object = "observe_object",
     observed_object = "observed_object",

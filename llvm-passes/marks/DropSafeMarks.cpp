@@ -53,7 +53,8 @@ static bool isHarmless(Value &Pointer, std::optional<int64_t> Offset,
     User *Using = U.getUser();
     std::optional<Mark> What = markOf(*Using);
     if (isa<LoadInst, ICmpInst, AssumeInst>(Using) ||
-        (What && (isAboutPointee(What->Kind) || What->Kind == MarkKind::Spans)))
+        (What && (isAboutPointee(What->Kind) || What->Kind == MarkKind::Spans ||
+                  What->Kind == MarkKind::Unwritten)))
       return true;
     // The same crate marks the pointer again, and that mark is judged by
     // itself.

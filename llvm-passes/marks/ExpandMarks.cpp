@@ -85,6 +85,9 @@ static void expandValue(CallBase &Call, Mark What) {
   if (isAboutPointee(What.Kind)) {
     Operands[0] = Builder.CreateLoad(Builder.getPtrTy(), Operands[0]);
     createMark(Builder, What, Operands);
+  } else if (What.Kind == MarkKind::Unwritten) {
+    createMark(Builder, What,
+               Builder.CreateLoad(Builder.getPtrTy(), Operands[0]));
   } else if (What.Kind != MarkKind::Suspect && !fitsInPlace(Positions)) {
     createMark(Builder, {MarkKind::Contents, What.Label}, Operands);
   } else {

@@ -58,6 +58,9 @@ static void describeEffects(Function &Callee, MarkKind Kind) {
     [[fallthrough]];
   case MarkKind::Recast:
     return Callee.setOnlyAccessesInaccessibleMemory();
+  case MarkKind::Unwritten:
+    NoCapture(0);
+    return Callee.setOnlyAccessesInaccessibleMemory();
   case MarkKind::Spans:
     // It can be dropped, but not moved past the block's release.
     NoCapture(1);
@@ -97,8 +100,10 @@ CallInst *createMark(IRBuilder<> &Builder, Mark What,
   Function *Callee = M.getFunction(Name);
   if (!Callee) {
     bool HasPositions = isAboutPointee(What.Kind);
-    bool IsVoid = HasPositions || What.Kind == MarkKind::Recast ||
-                  What.Kind == MarkKind::Requires;
+    bool IsVoid =
+        HasPositions || is_contained({MarkKind::Recast, MarkKind::Requires,
+                                      MarkKind::Unwritten},
+                                     What.Kind);
     auto Params = map_to_vector(HasPositions ? Operands.take_front() : Operands,
                                 [](Value *Each) { return Each->getType(); });
     auto *Signature = FunctionType::get(

@@ -139,8 +139,8 @@ void FunctionBuilder::translateCall(CallBase &Call) {
   if (std::optional<Mark> What = markOf(Call)) {
     if (What->Kind == MarkKind::Address && Whole.Addresses.isExposed(Call))
       use(Op::Expose, trace(&Call), note(Call));
-    if (What->Kind == MarkKind::Indexed)
-      use(Op::Index, trace(&Call), note(Call));
+    if (What->Kind == MarkKind::Indexed || What->Kind == MarkKind::Unwritten)
+      use(Op::Index, trace(Call.getArgOperand(0)), note(Call));
     if (What->Kind == MarkKind::ToBytes || What->Kind == MarkKind::FromBytes) {
       // Either one shows that the program makes pointers out of bytes, though
       // the place where it does may have no mark.

@@ -8,9 +8,9 @@
 
 namespace stockade {
 
-/// `stockade-spare-backtrace`: keeps the optimiser off std's code for reading
-/// debug information. It was optimised once already, runs only for a backtrace,
-/// and is most of a small program.
+/// `stockade-spare-backtrace`: keeps the optimiser off std's code for
+/// demangling names. It was optimised once already, runs only for a backtrace,
+/// and is a third of a small program.
 struct SpareBacktracePass : llvm::PassInfoMixin<SpareBacktracePass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,
                                      llvm::ModuleAnalysisManager &Analyses);

@@ -8,21 +8,16 @@ using namespace llvm;
 
 namespace stockade {
 
-/// Whether \p F is part of the released std's code for naming the frames of a
-/// backtrace. A program may depend on the same crates for its own ends.
-static bool namesFrames(const Function &F) {
-  static constexpr std::array Modules{
-      "12backtrace_rs9symbolize", "5gimli",  "9addr2line",   "6object",
-      "14rustc_demangle",         "6adler2", "11miniz_oxide"};
+/// A program may depend on the same crate for its own ends.
+static bool demanglesForStd(const Function &F) {
   const DISubprogram *Source = F.getSubprogram();
   return Source && isSystemSource(Source->getUnit()->getDirectory()) &&
-         any_of(Modules,
-                [&](StringRef Name) { return F.getName().contains(Name); });
+         F.getName().contains("14rustc_demangle");
 }
 
 PreservedAnalyses SpareBacktracePass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M) {
-    if (F.isDeclaration() || !namesFrames(F))
+    if (F.isDeclaration() || !demanglesForStd(F))
       continue;
     for (Attribute::AttrKind Contrary :
          {Attribute::AlwaysInline, Attribute::MinSize,

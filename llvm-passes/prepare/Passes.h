@@ -30,6 +30,12 @@ struct NoteUnoptimisedPass : RequiredPass<NoteUnoptimisedPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-link-std`: links in what the program uses of the prepared std.
+struct LinkStdPass : RequiredPass<LinkStdPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-drop-fallbacks`: removes the assembly by which the `stockade`
 /// crate does without the runtime. What only that assembly used becomes dead.
 struct DropFallbacksPass : RequiredPass<DropFallbacksPass> {

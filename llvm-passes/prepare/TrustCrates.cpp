@@ -9,10 +9,12 @@ namespace stockade {
 PreservedAnalyses TrustCratesPass::run(Module &M, ModuleAnalysisManager &) {
   removeMarks(M, [](const CallBase &, Mark What) {
     using enum abi::Mark;
-    if (What.Kind == Indexed && !Options::get().HasArenas)
+    if (is_contained({Indexed, Unwritten}, What.Kind) &&
+        !Options::get().HasArenas)
       return true;
     bool IsAboutTrust = is_contained(
-        {Untrusted, Suspect, Contents, Spans, Requires, Indexed}, What.Kind);
+        {Untrusted, Suspect, Contents, Spans, Requires, Indexed, Unwritten},
+        What.Kind);
     return IsAboutTrust && is_contained(Options::get().Trusted, What.Label);
   });
   return PreservedAnalyses::none();

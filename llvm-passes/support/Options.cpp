@@ -46,6 +46,8 @@ void Options::set(StringRef Name, StringRef Value) {
     Program = Value;
   else if (Name == "solver")
     Solver = Value;
+  else if (Name == "std")
+    Std = Value;
   else if (Name == "report")
     Report = Value;
   else if (Name == "trusted")

@@ -37,6 +37,8 @@ struct Options {
   std::string Program;
   /// The command that runs the solver.
   std::string Solver;
+  /// If not empty, the bitcode of std, which rustc has then left out.
+  std::string Std;
   /// If not empty, the path of the report's files without their extension.
   std::string Report;
   /// Set once for each crate.

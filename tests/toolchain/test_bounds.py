@@ -60,7 +60,8 @@ def test_a_false_promise_is_stopped(name, profile):
 @scenarios("unmoved")
 def test_wiping_and_tested_operations_expose_nothing(name, profile):
     assert_harms_without_isolation(name)
-    assert_stopped(run(program(isolating(), profile), name), "safe heap or stack", "unmoved.rs")
+    place = "held memory" if name == "set_len" else "safe heap or stack"
+    assert_stopped(run(program(isolating(), profile), name), place, "unmoved.rs")
 
 
 @PROFILES

@@ -1,7 +1,9 @@
 """What abi/src defines, generated for C++ and Python."""
 
+import json
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from . import files, released, workspace
 from .config import BUILD
@@ -30,3 +32,11 @@ def folder() -> Path:
 
 def header() -> str:
     return (folder() / HEADER).read_text()
+
+
+def shared_facts() -> dict[str, Any]:
+    return dict(json.loads((product().path / "abi.json").read_text()))
+
+
+def symbol(key: str) -> str:
+    return str(shared_facts()["symbol"][key])

@@ -12,9 +12,9 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from . import abi, files, passes, released, system, workspace
+from . import abi, files, passes, released, std, system, workspace
+from .abi import shared_facts, symbol
 from .config import ROOT, settings, target
 from .libc import table
 from .shell import Word, clean_environment, output, run
@@ -169,14 +169,6 @@ def checked_heap(name: str, home: Home) -> Product:
     )
 
 
-def shared_facts() -> dict[str, Any]:
-    return dict(json.loads((abi.product().path / "abi.json").read_text()))
-
-
-def symbol(key: str) -> str:
-    return str(shared_facts()["symbol"][key])
-
-
 def arena_prefix(number: int) -> str:
     return f"{symbol('arena_prefix')}{number}"
 
@@ -247,6 +239,7 @@ def build(home: Home, out: Path, feature: str = "") -> Path:
     heaps = files.fresh(home.work / "heaps")
     objects = [
         home.work / "runtime/libstockade_runtime.a",
+        std.symboliser().path / std.SYMBOLISER,
         *(copy_heap(home, name, name, heaps / f"{name}_heap.o") for name in ("safe", "held")),
     ]
     bases = [
@@ -325,7 +318,7 @@ def product() -> Product:
         files.copy(mimalloc(EXECUTABLE).path / "LICENSE", out / "share/doc/mimalloc/LICENSE")
 
     inputs: list[str | Path] = [Path(__file__), *workspace.inputs(SOURCE), *table.read().hooks]
-    needs = [released.stock(), abi.product()]
+    needs = [released.stock(), abi.product(), std.symboliser()]
     for home in (EXECUTABLE, LIBRARY):
         needs += [mimalloc(home), *(checked_heap(name, home) for name in CHECKED_HEAPS)]
     return Product("runtime", "Build the runtime", 60, inputs, make, needs)

@@ -3,6 +3,7 @@
 mod archive;
 mod crate_types;
 mod library;
+mod prepared_std;
 mod split;
 
 use std::env;
@@ -131,6 +132,7 @@ impl Callbacks for Stockade {
             // LLVM's index of addresses is wrong where units share a section, as all do here, and
             // gdb believes it. Without it, debuggers read each unit's own ranges.
             opts.unstable_opts.no_generate_arange_section = true;
+            config.override_queries = Some(prepared_std::withhold_crates);
         }
     }
 
@@ -252,6 +254,7 @@ fn isolation_options(tcx: TyCtxt<'_>, policy: &Policy) -> Vec<(&'static str, Str
     if division.has_arenas() {
         options.push(("slot-size", division.slot_size.to_string()));
     }
+    options.extend(prepared_std::module(tcx).map(|path| ("std", path.display().to_string())));
     options.extend(policy::report_path(tcx).map(|path| ("report", path)));
     options.extend(policy::thresholds().map(|list| ("thresholds", list)));
     options.extend(policy.budget.map(|steps| ("budget", steps.to_string())));

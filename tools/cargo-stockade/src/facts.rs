@@ -66,7 +66,7 @@ pub struct Object {
     pub made: Trace,
     /// `None` unless it is unsafe.
     pub cause: Option<Cause>,
-    /// A suspect pointer may write it, or untrusted code indexes it, at `used`.
+    /// A suspect pointer may write it, or untrusted code indexes it or sets its length, at `used`.
     pub held: bool,
     /// Where it is if it is unsafe: an arena, or the first of a pair. A static has none.
     pub arena: Option<String>,

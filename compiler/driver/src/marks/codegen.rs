@@ -35,6 +35,7 @@ fn in_ir(kind: Kind) -> marks::Mark {
         Kind::Requires(_) => marks::Mark::Requires,
         Kind::Borrowed => marks::Mark::Borrowed,
         Kind::Indexed => marks::Mark::Indexed,
+        Kind::Unwritten => marks::Mark::Unwritten,
         Kind::Foreign => marks::Mark::Foreign,
         Kind::Address => marks::Mark::Address,
         Kind::FromAddress => marks::Mark::FromAddress,

@@ -64,6 +64,8 @@ enum Kind {
     Borrowed,
     /// The value is a pointer that was computed from another.
     Indexed,
+    /// The value points to a buffer whose unwritten bytes may be read.
+    Unwritten,
     /// The value is about to be called, and may be foreign code.
     Foreign,
     /// The value is an integer made from a pointer.
@@ -98,6 +100,7 @@ impl Kind {
             Kind::Resized,
             Kind::Borrowed,
             Kind::Indexed,
+            Kind::Unwritten,
             Kind::Foreign,
             Kind::Address,
             Kind::FromAddress,

@@ -38,9 +38,22 @@ impl<'tcx> Editor<'_, 'tcx> {
             Precondition::Index | Precondition::Variant => *effects = Effects::default(),
             Precondition::Capacity if name == "set_len" => {
                 effects.arguments = vec![(0, Kind::Resized)];
+                self.note_unwritten(&arguments[0], author);
             }
             _ => {}
         }
+    }
+
+    /// No test shows that the new elements were written. If not, they show what the block held before.
+    fn note_unwritten(&mut self, vector: &Operand<'tcx>, author: Symbol) -> Option<()> {
+        let ty::Adt(_, generics) = vector.ty(self.body, self.tcx).builtin_deref(true)?.kind()
+        else {
+            return None;
+        };
+        let pointer = Ty::new_imm_ptr(self.tcx, generics.type_at(0));
+        let start = self.ask_vector(vector, "as_ptr", pointer)?;
+        self.mark(start, Kind::Unwritten, author);
+        Some(())
     }
 
     /// Tests that the vector or slice at `bytes` holds UTF-8.

@@ -45,6 +45,14 @@ pub const ALL: Scenarios = &[
             &black_box(vec![0; SIZE]),
         )
     }),
+    ("unwritten_bytes", || {
+        drop(black_box([(); 100].map(|()| vec![PATTERN; 4 * SIZE])));
+        (0..1000).any(|_| {
+            let mut reply = black_box(Vec::with_capacity(4 * SIZE));
+            unsafe { reply.set_len(4 * SIZE) };
+            has_secret(black_box(reply).leak())
+        })
+    }),
     ("key_lent_to_a_hash", || {
         let (mut requests, mut keys) = (Vec::new(), Vec::new());
         for _ in 0..100 {

@@ -85,8 +85,13 @@ pub const ALL: Scenarios = &[
             *bytes.get_unchecked_mut(index) = 1;
             bytes.split_at_mut_unchecked(index).1.fill(2);
             *bytes.get_mut(index).unwrap_unchecked() = 3;
-            bytes.set_len(index);
         }
+        is_hit(bytes, |it| it)
+    }),
+    ("set_len", || {
+        let mut bytes = key();
+        // SAFETY: that many are written.
+        unsafe { bytes.set_len(black_box(3)) };
         bytes.push(4);
         is_hit(bytes, |it| it)
     }),
