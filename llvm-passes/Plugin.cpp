@@ -79,6 +79,7 @@ static void addLowering(ModulePassManager &Passes) {
   Passes.addPass(LowerCallChecksPass());
   Passes.addPass(LowerRedirectsPass());
   Passes.addPass(LowerKeepsPass());
+  Passes.addPass(LowerStepsPass());
   Passes.addPass(LowerFramesPass());
   Passes.addPass(EraseMarkersPass());
 }
@@ -255,6 +256,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<TagFunctionsPass>(Builder, "tag-functions");
   registerName<LowerRedirectsPass>(Builder, "lower-redirects");
   registerName<LowerKeepsPass>(Builder, "lower-keeps");
+  registerName<LowerStepsPass>(Builder, "lower-steps");
   registerName<LowerFramesPass>(Builder, "lower-frames");
   registerName<EraseMarkersPass>(Builder, "erase-markers");
   registerName<ChooseRuntimePass>(Builder, "choose-runtime");

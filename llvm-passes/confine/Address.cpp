@@ -77,6 +77,27 @@ Linear Linear::of(Value *V, const DataLayout &Layout) {
   return Sum;
 }
 
+Linear Linear::between(Value *From, Value *To, const DataLayout &Layout) {
+  Linear Sum = of(To, Layout);
+  accumulate(Sum, From, UINT64_MAX, Layout, 0);
+  erase_if(Sum.Terms, [](Term Each) { return Each.Scale == 0; });
+  return Sum;
+}
+
+Linear Linear::ofLastOffset(Value *From, Value *To, const DataLayout &Layout) {
+  auto *Element = dyn_cast<GEPOperator>(To);
+  SmallMapVector<Value *, APInt, 4> Indices;
+  APInt Offset(64, 0);
+  if (!Element || !Element->collectOffset(Layout, 64, Indices, Offset))
+    return between(From, To, Layout);
+  Linear Sum = between(From, Element->getPointerOperand(), Layout);
+  for (auto &[Index, Stride] : Indices)
+    addTerm(Sum, Index, Stride.getZExtValue());
+  erase_if(Sum.Terms, [](Term Each) { return Each.Scale == 0; });
+  Sum.Offset += Offset.getZExtValue();
+  return Sum;
+}
+
 std::optional<int64_t> Linear::distanceFrom(const Linear &Other) const {
   if (!std::ranges::is_permutation(Terms, Other.Terms))
     return std::nullopt;
@@ -165,17 +186,32 @@ static ConstantRange rangeOf(Value *V, Proof Allowed, unsigned Depth = 0) {
   return ConstantRange::getFull(Width);
 }
 
-/// What the terms after the root may add up to.
-static ConstantRange variation(const Linear &Sum, Proof Allowed) {
+/// What the terms may add up to.
+static ConstantRange variation(ArrayRef<Linear::Term> Terms, Proof Allowed) {
   ConstantRange Total(APInt::getZero(64));
-  for (auto [Index, Scale] : drop_begin(Sum.Terms))
+  for (auto [Index, Scale] : Terms)
     Total = Total.add(
         rangeOf(Index, Allowed).sextOrTrunc(64).multiply(APInt(64, Scale)));
   return Total;
 }
 
 bool Linear::variesWithin(uint64_t Reach, Proof Allowed) const {
-  return variation(*this, Allowed).abs().getUnsignedMax().ule(Reach);
+  return variation(ArrayRef(Terms).drop_front(), Allowed)
+      .abs()
+      .getUnsignedMax()
+      .ule(Reach);
+}
+
+bool Linear::isWithin(uint64_t Reach, Proof Allowed) const {
+  return all_of(Terms,
+                [](Term Each) {
+                  return Each.Variable->getType()->isIntegerTy();
+                }) &&
+         variation(Terms, Allowed)
+             .add(APInt(64, Offset))
+             .abs()
+             .getUnsignedMax()
+             .ule(Reach);
 }
 
 Value *provenObject(Value *Address, Value *Length, const DataLayout &Layout,
@@ -187,7 +223,8 @@ Value *provenObject(Value *Address, Value *Length, const DataLayout &Layout,
   if (!Size)
     return nullptr;
 
-  ConstantRange Offset = variation(Sum, Allowed).add(APInt(64, Sum.Offset));
+  ConstantRange Offset = variation(ArrayRef(Sum.Terms).drop_front(), Allowed)
+                             .add(APInt(64, Sum.Offset));
   uint64_t Longest =
       rangeOf(Length, Allowed).getUnsignedMax().getLimitedValue();
   return Longest <= *Size && Offset.getUnsignedMax().ule(*Size - Longest)
@@ -259,6 +296,8 @@ void dropPromises(Function &F) {
     Inputs.insert(Test->address());
     Inputs.insert(Test->length());
   }
+  for (StaysCall *Test : collect<StaysCall>(F))
+    Inputs.insert(Test->address());
   for (RedirectCall *Marker : collect<RedirectCall>(F))
     Inputs.insert(Marker->address());
   SmallVector<Instruction *> Replaced;

@@ -42,6 +42,12 @@ struct Linear {
   uint64_t Offset = 0;
 
   static Linear of(llvm::Value *V, const llvm::DataLayout &Layout);
+  /// \p To minus \p From.
+  static Linear between(llvm::Value *From, llvm::Value *To,
+                        const llvm::DataLayout &Layout);
+  /// The same, but an index that is added straight to \p From stays one term.
+  static Linear ofLastOffset(llvm::Value *From, llvm::Value *To,
+                             const llvm::DataLayout &Layout);
 
   /// This minus \p Other, if that is a constant.
   std::optional<int64_t> distanceFrom(const Linear &Other) const;
@@ -51,6 +57,8 @@ struct Linear {
   bool isInStatic() const;
   /// Whether the terms after the root add up to at most \p Reach, either way.
   bool variesWithin(uint64_t Reach, Proof Allowed) const;
+  /// The same for a sum without a root, and with its offset.
+  bool isWithin(uint64_t Reach, Proof Allowed) const;
 };
 
 /// The size of the local, static or thread-local that \p Object is the start

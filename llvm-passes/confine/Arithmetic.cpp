@@ -38,8 +38,14 @@ Value *baseOfStep(const Linear &Result, Proof Allowed) {
   return baseBeyond(Result, ShortStep, Allowed);
 }
 
+bool isShortStep(const StaysCall &Test, Proof Allowed) {
+  Linear Step =
+      Linear::between(Test.base(), Test.address(), Test.getDataLayout());
+  return Step.isWithin(ShortStep, Allowed);
+}
+
 void testArena(IRBuilderBase &B, Value *Base, Value *Address, Value *Site) {
-  enterColdPath(B, inSameSlot(B, Base, Address));
+  enterColdPath(B, StaysCall::create(B, Base, Address));
   callRuntime(B, abi::symbol::CheckArena, B.getVoidTy(), {Base, Address, Site},
               CallingConv::PreserveAll)
       ->addFnAttr(Attribute::Cold);

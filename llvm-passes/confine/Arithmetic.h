@@ -8,6 +8,7 @@
 #define STOCKADE_CONFINE_ARITHMETIC_H
 
 #include "confine/Address.h"
+#include "support/Markers.h"
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -20,6 +21,9 @@ llvm::Value *baseOfWrite(const Linear &Address);
 llvm::Value *baseOfRead(const Linear &Address);
 /// The same for a result that may be moved again and again.
 llvm::Value *baseOfStep(const Linear &Result, Proof Allowed = Proof::Ranges);
+
+/// Whether \p Test is about a step that needs none.
+bool isShortStep(const StaysCall &Test, Proof Allowed);
 
 /// Reports a violation if \p Address has left the arena of \p Base.
 void testArena(llvm::IRBuilderBase &B, llvm::Value *Base, llvm::Value *Address,

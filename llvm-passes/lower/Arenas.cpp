@@ -12,12 +12,13 @@ namespace stockade {
 static Value *keptIn(KeepCall &Marker, Value *Base) {
   IRBuilder<> B(&Marker);
   BasicBlock *Head = Marker.getParent();
+  Value *Pointer = Marker.pointer();
+  enterColdPath(B, StaysCall::create(B, Base, Pointer));
   // The program may not use the pointer, which may then be poison.
-  Value *Pointer = B.CreateFreeze(Marker.pointer());
-  Base = B.CreateFreeze(Base);
-  enterColdPath(B, inSameSlot(B, Base, Pointer));
-  CallInst *Diverted = callRuntime(B, abi::symbol::KeepInArena, B.getPtrTy(),
-                                   {Base, Pointer}, CallingConv::PreserveAll);
+  CallInst *Diverted =
+      callRuntime(B, abi::symbol::KeepInArena, B.getPtrTy(),
+                  {B.CreateFreeze(Base), B.CreateFreeze(Pointer)},
+                  CallingConv::PreserveAll);
   Diverted->addFnAttr(Attribute::Cold);
   B.SetInsertPoint(&Marker);
   PHINode *Kept = B.CreatePHI(B.getPtrTy(), 2, "kept");

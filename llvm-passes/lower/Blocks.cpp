@@ -2,6 +2,7 @@
 
 #include "abi/Abi.h"
 #include "confine/Address.h"
+#include "lower/Earlier.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
@@ -113,11 +114,46 @@ static Value *lower(FitsCall &Test) {
   return Static ? ConstantInt::getTrue(Test.getContext()) : fitsBlock(Test);
 }
 
+/// The length of a range that has been tested, and ends where \p Test's does.
+static Value *lengthOfEnclosing(FitsCall &Test,
+                                const DominatorTree &Dominators) {
+  const DataLayout &Layout = Test.getDataLayout();
+  auto EndsAlike = [&](Value &Earlier) {
+    auto *Other = dyn_cast<FitsCall>(&Earlier);
+    return Other && Linear::between(Other->address(), Test.address(), Layout)
+                            .distanceFrom(Linear::between(
+                                Test.length(), Other->length(), Layout)) == 0;
+  };
+  Value *Found =
+      findEarlierTest(Test, Dominators, abi::symbol::RefuseRange, EndsAlike);
+  return Found ? cast<FitsCall>(Found)->length() : nullptr;
+}
+
+/// A parser cuts its input from the front. What is left needs the table only if
+/// it has become longer.
+static void bypassForTails(Function &F, ArrayRef<FitsCall *> Tests) {
+  DominatorTree Dominators(F);
+  SmallVector<std::pair<BranchInst *, Value *>> Tails;
+  for (FitsCall *Test : Tests)
+    if (auto *Branch = dyn_cast<BranchInst>(Test->getNextNode());
+        Branch && Test->hasOneUse() && Test->user_back() == Branch)
+      if (Value *Whole = lengthOfEnclosing(*Test, Dominators))
+        Tails.emplace_back(Branch, Whole);
+  for (auto [Branch, Whole] : Tails) {
+    auto &Test = *cast<FitsCall>(Branch->getCondition());
+    IRBuilder<> B(&Test);
+    bypass(Test, B.CreateICmpULE(B.CreateFreeze(Test.length()),
+                                 B.CreateFreeze(Whole)));
+  }
+}
+
 PreservedAnalyses LowerBlocksPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M) {
     SmallVector<FitsCall *> Tests = collect<FitsCall>(F);
-    if (!Tests.empty())
-      gatherAllocas(F);
+    if (Tests.empty())
+      continue;
+    gatherAllocas(F);
+    bypassForTails(F, Tests);
     for (FitsCall *Test : Tests) {
       Test->replaceAllUsesWith(lower(*Test));
       Test->eraseFromParent();

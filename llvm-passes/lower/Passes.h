@@ -56,6 +56,13 @@ struct LowerKeepsPass : RequiredPass<LowerKeepsPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-lower-steps`: expands each test of a step into a test of its
+/// length, and for a long one a comparison of the two slots.
+struct LowerStepsPass : RequiredPass<LowerStepsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-lower-frames`: moves the tagged slots to the mirror of the machine
 /// stack.
 struct LowerFramesPass : RequiredPass<LowerFramesPass> {

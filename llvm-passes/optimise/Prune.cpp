@@ -59,13 +59,16 @@ static void pruneRedirect(RedirectCall &Marker, Proof Allowed) {
   }
 }
 
+static void pass(CallInst &Test) {
+  Test.replaceAllUsesWith(ConstantInt::getTrue(Test.getContext()));
+  Test.eraseFromParent();
+}
+
 static void pruneFits(FitsCall &Test, Proof Allowed) {
   if (FitsCall::isUntested(*Test.length()) ||
       provenObject(Test.address(), Test.length(), Test.getDataLayout(),
-                   Allowed)) {
-    Test.replaceAllUsesWith(ConstantInt::getTrue(Test.getContext()));
-    Test.eraseFromParent();
-  }
+                   Allowed))
+    pass(Test);
 }
 
 static bool isHiddenAnywhere(const Value &Pointer, unsigned Depth = 0) {
@@ -96,7 +99,9 @@ bool pruneChecks(Function &F, Proof Allowed) {
   for (KeepCall *Marker : Keeps)
     pruneKeep(*Marker, Allowed);
   SmallVector<FitsCall *> Tests = collect<FitsCall>(F);
-  bool Confines = !Checks.empty() || !Redirects.empty() || !Tests.empty();
+  SmallVector<StaysCall *> Steps = collect<StaysCall>(F);
+  bool Confines =
+      !Checks.empty() || !Redirects.empty() || !Tests.empty() || !Steps.empty();
   // Inlining may have brought the caller's promises into a checked address.
   if (Confines)
     dropPromises(F);
@@ -106,6 +111,9 @@ bool pruneChecks(Function &F, Proof Allowed) {
     pruneRedirect(*Marker, Allowed);
   for (FitsCall *Test : Tests)
     pruneFits(*Test, Allowed);
+  for (StaysCall *Test : Steps)
+    if (isShortStep(*Test, Allowed))
+      pass(*Test);
   for (SlotTag *Tag : Tags)
     pruneTag(*Tag, Allowed);
   // The optimiser may have found out where a call goes.

@@ -45,6 +45,18 @@ void enterColdPath(IRBuilderBase &B, Value *Usual) {
   B.SetCurrentDebugLocation(Location);
 }
 
+void bypass(Instruction &First, Value *Usual) {
+  BasicBlock *Head = First.getParent();
+  BasicBlock *Rare = Head->splitBasicBlock(&First, "rare");
+  // Phis get their values by way of this block.
+  BasicBlock *Passed = SplitBlockPredecessors(
+      Rare->getTerminator()->getSuccessor(0), Rare, ".passed");
+  IRBuilder<> B(Head->getTerminator());
+  B.CreateCondBr(Usual, Passed, Rare,
+                 MDBuilder(B.getContext()).createLikelyBranchWeights());
+  Head->back().eraseFromParent();
+}
+
 void eraseLifetimeMarkers(AllocaInst &Slot) {
   for (User *Marker : make_early_inc_range(Slot.users()))
     if (auto *Lifetime = dyn_cast<LifetimeIntrinsic>(Marker))

@@ -23,6 +23,10 @@ llvm::BasicBlock::iterator gatherAllocas(llvm::Function &F);
 /// block, which runs unless \p Usual holds and then rejoins.
 void enterColdPath(llvm::IRBuilderBase &B, llvm::Value *Usual);
 
+/// Skips from \p First to the true side of the branch that ends its block, if
+/// \p Usual holds. Nothing that is skipped may be used later.
+void bypass(llvm::Instruction &First, llvm::Value *Usual);
+
 void eraseLifetimeMarkers(llvm::AllocaInst &Slot);
 
 /// The location for a call that we add to \p F, which the verifier demands if

@@ -112,13 +112,19 @@ KeepCall *KeepCall::create(IRBuilderBase &B, Value *Pointer) {
 
 bool KeepCall::classof(const Value *V) { return calls(V, Name); }
 
-// A block's bounds cannot change while a pointer to it is good, so the answer
-// counts as depending on nothing else.
+StaysCall *StaysCall::create(IRBuilderBase &B, Value *Base, Value *Address) {
+  return cast<StaysCall>(callPure(B, Name, B.getInt1Ty(), {Base, Address}));
+}
+
+bool StaysCall::classof(const Value *V) { return calls(V, Name); }
+
 bool FitsCall::isUntested(const Value &Length) {
   const auto *Known = dyn_cast<ConstantInt>(&Length);
   return Known && Known->getValue().ule(abi::LongestUntested);
 }
 
+// A block's bounds cannot change while a pointer to it is good, so the answer
+// counts as depending on nothing else.
 FitsCall *FitsCall::create(IRBuilderBase &B, Value *Address, Value *Length) {
   CallInst *Call = callPure(B, Name, B.getInt1Ty(), {Address, Length});
   Call->getCalledFunction()->addParamAttr(

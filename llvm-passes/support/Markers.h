@@ -78,6 +78,20 @@ public:
   llvm::Value *pointer() const { return getArgOperand(0); }
 };
 
+/// `stockade.stays_in_arena(base, address)` is true only if the two are in one
+/// slot, or too close to have a gap between them.
+class StaysCall : public llvm::CallInst {
+public:
+  static constexpr llvm::StringLiteral Name = "stockade.stays_in_arena";
+
+  static StaysCall *create(llvm::IRBuilderBase &B, llvm::Value *Base,
+                           llvm::Value *Address);
+  static bool classof(const llvm::Value *V);
+
+  llvm::Value *base() const { return getArgOperand(0); }
+  llvm::Value *address() const { return getArgOperand(1); }
+};
+
 /// `stockade.fits_block(address, length)` says whether the range ends in the
 /// heap block in which it starts. It is true of a range that starts in none.
 class FitsCall : public llvm::CallInst {
@@ -113,10 +127,10 @@ public:
 };
 
 inline constexpr std::array MarkerNames{
-    CheckCall::Name,        CheckCall::SuspectName, TargetCheck::Name,
-    RedirectCall::Name,     KeepCall::Name,         SlotTag::Names[0],
-    SlotTag::Names[1],      SlotTag::Names[2],      FitsCall::Name,
-    CheckCall::EntitledName};
+    CheckCall::Name,         CheckCall::SuspectName, TargetCheck::Name,
+    RedirectCall::Name,      KeepCall::Name,         SlotTag::Names[0],
+    SlotTag::Names[1],       SlotTag::Names[2],      FitsCall::Name,
+    CheckCall::EntitledName, StaysCall::Name};
 
 /// A quick way to pass over a module that has not been confined.
 bool mayHaveMarkers(const llvm::Module &M);

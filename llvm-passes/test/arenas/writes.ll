@@ -2,6 +2,7 @@
 ; RUN: %opt -stockade-option=slot-size=137438953472 -passes=stockade-confine,stockade-lower %s | FileCheck %s
 
 ; CHECK-LABEL: @wide_index(
+; CHECK: icmp ule i64 {{.*}}, 1073741824
 ; CHECK: xor i64
 ; CHECK: lshr i64 {{.*}}, 37
 ; CHECK: @__stockade_check_arena(ptr %p, ptr %element,
@@ -23,3 +24,24 @@ define void @narrow_index(ptr %p, i32 %i) {
   store i64 0, ptr %element, !stockade.checked !{}
   ret void
 }
+
+; An offset that was tested for a read is not tested again for the write.
+; CHECK-LABEL: @read_and_written(
+; CHECK: xor i64
+; CHECK-NOT: xor i64
+; CHECK: store i64
+define void @read_and_written(ptr %p, i64 %i) {
+  %element = getelementptr i64, ptr %p, i64 %i
+  %stays = call i1 @stockade.stays_in_arena(ptr %p, ptr %element)
+  br i1 %stays, label %use, label %judge
+judge:
+  call void @__stockade_check_arena(ptr %p, ptr %element, ptr null)
+  br label %use
+use:
+  %old = load i64, ptr %element
+  store i64 %old, ptr %element, !stockade.checked !{}
+  ret void
+}
+
+declare i1 @stockade.stays_in_arena(ptr, ptr)
+declare void @__stockade_check_arena(ptr, ptr, ptr)

@@ -1,8 +1,7 @@
 // Takes the place of mimalloc's file of this name, and includes it.
-//
-// A thread's own part of a heap costs about 30 KB, and a program has several
-// heaps. So a thread's first small blocks come from the part that mimalloc
-// keeps, under a lock, for threads that have ended.
+// A new thread's small blocks come from the shared part.
+
+#include "sharing.h"
 
 static mi_decl_forceinline void *
 allocate_in_own_part(mi_theap_t *, size_t, mi_singleton_align_t, mi_page_t **);
@@ -11,16 +10,11 @@ allocate_in_own_part(mi_theap_t *, size_t, mi_singleton_align_t, mi_page_t **);
 #include_next "alloc/alloc-generic.c"
 #undef _mi_malloc_generic
 
-enum { MOST_SHARED_BLOCKS = 64 };
-static mi_decl_thread unsigned shared_blocks;
-
 static mi_decl_noinline void *
 allocate_in_new_thread(mi_theap_t *part, size_t size,
                        mi_singleton_align_t alignment, mi_page_t **page) {
-  if (!_mi_process.process_is_initialized || size > MI_SMALL_MAX_OBJ_SIZE ||
-      shared_blocks >= MOST_SHARED_BLOCKS)
+  if (size > MI_SMALL_MAX_OBJ_SIZE || !goes_on_sharing())
     return mi_malloc_generic_fallback(part, size, alignment, page);
-  shared_blocks++;
   void *block = mi_malloc_generic_thread_done(size, alignment, page);
   if (block == NULL)
     errno = ENOMEM;

@@ -89,6 +89,8 @@ pub struct Pool {
     cached: List,
     /// Records of threads that may be gone by now.
     watched: List,
+    /// How many of those the kernel may be asked about.
+    questions_allowed: Cell<usize>,
 }
 
 // SAFETY: the lists change only under the lock, and a record in use only on its own thread.
@@ -158,7 +160,13 @@ pub fn release_when_gone(thread: &'static Thread, locked: &Locked) {
     POOL.watched.push(thread);
 }
 
+/// Thousands of threads may be ending at once, and each would ask about all the others.
 fn collect(locked: &Locked) {
+    POOL.questions_allowed.update(|it| it + MAX_CACHED);
+    if POOL.questions_allowed.get() < POOL.watched.length.get() {
+        return;
+    }
+    POOL.questions_allowed.set(0);
     let mut next = POOL.watched.first.take();
     POOL.watched.length.set(0);
     while let Some(thread) = next {

@@ -6,7 +6,8 @@ function. An instruction that is not understood is an error.
 
 The argument is the size of the region in bytes, or `any`. Without one, it has its default size.
 With `suspect` the range is the one that suspect pointers may write, which can have any size. With
-`slots=SIZE` a write must also start in the same slot as `%p`, or have been passed to the runtime.
+`slots=SIZE` a write must also start in the same slot as `%p`, or too near it to have crossed a
+gap, or have been passed to the runtime.
 """
 
 import json
@@ -55,7 +56,7 @@ def term(operand: str) -> str:
 
 def expression(instruction: str) -> str:
     """The value of an instruction. Flags such as `nuw` match no pattern, and so are refused."""
-    if found := re.fullmatch(r"(?:ptrtoint|freeze) ptr (\S+)(?: to i64)?", instruction):
+    if found := re.fullmatch(r"(?:ptrtoint|freeze) (?:ptr|i64) (\S+)(?: to i64)?", instruction):
         return term(found[1])
     if found := re.fullmatch(r"inttoptr i64 (\S+) to ptr( addrspace\(256\))?", instruction):
         # That address space is relative to %gs, which holds the base.
@@ -91,7 +92,10 @@ class Path:
             return "true"
         bits = word(SLOT_SIZE.bit_length() - 1)
         same = (f"(= {start} {address})" for address in self.judged)
-        return f"(or (= (bvlshr {start} {bits}) (bvlshr {term('%p')} {bits})) {' '.join(same)})"
+        in_slot = f"(= (bvlshr {start} {bits}) (bvlshr {term('%p')} {bits}))"
+        reach = ABI["arena_gap"] // 2
+        near = f"(bvule (bvadd (bvsub {start} {term('%p')}) {word(reach)}) {word(2 * reach)})"
+        return f"(or {in_slot} {near} {' '.join(same)})"
 
     def allows(self, start: str, length: str) -> str:
         end = f"(bvadd {start} {length})"

@@ -1,0 +1,103 @@
+#include "abi/Abi.h"
+#include "confine/Address.h"
+#include "lower/Earlier.h"
+#include "lower/Passes.h"
+#include "support/Emit.h"
+#include "support/Markers.h"
+#include "support/Runtime.h"
+
+#include "llvm/IR/Dominators.h"
+
+using namespace llvm;
+
+namespace stockade {
+
+/// The variable that \p Test's step is a multiple of, but for a short constant.
+static std::optional<Linear::Term> soleIndex(const StaysCall &Test) {
+  const DataLayout &Layout = Test.getDataLayout();
+  Linear Step = Linear::between(Test.base(), Test.address(), Layout);
+  if (Step.Terms.size() != 1)
+    Step = Linear::ofLastOffset(Test.base(), Test.address(), Layout);
+  auto Offset = static_cast<int64_t>(Step.Offset);
+  constexpr auto Short = static_cast<int64_t>(abi::GuardSize);
+  if (Step.Terms.size() != 1 || Offset < -Short || Offset > Short ||
+      !Step.Terms.front().Variable->getType()->isIntegerTy(64))
+    return std::nullopt;
+  return Step.Terms.front();
+}
+
+/// Takes two instructions, and no register for a constant.
+static Value *isShort(IRBuilderBase &B, Linear::Term Index) {
+  constexpr uint64_t LargestImmediate = uint64_t{1} << 29;
+  uint64_t Stride = std::min(Index.Scale, -Index.Scale);
+  uint64_t Most = std::min(abi::ArenaGap / 4 / Stride, LargestImmediate);
+  return B.CreateICmpULE(
+      B.CreateAdd(B.CreateFreeze(Index.Variable), B.getInt64(Most)),
+      B.getInt64(2 * Most));
+}
+
+/// The program may not use the pointer, which may then be poison.
+static Value *exactTest(IRBuilderBase &B, const StaysCall &Test) {
+  return inSameSlot(B, B.CreateFreeze(Test.base()),
+                    B.CreateFreeze(Test.address()));
+}
+
+/// Only a long step gets as far as the exact test.
+static void lowerBranch(BranchInst &Branch, const StaysCall &Test) {
+  IRBuilder<> B(&Branch);
+  if (std::optional<Linear::Term> Index = soleIndex(Test))
+    bypass(Branch, isShort(B, *Index));
+  B.SetInsertPoint(&Branch);
+  Branch.setCondition(exactTest(B, Test));
+}
+
+static bool isSameStep(const StaysCall &Left, const StaysCall &Right) {
+  auto AreEqual = [&](Value *One, Value *Other) {
+    Linear Step = Linear::between(One, Other, Left.getDataLayout());
+    return Step.Terms.empty() && Step.Offset == 0;
+  };
+  return AreEqual(Left.base(), Right.base()) &&
+         AreEqual(Left.address(), Right.address());
+}
+
+static void lowerSteps(Function &F, ArrayRef<StaysCall *> Tests) {
+  SmallVector<std::pair<BranchInst *, StaysCall *>> Branches;
+  for (StaysCall *Test : Tests)
+    for (User *Using : Test->users())
+      if (auto *Branch = dyn_cast<BranchInst>(Using);
+          Branch && Branch->getSuccessor(0) != Branch->getSuccessor(1))
+        Branches.emplace_back(Branch, Test);
+
+  // An offset that is read and written has been given a test for each.
+  gatherAllocas(F);
+  DominatorTree Dominators(F);
+  SmallVector<BranchInst *> Repeated;
+  for (auto [Branch, Test] : Branches)
+    if (findEarlierTest(*Branch, Dominators, abi::symbol::CheckArena,
+                        [Test](Value &Earlier) {
+                          auto *Other = dyn_cast<StaysCall>(&Earlier);
+                          return Other && isSameStep(*Other, *Test);
+                        }))
+      Repeated.push_back(Branch);
+  for (BranchInst *Branch : Repeated)
+    Branch->setCondition(ConstantInt::getTrue(F.getContext()));
+
+  for (auto [Branch, Test] : Branches)
+    if (Branch->getCondition() == Test)
+      lowerBranch(*Branch, *Test);
+  for (StaysCall *Test : Tests) {
+    IRBuilder<> B(Test);
+    if (!Test->use_empty())
+      Test->replaceAllUsesWith(exactTest(B, *Test));
+    Test->eraseFromParent();
+  }
+}
+
+PreservedAnalyses LowerStepsPass::run(Module &M, ModuleAnalysisManager &) {
+  for (Function &F : M)
+    if (SmallVector<StaysCall *> Tests = collect<StaysCall>(F); !Tests.empty())
+      lowerSteps(F, Tests);
+  return PreservedAnalyses::none();
+}
+
+} // namespace stockade
