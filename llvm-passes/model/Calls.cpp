@@ -6,6 +6,7 @@
 #include "support/Frames.h"
 #include "support/Writes.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
