@@ -60,7 +60,7 @@ def test_a_false_promise_is_stopped(name, profile):
 @scenarios("unmoved")
 def test_wiping_and_tested_operations_expose_nothing(name, profile):
     assert_harms_without_isolation(name)
-    place = "held memory" if name == "set_len" else "safe heap or stack"
+    place = "held memory" if name == "resized" else "safe heap or stack"
     assert_stopped(run(program(isolating(), profile), name), place, "unmoved.rs")
 
 

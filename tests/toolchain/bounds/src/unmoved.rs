@@ -88,7 +88,7 @@ pub const ALL: Scenarios = &[
         }
         is_hit(bytes, |it| it)
     }),
-    ("set_len", || {
+    ("resized", || {
         let mut bytes = key();
         // SAFETY: that many are written.
         unsafe { bytes.set_len(black_box(3)) };
