@@ -179,6 +179,16 @@ static ConstantRange rangeOf(Value *V, Proof Allowed, unsigned Depth = 0) {
                                Operand(1));
   case Instruction::Select:
     return Operand(1).unionWith(Operand(2));
+  case Instruction::PHI: {
+    // A value that depends on itself runs into the limit on the depth.
+    constexpr unsigned MostIncoming = 3;
+    if (I->getNumOperands() > MostIncoming)
+      break;
+    ConstantRange Either = ConstantRange::getEmpty(Width);
+    for (unsigned Index = 0; Index < I->getNumOperands(); ++Index)
+      Either = Either.unionWith(Operand(Index));
+    return Either;
+  }
   default:
     if (match(I, m_Intrinsic<Intrinsic::umin>()))
       return Operand(0).umin(Operand(1));

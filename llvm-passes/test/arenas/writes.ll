@@ -25,6 +25,26 @@ define void @narrow_index(ptr %p, i32 %i) {
   ret void
 }
 
+; A byte stays a byte on its way round a loop, but a counter may grow.
+; CHECK-LABEL: @carried(
+; CHECK-NOT: check_arena(ptr %p, ptr %by_byte
+; CHECK: check_arena(ptr %p, ptr %by_count
+define void @carried(ptr %p, ptr %input) {
+entry:
+  br label %loop
+loop:
+  %byte = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %count = phi i64 [ 0, %entry ], [ %more, %loop ]
+  %by_byte = getelementptr i8, ptr %p, i64 %byte
+  store i8 0, ptr %by_byte, !stockade.checked !{}
+  %by_count = getelementptr i8, ptr %p, i64 %count
+  store i8 0, ptr %by_count, !stockade.checked !{}
+  %read = load i8, ptr %input
+  %next = zext i8 %read to i64
+  %more = add i64 %count, %next
+  br label %loop
+}
+
 ; An offset that was tested for a read is not tested again for the write.
 ; CHECK-LABEL: @read_and_written(
 ; CHECK: xor i64
