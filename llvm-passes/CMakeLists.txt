@@ -45,7 +45,7 @@ add_library(passes MODULE ${sources})
 set_target_properties(passes PROPERTIES PREFIX "" VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(passes PRIVATE ${PROJECT_SOURCE_DIR} ${svf_patches})
 target_include_directories(passes SYSTEM PRIVATE ${llvm_includedir} ${ABI_DIR})
-target_compile_options(passes PRIVATE -O1 -fno-exceptions -fno-rtti -Wall -Wextra)
+target_compile_options(passes PRIVATE -O2 -fno-exceptions -fno-rtti -Wall -Wextra)
 target_precompile_headers(passes PRIVATE
   <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/SetVector.h> <llvm/ADT/StringMap.h>
   <llvm/Analysis/ValueTracking.h> <llvm/IR/DebugInfoMetadata.h> <llvm/IR/Dominators.h>

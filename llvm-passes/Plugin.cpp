@@ -90,14 +90,15 @@ static void startCrate(ModulePassManager &Passes, OptimizationLevel Level) {
   Passes.addPass(ExpandMarksPass());
   Passes.addPass(KeepAllocatorPass());
   Passes.addPass(NotePlainSlotsPass());
-  if (Level == OptimizationLevel::O0)
+  if (Level == OptimizationLevel::O0) {
     Passes.addPass(NoteUnoptimisedPass());
+    Passes.addPass(AbridgeSysrootPass());
+  }
 }
 
 static void startWholeProgram(ModulePassManager &Passes, OptimizationLevel) {
   if (!Options::get().isolates())
     return Passes.addPass(RemoveMarksPass());
-  Passes.addPass(LinkStdPass());
   Passes.addPass(DropFallbacksPass());
   // The default allocator's entry points come in a module that skips the
   // pipeline of a crate.
@@ -214,7 +215,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<KeepAllocatorPass>(Builder, "keep-allocator");
   registerName<NotePlainSlotsPass>(Builder, "note-plain-slots");
   registerName<NoteUnoptimisedPass>(Builder, "note-unoptimised");
-  registerName<LinkStdPass>(Builder, "link-std");
+  registerName<AbridgeSysrootPass>(Builder, "abridge-sysroot");
   registerName<DropFallbacksPass>(Builder, "drop-fallbacks");
   registerName<InlineSysrootPass>(Builder, "inline-sysroot");
   registerName<AllocatorPass>(Builder, "allocator");

@@ -9,16 +9,24 @@ using namespace llvm;
 
 namespace stockade {
 
+std::optional<StringRef> allocatorEntry(StringRef Symbol) {
+  // rustc mangles these as items of a crate named `__rustc`.
+  if (!Symbol.starts_with("_RNvCs"))
+    return std::nullopt;
+  auto [Crate, Item] = Symbol.rsplit("___rust_");
+  if (!Crate.rtrim("0123456789").ends_with("7___rustc") ||
+      !is_contained<StringRef>({"alloc", "alloc_zeroed", "realloc", "dealloc"},
+                               Item))
+    return std::nullopt;
+  return Item;
+}
+
 PreservedAnalyses KeepAllocatorPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M) {
-    // rustc mangles these as items of a crate named `__rustc`.
-    auto [Crate, Item] = F.getName().rsplit("___rust_");
-    if (F.isDeclaration() || !Crate.starts_with("_RNvCs") ||
-        !Crate.rtrim("0123456789").ends_with("7___rustc") ||
-        !is_contained<StringRef>(
-            {"alloc", "alloc_zeroed", "realloc", "dealloc"}, Item))
+    std::optional<StringRef> Item = allocatorEntry(F.getName());
+    if (F.isDeclaration() || !Item)
       continue;
-    F.addFnAttr(AllocatorAttr, Item);
+    F.addFnAttr(AllocatorAttr, *Item);
     F.removeFnAttr(Attribute::AlwaysInline);
     F.addFnAttr(Attribute::NoInline);
   }

@@ -38,7 +38,6 @@ PreservedAnalyses InlineSysrootPass::run(Module &M,
                                          ModuleAnalysisManager &Analyses) {
   if (none_of(M, [](Function &F) { return F.hasFnAttribute(UnoptimisedAttr); }))
     return PreservedAnalyses::all();
-  Analyses.invalidate(M, RemoveDeadCodePass::run(M, Analyses));
   auto &PerFunction =
       Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   FunctionPassManager Tidy;

@@ -8,6 +8,9 @@
 
 namespace stockade {
 
+/// Which entry point of the global allocator has the name \p Symbol, if any.
+std::optional<llvm::StringRef> allocatorEntry(llvm::StringRef Symbol);
+
 /// `stockade-keep-allocator`: tags the four entry points of the global
 /// allocator and keeps them from being inlined, so that every allocation is
 /// still a call of one of them when the program is analysed.
@@ -30,8 +33,10 @@ struct NoteUnoptimisedPass : RequiredPass<NoteUnoptimisedPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
-/// `stockade-link-std`: links in what the program uses of the prepared std.
-struct LinkStdPass : RequiredPass<LinkStdPass> {
+/// `stockade-abridge-sysroot`: in such a crate, leaves std's generic functions
+/// only their names and lines, as the compiled part of std has. Their variables
+/// and types would take a third of the time of each link.
+struct AbridgeSysrootPass : RequiredPass<AbridgeSysrootPass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,
                                      llvm::ModuleAnalysisManager &Analyses);
 };
@@ -58,8 +63,8 @@ struct AllocatorPass : RequiredPass<AllocatorPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
-/// `stockade-remove-dead-code`: most of std is dead. The allocator's entry
-/// points stay for relocation, which may add calls of them.
+/// `stockade-remove-dead-code`: the allocator's entry points stay for
+/// relocation, which may add calls of them.
 struct RemoveDeadCodePass : RequiredPass<RemoveDeadCodePass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,
                                      llvm::ModuleAnalysisManager &Analyses);

@@ -27,10 +27,12 @@ static Function *declareMarker(Module &M, StringRef Name,
   return F;
 }
 
+/// Looking a name up is slow, and most callees can be ruled out without it.
 static bool calls(const Value *V, StringRef Name) {
   const auto *Call = dyn_cast<CallInst>(V);
-  return Call && Call->getCalledFunction() &&
-         Call->getCalledFunction()->getName() == Name;
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && Callee->empty() && !Callee->isIntrinsic() &&
+         Callee->getName() == Name;
 }
 
 bool mayHaveMarkers(const Module &M) {

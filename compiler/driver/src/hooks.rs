@@ -10,6 +10,8 @@ pub fn install() {
         mark_calls: marks::calls_for,
         attributes: attributes::of_instance,
         body: marks::mark_instance,
+        link_modules: plugin::link_modules,
+        is_left_to_exit: plugin::is_whole_program,
         before_machine_code: plugin::before_machine_code,
     });
 }
