@@ -56,7 +56,7 @@ static auto distinctionOf(const Variant &Form) {
   for (const IndirectCall &Each : Form.IndirectCalls)
     if (Each.MayBeForeign)
       Gated.push_back(Each.Where);
-  return std::tuple(Form.Function, Form.Allocations, Accesses, Gated);
+  return std::tuple(Form.Allocations, Accesses, Gated);
 }
 
 static void absorb(Variant &Into, const Variant &Other) {
@@ -66,14 +66,20 @@ static void absorb(Variant &Into, const Variant &Other) {
     addCall(Into.IndirectCalls, Each);
 }
 
-/// Numbers the instances so that those with equal keys get equal numbers.
-static uint32_t partition(std::vector<uint32_t> &Groups, auto KeyOf) {
-  std::map<decltype(KeyOf(0)), uint32_t> Numbers;
+/// Splits \p Count groups so that only instances with equal keys share a
+/// number.
+static uint32_t refine(std::vector<uint32_t> &Groups, uint32_t Count,
+                       auto KeyOf) {
+  std::vector<std::map<decltype(KeyOf(0)), uint32_t>> Numbers(Count);
   std::vector<uint32_t> Refined(Groups.size());
-  for (InstanceId Id = 0; Id < Groups.size(); ++Id)
-    Refined[Id] = Numbers.try_emplace(KeyOf(Id), Numbers.size()).first->second;
+  uint32_t Next = 0;
+  for (InstanceId Id = 0; Id < Groups.size(); ++Id) {
+    auto [Entry, IsNew] = Numbers[Groups[Id]].try_emplace(KeyOf(Id), Next);
+    Next += IsNew;
+    Refined[Id] = Entry->second;
+  }
   Groups = std::move(Refined);
-  return Numbers.size();
+  return Next;
 }
 
 std::vector<Variant> findVariants(const Analysis &Solved,
@@ -84,7 +90,9 @@ std::vector<Variant> findVariants(const Analysis &Solved,
     if (!Original[Instances[Id].Function])
       Original[Instances[Id].Function] = Id;
 
-  std::vector<uint32_t> Groups(Instances.size());
+  std::vector<uint32_t> Groups;
+  for (const Instance &Each : Instances)
+    Groups.push_back(Each.Function);
   auto IsOriginal = [&](InstanceId Id) {
     return Groups[Id] == Groups[Original[Instances[Id].Function].value_or(Id)];
   };
@@ -102,12 +110,11 @@ std::vector<Variant> findVariants(const Analysis &Solved,
     Forms.push_back(describe(Solved, Placed, Id));
 
   // Split by an instance's own sites, then by its callees until nothing splits.
-  uint32_t Count = partition(
-      Groups, [&](InstanceId Id) { return distinctionOf(Forms[Id]); });
+  uint32_t Count =
+      refine(Groups, Solved.Program.Functions.size(),
+             [&](InstanceId Id) { return distinctionOf(Forms[Id]); });
   for (uint32_t Before = 0; Before != Count;)
-    Before = std::exchange(Count, partition(Groups, [&](InstanceId Id) {
-                             return std::pair(Groups[Id], RedirectsOf(Id));
-                           }));
+    Before = std::exchange(Count, refine(Groups, Count, RedirectsOf));
 
   std::vector<Variant> Variants;
   for (InstanceId Id = 0; Id < Instances.size(); ++Id) {
