@@ -1,123 +1,100 @@
-"""Build times and safe shares, beside stock rustc with fat LTO. `./x.py test build-time` runs it.
+"""Build times beside stock Rust, and how the analysis grows. `./x.py test build-time` runs it."""
 
-Each figure is one run on a copy of the program, with its dependencies already downloaded.
-"""
-
-import json
-import os
-import re
-import resource
 import sys
-import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from xpy import downloads, files, released, store
-from xpy.config import BUILD, ROOT, TOOLCHAIN, Failure
-from xpy.shell import Word, capture, clean_environment
+from building import Analysis, Copy
 
-WORK = BUILD / "build-time"
-FAT_LTO = {"CARGO_PROFILE_RELEASE_LTO": "fat"}
-ANALYSIS = r"analysed `\w+`: (\d+) instructions, (\d+) steps, ([\d.]+) s, (\d+) MiB"
+from xpy import downloads, files, store
+from xpy.config import ROOT
+
+HERE = Path(__file__).parent
+#: How many parts `growing` is given, in turn.
+PARTS = (1, 8, 24, 64)
 
 
 @dataclass(frozen=True)
 class Program:
     name: str
-    #: The folder that is copied, and the package's place in it.
-    source: Path
-    package: str
+    package: Path
     binary: str
-    #: The file that a one-line edit changes, if the debug rebuild is to be timed.
-    edited: str = ""
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    cpu_seconds: float
-    stdout: str
-    stderr: str
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.0f} s ({self.cpu_seconds:.0f})"
+    #: If the debug rebuild is to be timed: a file, and a line of it before and after an edit.
+    edit: tuple[str, str, str] | None = None
 
 
 def programs() -> list[Program]:
     store.obtain(ripgrep := downloads.unpacked("ripgrep"))
-    shared = "server_shared_state"
+    edit = ("src/main.rs", '"stored"', '"has been stored"')
     return [
-        Program("examples/secret", ROOT / "examples/secret", ".", "secret"),
-        Program("rustix", ROOT / "tests/services/smoke", ".", "rustix"),
-        Program("server", ROOT / "tests/cases", "server", shared, f"src/bin/{shared}.rs"),
-        Program("ripgrep", ripgrep.path, ".", "rg"),
+        Program("hello world", HERE / "hello", "hello"),
+        Program("server", ROOT / "tests/cases/server", "server_shared_state"),
+        Program("ripgrep", ripgrep.path, "rg"),
+        Program("service", ROOT / "tests/service/program", "svc", edit),
     ]
 
 
-def cpu_seconds() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
+def compared(ours: float, stocks: float) -> str:
+    digits = 0 if stocks >= 20 else 1 if stocks >= 2 else 2
+    return f"{ours:.{digits}f} s of {stocks:.{digits}f}: {ours / stocks:.2f}"
 
 
-def cargo(toolchain: Path, package: Path, *arguments: Word, **variables: str) -> Run:
-    path = f"{toolchain / 'bin'}:{os.environ['PATH']}"
-    env = clean_environment() | FAT_LTO | {"PATH": path} | variables
-    start, cpu_start = time.monotonic(), cpu_seconds()
-    done = capture(toolchain / "bin/cargo", *arguments, cwd=package, env=env)
-    if done.returncode != 0:
-        raise Failure(done.stderr)
-    return Run(time.monotonic() - start, cpu_seconds() - cpu_start, done.stdout, done.stderr)
+def describe(analysis: Analysis) -> dict[str, str]:
+    return {
+        "Instructions": f"{analysis.instructions:,}",
+        "Steps": f"{analysis.steps:,}",
+        "Steps for each instruction": f"{analysis.steps / analysis.instructions:.0f}",
+        "Solver's peak memory": f"{analysis.mebibytes} MiB",
+    }
 
 
-def stock_build(package: Path, selection: list[str]) -> tuple[Run, float]:
-    """The whole build, and the seconds of the step that links, optimises and emits the program."""
-    stock = released.stock().path
-    cargo(stock, package, "fetch", "--locked")
-    timed = ["rustc", "--release", *selection, "--target-dir=stock", "--", "-Ztime-passes"]
-    # Naming the one crate leaves build scripts to believe that this is a stable compiler.
-    build = cargo(stock, package, *timed, RUSTC_BOOTSTRAP=selection[-1])
-    steps = re.findall(r"time: +([\d.]+);.*\t(finish_ongoing_codegen)", build.stderr)
-    return build, float(steps[-1][0])
+def debug_rebuild(copy: Copy, file: str, before: str, after: str) -> str:
+    stock = copy.stock("dev")
+    copy.isolated("dev")
+    edited = copy.package / file
+    files.write(edited, edited.read_text().replace(before, after))
+    rebuild = copy.isolated("dev")
+    rebuild.analysis()
+    return compared(rebuild.cpu_seconds, stock.cpu_seconds)
 
 
 def measure(program: Program) -> dict[str, str]:
-    copy = files.fresh(WORK / program.binary)
-    files.copy_tree(program.source, copy)
-    package, selection = copy / program.package, ["--locked", "--bin", program.binary]
-    stock, lto_seconds = stock_build(package, selection)
-    ours = cargo(TOOLCHAIN, package, "build", "--release", *selection, STOCKADE_LOG="analysis")
-    [(instructions, steps, seconds, mebibytes)] = re.findall(ANALYSIS, ours.stderr)
-    report = ["stockade", "report", "--format=json", "--release", *selection]
-    sites = json.loads(cargo(TOOLCHAIN, package, *report).stdout)["programs"][0]["sites"]
-    row = {
-        "Instructions": f"{int(instructions):,}",
-        "Steps": f"{int(steps):,}",
-        "Analysis": f"{seconds} s",
-        "Stock's LTO step": f"{lto_seconds:.1f} s",
-        "Solver's peak memory": f"{mebibytes} MiB",
-        "Clean release build": str(ours),
-        "The same with stock": str(stock),
+    copy = Copy.of(program.package, program.binary)
+    stock, ours = copy.stock("release"), copy.isolated("release")
+    column = describe(ours.analysis()) | {
+        "Analysis, to stock's LTO step": compared(ours.analysis().seconds, stock.lto_seconds()),
+        "Clean release build, to stock's": compared(ours.cpu_seconds, stock.cpu_seconds),
+        "Debug rebuild, to stock's clean debug build": (
+            debug_rebuild(copy, *program.edit) if program.edit else ""
+        ),
     }
-    for kind, label in (("heap", "Heap sites safe"), ("stack", "Stack slots safe")):
-        safe, total = sites[kind]["safe"], sites[kind]["total"]
-        row[label] = f"{safe / total:.0%} of {total:,}"
-    row["Debug rebuild"] = ""
-    if program.edited:
-        cargo(TOOLCHAIN, package, "build", *selection)
-        with (package / program.edited).open("a") as edited:
-            edited.write("const _EDITED: u8 = 1;\n")
-        row["Debug rebuild"] = str(cargo(TOOLCHAIN, package, "build", *selection))
-    files.remove(copy)
-    return row
+    files.remove(copy.package)
+    return column
 
 
-def main() -> None:
-    chosen = [program for program in programs() if sys.argv[1] in program.name]
-    columns = [measure(program) for program in chosen]
-    lines = [["", *(program.name for program in chosen)], ["---"] * (len(chosen) + 1)]
-    lines += [[label, *(column[label] for column in columns)] for label in columns[0]]
-    print("\n".join(f"| {' | '.join(line)} |" for line in lines))
+def growth() -> dict[str, dict[str, str]]:
+    copy, columns = Copy.of(HERE / "growing", "growing"), {}
+    for count in PARTS:
+        numbers = ", ".join(map(str, range(1, count + 1)))
+        files.write(copy.package / "src/parts.in", f"parts![{numbers}]\n")
+        columns[f"{count} parts"] = describe(copy.isolated("release").analysis())
+    files.remove(copy.package)
+    return columns
+
+
+def print_table(columns: dict[str, dict[str, str]]) -> None:
+    labels = next(iter(columns.values()), {})
+    lines: list[Sequence[str]] = [["", *columns], ["---"] * (len(columns) + 1)]
+    lines += [[label, *(column[label] for column in columns.values())] for label in labels]
+    if columns:
+        print("".join(f"| {' | '.join(line)} |\n" for line in lines), flush=True)
+
+
+def main(wanted: str) -> None:
+    print_table({it.name: measure(it) for it in programs() if wanted in it.name})
+    print_table(growth() if wanted in "growth" else {})
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -5,8 +5,8 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
 use std::io::{Cursor, Write};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const ONE_IN: usize = 7;
 static SEEN: AtomicUsize = AtomicUsize::new(0);
@@ -78,10 +78,13 @@ fn measure<T: Default>(name: &str, buffer: &mut [T], blocks: &[(isize, bool)]) {
     );
 }
 
-/// Call this once the workload has run.
+/// Call this once the workload has run. With any argument, the program only lists the blocks.
 pub fn report() {
     let notes = NOTES.lock().unwrap();
     let text = String::from_utf8_lossy(&notes.get_ref()[..notes.position() as usize]);
+    if std::env::args().len() > 1 {
+        return print!("{text}");
+    }
     let blocks = text.lines().filter_map(|line| line.split_once(' '));
     let blocks: Vec<_> = blocks
         .map(|(address, align)| (number(address), !matches!(align, "1" | "2" | "4")))
