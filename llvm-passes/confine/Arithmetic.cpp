@@ -20,7 +20,8 @@ static constexpr uint64_t ShortStep = abi::ArenaGap >> 20;
 
 static Value *baseBeyond(const Linear &Sum, uint64_t Reach, Proof Allowed) {
   Value *Root = Sum.root();
-  if (!Options::get().HasArenas || !Root)
+  // A step from null, which is how some crates store a number, leaves no arena.
+  if (!Options::get().HasArenas || !Root || isa<ConstantPointerNull>(Root))
     return nullptr;
   return Sum.variesWithin(Reach, Allowed) ? nullptr : Root;
 }
@@ -38,7 +39,9 @@ Value *baseOfStep(const Linear &Result, Proof Allowed) {
   return baseBeyond(Result, ShortStep, Allowed);
 }
 
-bool isShortStep(const StaysCall &Test, Proof Allowed) {
+bool isHarmlessStep(const StaysCall &Test, Proof Allowed) {
+  if (isa<ConstantPointerNull>(Test.base()))
+    return true;
   Linear Step =
       Linear::between(Test.base(), Test.address(), Test.getDataLayout());
   return Step.isWithin(ShortStep, Allowed);

@@ -23,7 +23,7 @@ llvm::Value *baseOfRead(const Linear &Address);
 llvm::Value *baseOfStep(const Linear &Result, Proof Allowed = Proof::Ranges);
 
 /// Whether \p Test is about a step that needs none.
-bool isShortStep(const StaysCall &Test, Proof Allowed);
+bool isHarmlessStep(const StaysCall &Test, Proof Allowed);
 
 /// Reports a violation if \p Address has left the arena of \p Base.
 void testArena(llvm::IRBuilderBase &B, llvm::Value *Base, llvm::Value *Address,

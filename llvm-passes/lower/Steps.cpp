@@ -7,8 +7,10 @@
 #include "support/Runtime.h"
 
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace stockade {
 
@@ -26,14 +28,19 @@ static std::optional<Linear::Term> soleIndex(const StaysCall &Test) {
   return Step.Terms.front();
 }
 
-/// Takes two instructions, and no register for a constant.
+/// A comparison with an immediate, which needs no register. Few indices are
+/// ever negative, and the exact test serves those that do not look it.
 static Value *isShort(IRBuilderBase &B, Linear::Term Index) {
   constexpr uint64_t LargestImmediate = uint64_t{1} << 29;
   uint64_t Stride = std::min(Index.Scale, -Index.Scale);
   uint64_t Most = std::min(abi::ArenaGap / 4 / Stride, LargestImmediate);
-  return B.CreateICmpULE(
-      B.CreateAdd(B.CreateFreeze(Index.Variable), B.getInt64(Most)),
-      B.getInt64(2 * Most));
+  Value *Frozen = B.CreateFreeze(Index.Variable);
+  bool LooksSigned = isa<SExtInst, AShrOperator>(Index.Variable) ||
+                     match(Index.Variable, m_Neg(m_Value()));
+  if (!LooksSigned)
+    return B.CreateICmpULE(Frozen, B.getInt64(Most));
+  return B.CreateICmpULE(B.CreateAdd(Frozen, B.getInt64(Most)),
+                         B.getInt64(2 * Most));
 }
 
 /// The program may not use the pointer, which may then be poison.

@@ -112,7 +112,7 @@ bool pruneChecks(Function &F, Proof Allowed) {
   for (FitsCall *Test : Tests)
     pruneFits(*Test, Allowed);
   for (StaysCall *Test : Steps)
-    if (isShortStep(*Test, Allowed))
+    if (isHarmlessStep(*Test, Allowed))
       pass(*Test);
   for (SlotTag *Tag : Tags)
     pruneTag(*Tag, Allowed);

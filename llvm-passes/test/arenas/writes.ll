@@ -2,7 +2,7 @@
 ; RUN: %opt -stockade-option=slot-size=137438953472 -passes=stockade-confine,stockade-lower %s | FileCheck %s
 
 ; CHECK-LABEL: @wide_index(
-; CHECK: icmp ule i64 {{.*}}, 1073741824
+; CHECK: icmp ule i64 {{.*}}, 536870912
 ; CHECK: xor i64
 ; CHECK: lshr i64 {{.*}}, 37
 ; CHECK: @__stockade_check_arena(ptr %p, ptr %element,
@@ -12,6 +12,25 @@ define void @wide_index(ptr %p, i64 %i) {
   store i32 0, ptr %element, !stockade.checked !{}
   %second = getelementptr inbounds i8, ptr %element, i64 4
   store i32 0, ptr %second, !stockade.checked !{}
+  ret void
+}
+
+; CHECK-LABEL: @signed_index(
+; CHECK: add i64 {{.*}}, 536870912
+; CHECK: icmp ule i64 {{.*}}, 1073741824
+define void @signed_index(ptr %p, i64 %i) {
+  %back = ashr i64 %i, 1
+  %element = getelementptr i8, ptr %p, i64 %back
+  store i8 0, ptr %element, !stockade.checked !{}
+  ret void
+}
+
+; CHECK-LABEL: @from_null(
+; CHECK-NOT: check_arena
+; CHECK: @__stockade_check_slow
+define void @from_null(i64 %address) {
+  %element = getelementptr i8, ptr null, i64 %address
+  store i8 0, ptr %element, !stockade.checked !{}
   ret void
 }
 

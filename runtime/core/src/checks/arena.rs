@@ -9,6 +9,7 @@ use crate::memory::ownership::protected_from;
 use crate::memory::space::{self, REGION_BASE, REGION_SIZE, SLOT_SIZE, Space};
 use crate::memory::{mappings, reservation};
 use crate::system::executable::IMAGE;
+use crate::system::layout::PAGE;
 use crate::system::policy::POLICY;
 use crate::system::ranges::Span;
 use crate::system::registers::{
@@ -65,6 +66,8 @@ unsafe extern "C" fn keep_in_arena() {
 /// The part that `address` is in, if it is in memory that is in use or just past it.
 fn live_part(address: usize) -> Option<Part> {
     let part = match space::arena_of(address) {
+        // Null and dangling pointers are too common to ask the kernel about.
+        None if address < PAGE => return None,
         Some(arena) => Part::Arena(arena),
         None if space::SAFE_SPACE.contains(address) => Part::Safe,
         None if space::class_of(address) == Class::Held => match Space::of(address) {
