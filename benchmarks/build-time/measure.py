@@ -12,7 +12,7 @@ from xpy.config import ROOT
 
 HERE = Path(__file__).parent
 #: How many parts `growing` is given, in turn.
-PARTS = (1, 8, 24, 64)
+PARTS = (1, 8, 24, 88, 160)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def growth() -> dict[str, dict[str, str]]:
     for count in PARTS:
         numbers = ", ".join(map(str, range(1, count + 1)))
         files.write(copy.package / "src/parts.in", f"parts![{numbers}]\n")
-        columns[f"{count} parts"] = describe(copy.isolated("release").analysis())
+        columns[f"Parts: {count}"] = describe(copy.isolated("release").analysis())
     files.remove(copy.package)
     return columns
 
