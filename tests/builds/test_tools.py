@@ -93,3 +93,14 @@ def test_needs_no_newer_glibc_than_stock(workspace: Workspace, app: Path) -> Non
         return max(map(int, re.findall(r"GLIBC_2\.(\d+)", versions)))
 
     assert newest(app) <= newest(workspace.with_stock().build())
+
+
+def test_gdb_shows_a_variable_whose_type_is_from_another_crate(workspace: Workspace) -> None:
+    with (workspace.root / "careless/src/lib.rs").open("a") as library:
+        library.write("pub struct Point { pub across: u32, pub down: Option<u8> }\n")
+        library.write("pub fn look(point: &Point) { std::hint::black_box(point); }\n")
+    main = "fn main() { careless::look(&careless::Point { across: 41, down: Some(3) }) }"
+    (workspace.root / "app/src/main.rs").write_text(main)
+    succeeds(workspace.cargo("build"))
+    shown = gdb(workspace.root / "target/debug/app", "break careless::look", "run", "print *point")
+    assert re.search(r"across: 41, down: .*Some\(3\)", shown), shown
