@@ -211,7 +211,7 @@ SUITES = {
     "builds": Suite(
         "profiles, flags, linkers and tools", _pytest("tests/builds"), long=True, system=("builds",)
     ),
-    "build-time": Suite("prints build times and safe shares", _build_time, long=True),
+    "build-time": Suite("prints build times, and how the analysis grows", _build_time, long=True),
     "install": Suite(
         "the tarball and `./x.py install`",
         _pytest("tests/install", ONE_PROCESS),
