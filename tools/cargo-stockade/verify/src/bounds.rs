@@ -55,6 +55,18 @@ fn is_product(module: &Module, length: Id, count: Id, size: Id) -> bool {
     }
 }
 
+/// Some crates store a number as such a pointer, which has no arena to leave.
+fn starts_at_null(module: &Module, pointer: Id) -> bool {
+    let earlier = |&id: &Id| match module.kind(id) {
+        Kind::Offset { base, .. } => Some(*base),
+        Kind::Call(call) => Mark::of(module.callee_name(call)).and(call.arguments.first().copied()),
+        _ => None,
+    };
+    std::iter::successors(Some(pointer), earlier)
+        .take(module.values.len())
+        .any(|id| matches!(module.kind(id), Kind::Constant { is_null: true }))
+}
+
 /// Whether the call in `block` is a mark that needs a test, and then whether it has that.
 pub fn judge_mark(
     module: &Module,
@@ -79,13 +91,9 @@ pub fn judge_mark(
             (is_tested, "the length of a copy or a slice")
         }
         (Mark::Indexed, &[result]) => {
-            if !matches!(
-                module.kind(result),
-                Kind::Offset {
-                    is_exact: false,
-                    ..
-                }
-            ) {
+            let is_computed =
+                matches!(*module.kind(result), Kind::Offset { is_exact, .. } if !is_exact);
+            if !is_computed || starts_at_null(module, result) {
                 return None;
             }
             let refusal = guard(module, function, block).map(|it| it.refusal);

@@ -23,7 +23,8 @@ pub fn constant_parameters(module: &Module, live: &[usize]) -> HashSet<Id> {
         }
     }
 
-    let varies = |id: &Id| !constant.contains(id) && !matches!(module.kind(*id), Kind::Constant);
+    let varies =
+        |id: &Id| !constant.contains(id) && !matches!(module.kind(*id), Kind::Constant { .. });
     let mut varying: Vec<Id> = receivers.keys().copied().filter(varies).collect();
     while let Some(argument) = varying.pop() {
         let parameters = receivers.get(&argument).into_iter().flatten();

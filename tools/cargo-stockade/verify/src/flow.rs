@@ -174,7 +174,7 @@ impl<'a> Flow<'a> {
             return;
         }
         let contexts = match value.kind {
-            Kind::Constant | Kind::Integer(_) | Kind::Function(_) => Vec::new(),
+            Kind::Constant { .. } | Kind::Integer(_) | Kind::Function(_) => Vec::new(),
             Kind::Variable if self.statics.insert((node, path.clone())) => {
                 self.users.get(&node).cloned().unwrap_or_default()
             }

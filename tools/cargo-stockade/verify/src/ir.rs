@@ -80,7 +80,9 @@ pub enum Kind {
     #[default]
     Other,
     /// Null, undefined, or in read-only memory.
-    Constant,
+    Constant {
+        is_null: bool,
+    },
     Integer(i64),
     Variable,
     Function(usize),

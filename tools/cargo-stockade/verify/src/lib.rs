@@ -129,7 +129,7 @@ impl Judge<'_> {
         let frames = &module.values[site.id].frames;
         if let Some(write) = &write {
             let is_real = !matches!(write.extent, Extent::Bytes(0))
-                && !matches!(module.kind(write.to), Kind::Constant);
+                && !matches!(module.kind(write.to), Kind::Constant { .. });
             let node = rules::pointer(module, write.to).node;
             let is_untrusted = is_real && (is_untrusted_call || self.untrusted.doubts(node));
             self.duties
@@ -141,7 +141,7 @@ impl Judge<'_> {
             }
         }
         if let Some(write) = write.as_ref().filter(|_| is_untrusted_call)
-            && !matches!(module.kind(write.to), Kind::Constant)
+            && !matches!(module.kind(write.to), Kind::Constant { .. })
             && !bounds::tests_libc_write(module, site.function, write)
         {
             self.object(site, "no test covers the length of a write by libc".into());

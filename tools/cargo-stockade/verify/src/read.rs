@@ -189,7 +189,9 @@ impl Reader {
                 }
                 _ => match integer(value) {
                     Some(number) => Kind::Integer(number),
-                    None if LLVMIsConstant(value) != 0 => Kind::Constant,
+                    None if LLVMIsConstant(value) != 0 => Kind::Constant {
+                        is_null: LLVMIsNull(value) != 0,
+                    },
                     None => Kind::Other,
                 },
             };

@@ -91,3 +91,17 @@ fn an_offset_needs_a_test_of_its_arena() {
         &[("%a, ptr %p,", "%a, ptr %b,")],
     );
 }
+
+#[test]
+fn an_offset_from_null_needs_none() {
+    let objections = |base| {
+        let body = format!(
+            "%p = getelementptr i8, ptr {base}, i64 %n
+            call ptr @stockade.indexed.buggy(ptr %p)"
+        );
+        let text = format!("{PRELUDE}define void @f(i64 %n) {{ {body}\nret void }}");
+        judge(&text).objections.len()
+    };
+    assert_eq!(objections("null"), 0);
+    assert_eq!(objections("@__stockade_policy"), 1);
+}
