@@ -61,13 +61,20 @@ private:
       if (Symbol.isDeclarationForLinker() || !isShared(Symbol))
         continue;
       GlobalValue *&Prevailing = Definitions[Symbol.getName()];
-      if (Prevailing && Symbol.isWeakForLinker())
+      if (Prevailing && mayRepeat(Symbol))
         continue;
-      if (Prevailing && !Prevailing->isWeakForLinker())
+      if (Prevailing && !mayRepeat(*Prevailing))
         demand(createStringError("the symbol `" + Symbol.getName() +
                                  "` is defined twice"));
       Prevailing = &Symbol;
     }
+  }
+
+  /// Code for coverage or profiles has strong symbols in comdats.
+  static bool mayRepeat(const GlobalValue &Symbol) {
+    const Comdat *Group = Symbol.getComdat();
+    return Symbol.isWeakForLinker() ||
+           (Group && Group->getSelectionKind() != Comdat::NoDeduplicate);
   }
 
   /// Whether the name of \p Symbol means the same in other modules.

@@ -63,3 +63,14 @@ def test_a_symbol_with_two_definitions_is_named(tmp_path):
     built = compile_both(isolating(), tmp_path, again)
     assert built.returncode != 0
     assert "the symbol `found_by_name` is defined twice" in built.stderr
+
+
+@pytest.mark.parametrize("flag", ["-Cinstrument-coverage", "-Cprofile-generate"])
+def test_what_instrumentation_puts_in_each_crate_may_repeat(tmp_path, flag):
+    # A profile names unused functions too.
+    program = PROGRAM + '#[unsafe(no_mangle)] extern "C" fn defined_nowhere() {}'
+    succeeds(compile_both(isolating(), tmp_path, program, flag))
+    ran = succeeds(run(tmp_path / "program", cwd=tmp_path))
+    assert ran.stdout == "constructed\n142\n"
+    [profile] = tmp_path.glob("*.profraw")
+    assert profile.stat().st_size
