@@ -55,7 +55,7 @@ enum class Caller : uint8_t { Sysroot, Trusted, Untrusted };
 /// An aggregate has a set of pointers for each of its parts.
 unsigned partCount(const llvm::Type *Of);
 const llvm::Function *asFunction(const llvm::Value *Callee);
-/// Where in a trait object's vtable the callee comes from.
+/// Where in a trait object's vtable the callee comes from, if that is fixed.
 std::optional<int64_t> vtableOffset(const llvm::CallBase &Call);
 /// Whether the result of the call is exactly one new heap object.
 bool createsBlock(const llvm::CallBase &Call);

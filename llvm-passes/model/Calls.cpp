@@ -8,6 +8,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Operator.h"
 
 using namespace llvm;
 using stockade::flow::Op;
@@ -223,14 +224,29 @@ void FunctionBuilder::translateOrdinaryCall(CallBase &Call,
   Code.Body.push_back(std::move(S));
 }
 
+/// The optimiser merges the calls of two methods into one, which chooses its
+/// entry. That has no one offset.
+static std::optional<int64_t> offsetInTable(const Value *Entry,
+                                            const DataLayout &Layout) {
+  int64_t Offset = 0;
+  SmallVector<const Value *> Pending{
+      GetPointerBaseWithConstantOffset(Entry, Offset, Layout)};
+  SmallPtrSet<const Value *, 8> Seen;
+  while (!Pending.empty()) {
+    const Value *Table = Pending.pop_back_val();
+    if (isa<GEPOperator>(Table))
+      return std::nullopt;
+    if (isa<PHINode, SelectInst>(Table) && Seen.insert(Table).second)
+      append_range(Pending, cast<User>(Table)->operand_values());
+  }
+  return Offset;
+}
+
 std::optional<int64_t> vtableOffset(const CallBase &Call) {
   const auto *Entry = dyn_cast<LoadInst>(Call.getCalledOperand());
   if (!Entry || !Entry->hasMetadata(LLVMContext::MD_invariant_load))
     return std::nullopt;
-  int64_t Offset = 0;
-  GetPointerBaseWithConstantOffset(Entry->getPointerOperand(), Offset,
-                                   Call.getDataLayout());
-  return Offset;
+  return offsetInTable(Entry->getPointerOperand(), Call.getDataLayout());
 }
 
 void FunctionBuilder::translateIntrinsic(IntrinsicInst &Call) {
