@@ -2,12 +2,12 @@
 ; One call may stand for those of two methods. If its vtable is among the merged
 ; objects, it still reaches both, and a call of one method reaches only that.
 
+declare ptr @elsewhere(ptr)
 declare ptr @malloc(i64)
 declare ptr @stockade.untrusted.dep(ptr)
 
 @vtable = internal constant [6 x ptr]
   [ptr null, ptr @selected, ptr @joined, ptr @fixed, ptr @apart, ptr null]
-@shared = global ptr @vtable
 
 ; CHECK: store i8 1, ptr %self, align 1, !stockade.checked
 define internal void @selected(ptr %self) {
@@ -37,7 +37,7 @@ define void @main(i1 %which) {
 start:
   %block = call ptr @malloc(i64 8)
   %self = call ptr @stockade.untrusted.dep(ptr %block)
-  %table = load ptr, ptr @shared
+  %table = call ptr @elsewhere(ptr @vtable)
   %offset = select i1 %which, i64 8, i64 40
   %selected.at = getelementptr inbounds i8, ptr %table, i64 %offset
   %selected = load ptr, ptr %selected.at, !invariant.load !{}
@@ -46,7 +46,7 @@ start:
   br i1 %which, label %otherwise, label %join
 otherwise:
   %other = getelementptr inbounds i8, ptr %table, i64 40
-  %other.table = load ptr, ptr @shared
+  %other.table = call ptr @elsewhere(ptr @vtable)
   br label %join
 join:
   %joined.at = phi ptr [ %one, %start ], [ %other, %otherwise ]
