@@ -231,9 +231,10 @@ def overview() -> str:
 
 def _drop_stale_output() -> None:
     build_id, stamp = (TOOLCHAIN / toolchain.BUILD_ID).read_text(), ISOLATED / "build-id"
-    if not stamp.exists() or stamp.read_text() != build_id:
-        files.fresh(ISOLATED)
-        stamp.write_text(build_id)
+    with files.locked(BUILD / "lock"):
+        if not stamp.exists() or stamp.read_text() != build_id:
+            files.fresh(ISOLATED)
+            stamp.write_text(build_id)
 
 
 def run(names: Sequence[str], options: Options) -> int:
