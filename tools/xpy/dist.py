@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from . import files, notices, toolchain
@@ -11,11 +12,11 @@ from .shell import run, say
 SUBCOMMAND = "cargo-stockade"
 
 
-def _fill(folder: Path) -> None:
-    """Lay out the toolchain with its documents, as hard links where possible."""
+def _fill(folder: Path, place_tree: Callable[[Path, Path], None]) -> None:
+    """Lay out the toolchain with its documents."""
     toolchain.build()
     with files.locked(BUILD / "lock"):
-        files.link_tree(TOOLCHAIN, folder)
+        place_tree(TOOLCHAIN, folder)
     documents = folder / "share/doc/stockade"
     for name in ("README.md", "docs"):
         files.copy_tree(ROOT / name, documents / name)
@@ -25,7 +26,9 @@ def _fill(folder: Path) -> None:
 def tarball() -> Path:
     about = settings()["toolchain"]
     folder = files.fresh(BUILD / "staged") / f"{about['name']}-{about['version']}-{target()}"
-    _fill(folder)
+    # tar fails if a file gains a link while it is read, so it gets copies. Those of cp still
+    # share the files that the toolchain has under two names, such as LLVM.
+    _fill(folder, lambda source, copy: run("cp", "--archive", source, copy))
     archive = files.fresh(BUILD / "dist") / f"{folder.name}.tar.gz"
     say("Compressing (about 1 min)")
     with files.replacing(archive) as partial:
@@ -58,7 +61,7 @@ def install(prefix: Path) -> None:
         raise Failure(f"{home} exists and is not a Stockade toolchain; choose another --prefix")
     new, old = home.with_name(f".{name}.new"), home.with_name(f".{name}.old")
     # Completed first, so that an interruption leaves an earlier installation whole.
-    _fill(files.fresh(new))
+    _fill(files.fresh(new), files.link_tree)
     files.remove(old)
     if home.exists():
         home.rename(old)
