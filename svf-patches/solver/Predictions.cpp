@@ -18,7 +18,8 @@ public:
   std::set<Point> merged() {
     std::set<Point> Found;
     std::set<ObjectId> Seen;
-    for (const auto &[Id, Site] : Sites)
+    // A lent field has no site, but its struct has.
+    for (ObjectId Id = 0; Id < Solved.Heap.objectCount(); ++Id)
       if (Solved.Heap.isMerged(Id))
         addObject(Id, Found, Seen);
     return Found;
