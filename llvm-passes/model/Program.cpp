@@ -51,6 +51,8 @@ void ProgramBuilder::declare(Function &F) {
   Code.HasCAbi = F.hasFnAttribute(abi::attribute::CAbi) &&
                  F.hasFnAttribute(abi::attribute::DefiningCrate);
   Code.IsFailure = F.doesNotReturn() && F.hasFnAttribute(Attribute::Cold);
+  Code.MakesError = F.hasFnAttribute(Attribute::Cold) &&
+                    F.getReturnType()->isPointerTy() && isInDependency(F);
   Code.IsAddressTaken = !Code.IsForeign && F.hasAddressTaken();
   Code.IsEntry =
       !Code.IsForeign &&

@@ -1,6 +1,7 @@
 #include "support/Frames.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Function.h"
 #include "llvm/IR/Instruction.h"
 
 #include <filesystem>
@@ -16,28 +17,38 @@ bool isSystemSource(StringRef Path) {
          any_of(Folders, [Path](StringRef In) { return Path.contains(In); });
 }
 
+static bool isSystem(const DIScope &Code) {
+  StringRef File = Code.getFilename();
+  return isSystemSource(File) ||
+         (!File.starts_with("/") && isSystemSource(Code.getDirectory()));
+}
+
 const DILocation *userFrame(const Instruction &I) {
   for (const DILocation *Frame = I.getDebugLoc(); Frame;
-       Frame = Frame->getInlinedAt()) {
-    StringRef File = Frame->getFilename();
-    if (!isSystemSource(File) &&
-        (File.starts_with("/") || !isSystemSource(Frame->getDirectory())))
+       Frame = Frame->getInlinedAt())
+    if (!isSystem(*Frame->getScope()))
       return Frame;
-  }
   return nullptr;
 }
 
 /// Cargo compiles the members of a workspace in its root, and other crates in
 /// their own folders.
-static bool isWorkspace(StringRef Folder) {
+static bool isWorkspace(const DIScope &Code) {
   static const std::string Root = std::filesystem::current_path();
-  return Folder == Root;
+  return Code.getDirectory() == Root && !Code.getFilename().starts_with("/");
 }
 
 bool isInWorkspace(const Instruction &I) {
   const DILocation *Frame = userFrame(I);
-  return Frame && isWorkspace(Frame->getDirectory()) &&
-         !Frame->getFilename().starts_with("/");
+  return Frame && isWorkspace(*Frame->getScope());
+}
+
+static bool isDependency(const DIScope &Code) {
+  return !isSystem(Code) && !isWorkspace(Code);
+}
+
+bool isInDependency(const Function &F) {
+  return F.getSubprogram() && isDependency(*F.getSubprogram());
 }
 
 /// rustc makes each crate an outermost namespace.
@@ -53,7 +64,7 @@ std::string shownFile(const DILocation &Frame) {
   StringRef File = Frame.getFilename(), Folder = Frame.getDirectory();
   StringRef Package = Folder.rsplit('/').second;
   bool IsInOtherPackage = !File.starts_with("/") && !Package.empty() &&
-                          !isWorkspace(Folder) && !isSystemSource(Folder);
+                          isDependency(*Frame.getScope());
   return IsInOtherPackage ? (Package + "/" + File).str() : File.str();
 }
 

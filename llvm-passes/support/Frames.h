@@ -22,6 +22,9 @@ const llvm::DILocation *userFrame(const llvm::Instruction &I);
 /// Whether \p I was written in the user's own workspace.
 bool isInWorkspace(const llvm::Instruction &I);
 
+/// Whether \p F was written neither in std nor in the user's own crates.
+bool isInDependency(const llvm::Function &F);
+
 /// The crate in which \p Inner was written.
 llvm::StringRef crateOf(const llvm::DIScope &Inner);
 

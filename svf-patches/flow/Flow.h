@@ -105,13 +105,16 @@ struct Function {
   bool HasCAbi = false;
   /// Reports a panic or aborts.
   bool IsFailure = false;
+  /// Rarely runs, and returns what is most likely a boxed error. A parser calls
+  /// it from hundreds of places, and all those objects would meet in its result.
+  bool MakesError = false;
   /// The offsets at which constants hold its address.
   std::vector<int64_t> TableOffsets;
   std::vector<Statement> Body;
 
   void fields(auto &&Visit) {
     Visit(Name, Parameters, Results, Values, Signature, IsEntry, IsAddressTaken,
-          IsForeign, HasCAbi, IsFailure, TableOffsets, Body);
+          IsForeign, HasCAbi, IsFailure, MakesError, TableOffsets, Body);
   }
 };
 

@@ -92,13 +92,14 @@ void attributes(Is<Global> auto &Item, auto &&Visit) {
 
 void attributes(Is<Function> auto &Item, auto &&Visit) {
   auto &[Name, Parameters, Results, Values, Signature, IsEntry, IsAddressTaken,
-         IsForeign, HasCAbi, IsFailure, TableOffsets, Body] = Item;
+         IsForeign, HasCAbi, IsFailure, MakesError, TableOffsets, Body] = Item;
   Visit("signature", Signature, 0U);
   Visit("entry", IsEntry, false);
   Visit("address-taken", IsAddressTaken, false);
   Visit("foreign", IsForeign, false);
   Visit("c-abi", HasCAbi, false);
   Visit("failure", IsFailure, false);
+  Visit("makes-error", MakesError, false);
   Visit("table-offsets", TableOffsets, std::vector<int64_t>());
 }
 

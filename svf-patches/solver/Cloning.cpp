@@ -89,7 +89,8 @@ bool CloningPlan::clones(uint32_t Caller, uint32_t Callee, bool IsOwn) const {
   uint64_t Largest =
       std::min(Tiers[IsOwn].Threshold,
                IsOrdinary[Caller] ? Tuned.LargestCopy : Tuned.SmallCopy);
-  return !IsRecursive[Callee] && !Program.Functions[Callee].IsFailure &&
+  const Function &Code = Program.Functions[Callee];
+  return !IsRecursive[Callee] && !Code.IsFailure && !Code.MakesError &&
          size(Callee, IsOwn) <= Largest;
 }
 
