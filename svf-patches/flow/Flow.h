@@ -105,8 +105,8 @@ struct Function {
   bool HasCAbi = false;
   /// Reports a panic or aborts.
   bool IsFailure = false;
-  /// Rarely runs, and returns what is most likely a boxed error. A parser calls
-  /// it from hundreds of places, and all those objects would meet in its result.
+  /// Most likely returns a boxed error. All its contexts share its objects,
+  /// since hundreds of errors may meet in a parser's result.
   bool MakesError = false;
   /// The offsets at which constants hold its address.
   std::vector<int64_t> TableOffsets;

@@ -64,12 +64,21 @@ private:
     return Pointers::many(Result);
   }
 
+  ObjectId objectOf(const Statement &S) {
+    if (!Code.MakesError)
+      return Heap.addObject(ObjectKind::Variable, S.Size);
+    auto [Entry, IsNew] = Whole.Errors.try_emplace(&S);
+    if (IsNew)
+      Entry->second = Heap.addObject(ObjectKind::Variable, S.Size);
+    return Entry->second;
+  }
+
   Pointers define(const Statement &S) {
     Position At{S.Offset, S.Stride};
     switch (S.Kind) {
     case Op::Slot:
     case Op::Heap: {
-      ObjectId Object = Heap.addObject(ObjectKind::Variable, S.Size);
+      ObjectId Object = objectOf(S);
       if (IsOwn)
         Heap.favour(Object);
       if (S.Where != NoSite)

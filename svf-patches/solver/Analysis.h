@@ -99,7 +99,14 @@ private:
   /// The ends of a call, or of a function.
   struct Ports {
     std::vector<Pointers> Arguments, Results;
+
+    auto operator<=>(const Ports &) const = default;
   };
+
+  /// A call, with all that its caller's context hands down: the callee, the
+  /// ports, whether it is own, and the arena.
+  using CallKey =
+      std::tuple<const flow::Statement *, uint32_t, Ports, bool, uint32_t>;
 
   /// A signature and, for a virtual call, a vtable's offset.
   using ExchangeKey = std::pair<uint32_t, std::optional<int64_t>>;
@@ -142,6 +149,10 @@ private:
   /// How many more statements may be copied for calls through pointers.
   uint64_t DispatchAllowance;
   std::map<InstanceId, Ports> SharedPorts;
+  /// Calls with equal keys would get equal contexts, so they share one.
+  std::map<CallKey, InstanceId> Contexts;
+  /// The objects that all contexts of a function that makes errors share.
+  std::map<const flow::Statement *, ObjectId> Errors;
   std::deque<InstanceId> Uninterpreted;
   std::map<ExchangeKey, Exchange> Exchanges;
   std::multimap<uint32_t, uint32_t> MergedBySignature;

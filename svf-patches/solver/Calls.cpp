@@ -51,18 +51,26 @@ bool Analysis::mayClone(InstanceId Caller, const Statement &S,
 
 void Analysis::call(InstanceId Caller, const Statement &S, uint32_t Callee,
                     const Ports &Ends, bool Clones) {
-  InstanceId Id = Clones ? Instances.size() : share(Callee);
   Instance &From = Instances[Caller];
+  const bool IsOwn = From.IsOwn || S.IsOwn;
+  InstanceId Id =
+      Clones ? Contexts
+                   .try_emplace({&S, Callee, Ends, IsOwn, From.arenaAt(S)},
+                                Instances.size())
+                   .first->second
+             : share(Callee);
   if (Clones || S.Kind == Op::Call)
     From.Calls.push_back({S.Where, Id});
   if (Program.WantsRoutes)
     From.Crossings.push_back({S.Where, Id, Ends.Arguments, Ends.Results});
   if (!Clones)
     return join(Ends, SharedPorts[Id]);
+  if (Id < Instances.size())
+    return;
   Instances.push_back({Callee,
                        {{Caller, S.Where}},
                        From.Dispatches + (S.Kind == Op::Dispatch),
-                       From.IsOwn || S.IsOwn,
+                       IsOwn,
                        From.arenaAt(S)});
   interpret(Id, Ends);
 }

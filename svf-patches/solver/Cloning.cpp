@@ -89,8 +89,7 @@ bool CloningPlan::clones(uint32_t Caller, uint32_t Callee, bool IsOwn) const {
   uint64_t Largest =
       std::min(Tiers[IsOwn].Threshold,
                IsOrdinary[Caller] ? Tuned.LargestCopy : Tuned.SmallCopy);
-  const Function &Code = Program.Functions[Callee];
-  return !IsRecursive[Callee] && !Code.IsFailure && !Code.MakesError &&
+  return !IsRecursive[Callee] && !Program.Functions[Callee].IsFailure &&
          size(Callee, IsOwn) <= Largest;
 }
 
