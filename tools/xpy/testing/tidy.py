@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .. import files, passes, solver, system
+from .. import files, passes, runtime, solver, system
 from ..config import ROOT, settings
+from ..shell import Word
 from ..store import obtain, work_dir
 from .checks import Check
 
@@ -21,7 +22,20 @@ def with_headers(source: Path, headers: list[Path]) -> list[Path]:
     return found
 
 
+def _heap_additions() -> Check:
+    """They are compiled only as part of mimalloc, whose own code is not ours to lint."""
+    upstream, whole = runtime.mimalloc_source(), work_dir("clang-tidy") / "static.c"
+    files.copy(upstream / "src/static.c", whole)
+    ours = runtime.HEAP_ADDITIONS
+    command: list[Word] = [system.llvm_tool("clang-tidy"), "--quiet", whole]
+    command += [f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter={re.escape(str(ours))}"]
+    command += ["--", *(f"-D{name}={value}" for name, value in runtime.HEAP_OPTIONS.items())]
+    command += [f"-I{ours}", f"-isystem{upstream}/src", f"-isystem{upstream}/include"]
+    return Check(f"clang-tidy {ours.relative_to(ROOT)}", command)
+
+
 def checks(project_files: list[Path]) -> Iterator[Check]:
+    yield _heap_additions()
     obtain(*solver.needs())
     headers = [path for path in project_files if path.suffix in (".h", ".def", ".inc")]
     for built in (passes.project(), solver.project()):
