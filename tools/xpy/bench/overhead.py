@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
 
 from ..shell import say
 from . import builds, counting, proof, stepping, timing, wasm
@@ -10,8 +12,6 @@ from .results import NEEDS_KEYS, Form, Result
 from .suites import Program, Row
 from .timing import Contest, Side
 
-#: Callgrind is slow, and its counts need no long run.
-NANOSECONDS_COUNTED = 5_000_000
 ROUNDS_IF_SLOW = 2
 
 
@@ -66,24 +66,31 @@ def _result(row: Row, contest: Contest) -> Result:
     return result
 
 
-def _count(row: Row, result: Result) -> None:
-    if row.program.slow or result.baseline_nanoseconds is None:
-        return
+def _count(row: Row) -> dict[str, Any]:
+    """Some fields of the row's result."""
+    if row.program.slow or not row.countable:
+        return {}
     isolated, baseline = _side(row, CHECK), _side(row, BASELINE)
     if row.round_trips:
         ours, theirs = (stepping.instructions(side, 1) for side in (isolated, baseline))
-        result.instructions, result.instruction_ratio = ours, ours / theirs
-        result.gate_instructions = (ours - theirs) / row.round_trips
-        return
-    iterations = max(1, round(NANOSECONDS_COUNTED / result.baseline_nanoseconds))
+        return {
+            "instructions": ours,
+            "instruction_ratio": ours / theirs,
+            "gate_instructions": (ours - theirs) / row.round_trips,
+        }
+    # Callgrind is slow, and half a turn is enough for it.
+    iterations = max(1, timing.calibrate(baseline).iterations // 2)
     counts = counting.profile(isolated, iterations)
-    result.safe_heap_share = counts.safe_heap_share()
-    result.safe_stack_share = counts.safe_stack_share(counting.Census.of(isolated.program).slots)
+    fields = {
+        "safe_heap_share": counts.safe_heap_share(),
+        "safe_stack_share": counts.safe_stack_share(counting.Census.of(isolated.program).slots),
+    }
     # Under valgrind there are no keys, so the gates would count for too little.
     if not row.program.gated:
         baseline_counts = counting.profile(baseline, iterations)
-        result.instructions = counts.instructions / iterations
-        result.instruction_ratio = counts.instructions / baseline_counts.instructions
+        fields["instructions"] = counts.instructions / iterations
+        fields["instruction_ratio"] = counts.instructions / baseline_counts.instructions
+    return fields
 
 
 def measure(
@@ -95,8 +102,15 @@ def measure(
     with ThreadPoolExecutor(builds.jobs()) as pool:
         say("Proving that the executables are protected")
         list(pool.map(lambda program: _prove(program, variants), programs))
-        results = _time(possible, variants, rounds)
+        # Before the timing, which takes too long to lose to a failure here.
+        counted = {}
         if counts:
             say("Counting instructions and allocations")
-            list(pool.map(_count, results, results.values()))
-    return [results.get(row) or Result(row.program.suite, row.name, NEEDS_KEYS) for row in rows]
+            counted = dict(zip(possible, pool.map(_count, possible), strict=True))
+    results = _time(possible, variants, rounds)
+    return [
+        replace(results[row], **counted.get(row, {}))
+        if row in results
+        else Result(row.program.suite, row.name, NEEDS_KEYS)
+        for row in rows
+    ]

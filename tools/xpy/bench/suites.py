@@ -35,6 +35,8 @@ class Row:
     name: str
     #: If not 0, the calls through a gate in each iteration.
     round_trips: int = 0
+    #: False if valgrind cannot run it.
+    countable: bool = True
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,12 @@ def _program(suite: str, name: str, table: dict[str, Any]) -> Program:
 
 def rows() -> list[Row]:
     return [
-        Row(_program(suite, program, table), name, table.get("round-trips", 0))
+        Row(
+            _program(suite, program, table),
+            name,
+            table.get("round-trips", 0),
+            countable=name not in table.get("uncounted", ()),
+        )
         for suite, table in _suites().items()
         for program, names in table["programs"].items()
         for name in names
