@@ -8,6 +8,7 @@
 namespace llvm {
 class DILocation;
 class DIScope;
+class Function;
 class Instruction;
 } // namespace llvm
 
