@@ -23,6 +23,10 @@ EXPORTED void *realloc(void *block, size_t size) {
 
 EXPORTED void free(void *block) { mi_free(block); }
 
+EXPORTED size_t malloc_usable_size(void *block) {
+  return mi_usable_size(block);
+}
+
 EXPORTED void *aligned_alloc(size_t alignment, size_t size) {
   return mi_malloc_aligned(size, alignment);
 }

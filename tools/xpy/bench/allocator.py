@@ -4,11 +4,15 @@ from functools import cache
 from pathlib import Path
 
 from .. import runtime, system
+from ..abi import symbol
 from ..shell import run
 from ..store import Product
 from .suites import SOURCE
 
 OBJECT = "malloc.o"
+#: For a program with vaults. The `stockade` crate defines these names, and passes the calls on.
+BEHIND_VAULTS = "next_malloc.o"
+INTERPOSED = ("malloc", "calloc", "posix_memalign", "realloc", "free", "malloc_usable_size")
 
 
 @cache
@@ -34,6 +38,8 @@ def product() -> Product:
         inline = "-force-attribute=mi_free:alwaysinline"
         run(system.llvm_tool("opt"), "-passes=forceattrs", inline, bitcode, "-o", bitcode)
         run(clang, *runtime.EXECUTABLE.c_flags, "-c", bitcode, "-o", out / OBJECT)
+        renames = [f"--redefine-sym={it}={symbol('prefix')}next_{it}" for it in INTERPOSED]
+        run(system.llvm_tool("llvm-objcopy"), *renames, out / OBJECT, out / BEHIND_VAULTS)
 
     inputs = [Path(__file__), entry_points]
     return Product(

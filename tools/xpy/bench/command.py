@@ -60,9 +60,11 @@ def run(args: argparse.Namespace) -> int:
     variants = [BASELINE, CHECK] if args.quick else [BASELINE, PLAIN, *FORMS]
     variants += PEERS if args.peers or not args.quick else []
     with files.locked(builds.FOLDER / "lock"):
+        # The longest timing comes last, so that it is not lost if another cannot be set up.
+        others = [serving.measure(args.rounds)] if serves else []
+        others += domains.measure(sandboxed, args.rounds, has_keys)
         measured = overhead.measure(rows, variants, args.rounds, has_keys, not args.no_counts)
-        measured += [serving.measure(args.rounds)] if serves else []
-        measured += domains.measure(sandboxed, args.rounds, has_keys)
+    measured += others
     verdicts = _verdicts(measured)
 
     print(tables.render(measured, verdicts))

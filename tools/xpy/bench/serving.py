@@ -62,7 +62,7 @@ def _build(variant: str) -> Path:
     else:
         cargo, env = released.cargo(), released.environment() | builds.c_compilers()
         env |= {"CARGO_PROFILE_RELEASE_LTO": "fat", "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "1"}
-        command += ["--", f"-Clink-arg={allocator.product().path / allocator.OBJECT}"]
+        command += ["--", f"-Clink-arg={allocator.product().path / allocator.BEHIND_VAULTS}"]
     run(cargo, *command, cwd=service.PACKAGE, env=env)
     kept = builds.FOLDER / "bin" / variant / service.PROGRAM
     files.copy(target / "release" / service.PROGRAM, kept)
