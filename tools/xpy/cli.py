@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from . import dist, rustc_source, toolchain
+from . import dist, profile, rustc_source, toolchain
 from .bench import command as bench
 from .config import TOOLCHAIN, Failure
 from .shell import say
@@ -31,6 +31,11 @@ def _run(args: argparse.Namespace) -> int:
 def _test(args: argparse.Namespace) -> int:
     names = [*args.suites, *(["crates", "services"] if args.crates else [])]
     return suites.run(names, Options(args.bless, args.guest, args.filter))
+
+
+def _profile(_args: argparse.Namespace) -> int:
+    profile.write()
+    return 0
 
 
 def _dist(_args: argparse.Namespace) -> int:
@@ -87,6 +92,9 @@ def _parser() -> argparse.ArgumentParser:
     measure = commands.add_parser("bench", parents=[common], help="measure what isolation costs")
     bench.add_arguments(measure)
     measure.set_defaults(action=bench.run)
+
+    record = commands.add_parser("profile", parents=[common], help="record rustc's profile anew")
+    record.set_defaults(action=_profile)
 
     tarball = commands.add_parser("dist", parents=[common], help="write a tarball to build/dist")
     tarball.set_defaults(action=_dist)

@@ -10,9 +10,9 @@ from .store import Product, work_dir
 SOURCE = ROOT / "compiler/driver"
 
 
-def environment() -> dict[str, str]:
+def environment(counts_branches: bool = False) -> dict[str, str]:
     """For any cargo command on the driver."""
-    crates = rustc.product().path
+    crates = rustc.product(counts_branches).path
     flags = [
         *("-Cprefer-dynamic", f"-L{crates}", f"-Lnative={system.llvm('libdir')}"),
         # Unlike a RUNPATH, an RPATH also serves the libraries' own dependencies.
@@ -26,17 +26,19 @@ def environment() -> dict[str, str]:
 
 
 @cache
-def product() -> Product:
+def product(counts_branches: bool = False) -> Product:
+    compiler = rustc.product(counts_branches)
+
     def make(out: Path) -> None:
-        built = workspace.build(SOURCE, env=environment(), profile="driver")
+        built = workspace.build(SOURCE, env=environment(counts_branches), profile="driver")
         files.copy(built / "stockade-rustc", out / "bin/rustc")
         std = released.stock().path / "lib/rustlib" / target() / "lib"
         for library in [
-            *rustc.product().path.glob("librustc_driver*.so"),
+            *compiler.path.glob("librustc_driver*.so"),
             *std.glob("libstd-*.so"),
         ]:
             files.link(library, out / "lib" / library.name)
 
     inputs = [Path(__file__), *workspace.inputs(SOURCE, workspace.POLICY)]
-    needs = [rustc.product(), released.stock()]
+    needs = [compiler, released.stock()]
     return Product("driver", "Build the compiler's driver", 60, inputs, make, needs)

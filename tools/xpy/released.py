@@ -28,6 +28,10 @@ def cargo() -> Path:
     return stock().path / "bin/cargo"
 
 
+def profile_tool() -> Path:
+    return stock().path / "lib/rustlib" / target() / "bin/llvm-profdata"
+
+
 def environment(rustflags: Sequence[str] = ()) -> dict[str, str]:
     """An environment in which cargo uses the released tools and exactly these flags."""
     env = clean_environment()

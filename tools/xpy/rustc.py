@@ -1,6 +1,7 @@
 """The fork: rustc's source with compiler/patches applied, built as a library."""
 
 import json
+import lzma
 import re
 from functools import cache
 from pathlib import Path
@@ -11,14 +12,17 @@ from .shell import Word, output, run
 from .store import Product, work_dir
 
 LOCK = ROOT / "compiler/rustc.lock"
+#: How often each branch of rustc's busiest functions is taken. `./x.py profile` writes it.
+PROFILE = ROOT / "compiler/rustc.profile.xz"
 
 
 @cache
-def product() -> Product:
+def product(counts_branches: bool = False) -> Product:
     """The compiler's crates: metadata, procedural macros and `librustc_driver.so`."""
     source = rustc_source.product()
     patches = sorted((ROOT / "compiler/patches").glob("*.patch"))
-    options = [json.dumps(settings()["rustc"], sort_keys=True), settings()["llvm"]["version"]]
+    options: list[str | Path] = [json.dumps(settings()["rustc"], sort_keys=True)]
+    options += [settings()["llvm"]["version"], "counting" if counts_branches else PROFILE]
     needs = [source, released.stock()]
 
     def make(out: Path) -> None:
@@ -31,13 +35,26 @@ def product() -> Product:
             files.copy(LOCK, staged / "Cargo.lock")
         files.mirror(staged, work / "source")
         files.remove(staged)
+        counting = [f"-Cprofile-generate={work / 'counts'}", "-Clto=off"]
+        flags = counting if counts_branches else _guided_flags(work)
         # Upstream's lock also covers the members that were cut; its vendor folder pins the rest.
-        for built in _compile(work, "--offline" if is_vendored else "--locked"):
+        for built in _compile(work, "--offline" if is_vendored else "--locked", flags):
             if built.suffix in (".rmeta", ".so"):
                 files.copy(built, out / built.name)
 
     summary = f"Build rustc {settings()['rustc']['version']} with our patches"
     return Product("rustc", summary, 16 * 60, [*options, LOCK, *patches], make, needs)
+
+
+def _guided_flags(work: Path) -> list[str]:
+    """Optimise by the profile and across crates, as the release is."""
+    text, indexed = work / "rustc.proftext", work / "rustc.profdata"
+    # Writing it again would make cargo rebuild every crate.
+    if not indexed.exists():
+        text.write_bytes(lzma.decompress(PROFILE.read_bytes()))
+        with files.replacing(indexed) as merged:
+            run(released.profile_tool(), "merge", text, "-o", merged)
+    return [f"-Cprofile-use={indexed}", "-Clinker-plugin-lto"]
 
 
 def _stage(source: Path, staged: Path, patches: list[Path]) -> None:
@@ -54,12 +71,14 @@ def only_compiler(manifest: str) -> str:
     return re.sub(members, 'members = ["compiler/rustc"]', manifest, count=1)
 
 
-def _compile(work: Path, locking: str) -> list[Path]:
+def _compile(work: Path, locking: str, flags: list[str]) -> list[Path]:
     """Return what this build made; the tree may also hold crates of earlier ones."""
     rustc = settings()["rustc"]
     version, commit, date = rustc["version"], rustc["commit"], rustc["date"]
+    # Unlike flags in cargo's configuration, these leave the names in the profile as they are.
+    env = released.environment([*rustc["rustflags"], *rustc["library-rustflags"], *flags])
     # What rustc's own bootstrap sets for a stable release.
-    env = released.environment(rustc["rustflags"]) | {
+    env |= {
         "CARGO_PROFILE_RELEASE_OPT_LEVEL": str(rustc["opt-level"]),
         "CFG_COMPILER_HOST_TRIPLE": target(),
         "CFG_DEFAULT_CODEGEN_BACKEND": "llvm",
@@ -82,10 +101,10 @@ def _compile(work: Path, locking: str) -> list[Path]:
     }
     command: list[Word] = [released.cargo(), "build", "--release", locking, "-prustc-main"]
     command += ["--features", ",".join(rustc["features"]), "--target-dir", work / "target"]
+    # Naming the target keeps those flags from build scripts and procedural macros.
+    command += [f"--target={target()}", "-Zprofile-rustflags"]
     command += [
-        "-Zprofile-rustflags",
-        f"--config=profile.release.rustflags={json.dumps(rustc['library-rustflags'])}",
-        "--config=profile.release.build-override.rustflags=[]",
+        f"--config=profile.release.build-override.rustflags={json.dumps(rustc['rustflags'])}"
     ]
     run(*command, cwd=work / "source", env=env)
     messages = output(*command, "--message-format=json", cwd=work / "source", env=env).splitlines()

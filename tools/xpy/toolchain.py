@@ -71,8 +71,8 @@ def lay_out(products: Sequence[Product], toolchain: Path) -> None:
         files.write(stamp, build_id + "\n")
 
 
-def environment(base: dict[str, str]) -> dict[str, str]:
+def environment(base: dict[str, str], toolchain: Path = TOOLCHAIN) -> dict[str, str]:
     """`base`, changed so that cargo uses our toolchain, with or without rustup."""
-    tools = TOOLCHAIN / "bin"
+    tools = toolchain / "bin"
     chosen = {"RUSTC": str(tools / "rustc"), "RUSTDOC": str(tools / "rustdoc")}
     return base | chosen | {"PATH": f"{tools}:{base['PATH']}"}
