@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from typing import TypedDict
 
 from ..shell import say
 from . import builds, counting, proof, stepping, timing, wasm
@@ -66,8 +66,17 @@ def _result(row: Row, contest: Contest) -> Result:
     return result
 
 
-def _count(row: Row) -> dict[str, Any]:
-    """Some fields of the row's result."""
+class Counts(TypedDict, total=False):
+    """Some fields of a row's result."""
+
+    instructions: float
+    instruction_ratio: float
+    gate_instructions: float
+    safe_heap_share: float | None
+    safe_stack_share: float | None
+
+
+def _count(row: Row) -> Counts:
     if row.program.slow or not row.countable:
         return {}
     isolated, baseline = _side(row, CHECK), _side(row, BASELINE)
@@ -81,7 +90,7 @@ def _count(row: Row) -> dict[str, Any]:
     # Callgrind is slow, and half a turn is enough for it.
     iterations = max(1, timing.calibrate(baseline).iterations // 2)
     counts = counting.profile(isolated, iterations)
-    fields = {
+    fields: Counts = {
         "safe_heap_share": counts.safe_heap_share(),
         "safe_stack_share": counts.safe_stack_share(counting.Census.of(isolated.program).slots),
     }
@@ -109,7 +118,7 @@ def measure(
             counted = dict(zip(possible, pool.map(_count, possible), strict=True))
     results = _time(possible, variants, rounds)
     return [
-        replace(results[row], **counted.get(row, {}))
+        replace(results[row], **counted.get(row, Counts()))
         if row in results
         else Result(row.program.suite, row.name, NEEDS_KEYS)
         for row in rows
