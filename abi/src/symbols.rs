@@ -10,10 +10,14 @@ names! {
     safe_prefix = "safe_",
     /// The same for held memory.
     held_prefix = "held_",
+    /// Followed by `_` and a name that the held heap's copy of mimalloc defines or calls.
+    held_heap = "held_heap",
     /// Followed by an arena's number, `_`, and `alloc`, `alloc_zeroed` or a function of libc.
     arena_prefix = "arena",
     /// Followed by the name of a function of libc: its stand-in.
     stand_in_prefix = "checked_",
+    /// Followed by the name of a function of libc: the definition that a vault's hook passes on to.
+    next_prefix = "next_",
     /// How each check starts.
     check_prefix = "check_",
     /// Followed by the crate's version: what `Protected` calls with each value.
@@ -22,7 +26,6 @@ names! {
     // Defined by the passes.
     policy = "policy",
     foreign_allocator = "foreign_allocator",
-    has_held_heap = "has_held_heap",
     has_held_slots = "has_held_slots",
     has_data_slots = "has_data_slots",
     /// A library's host may still have blocks of its heaps when it is unloaded.
@@ -34,6 +37,8 @@ names! {
     runtime_library = "runtime_library",
     /// Followed by an arena's number: the same for that arena's heap.
     uses_arena_prefix = "uses_arena",
+    /// The same for the heap of held memory.
+    uses_held_heap = "uses_held_heap",
 
     // Comments around assembly that serves only programs without the runtime.
     fallback_begin = "fallback_begin",
@@ -87,6 +92,7 @@ names! {
     stack_data_mirror = "stack_data_mirror",
     stack_held_mirror = "stack_held_mirror",
     find_mirror = "find_mirror",
+    lend_signal_stack = "lend_signal_stack",
     /// In a library, the heaps call this for `pthread_key_create`.
     create_key = "create_key",
 

@@ -187,7 +187,7 @@ static void relocateRustHeap(Module &M) {
     if (Class == MemoryClass::Held && Calls.empty())
       continue;
     if (any_of(Calls, usesHeldHeap))
-      defineFlag(M, abi::symbol::HasHeldHeap);
+      requestMember(M, abi::symbol::UsesHeldHeap);
     Diversions.push_back(divert(M, Class, Calls, Wrapped, Realloc));
   }
   const Diversion &Widest = Diversions.front();
@@ -248,7 +248,7 @@ static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
     return;
 
   if (classOf(Call) == MemoryClass::Held) {
-    defineFlag(*Call.getModule(), abi::symbol::HasHeldHeap);
+    requestMember(*Call.getModule(), abi::symbol::UsesHeldHeap);
     return Call.setCalledOperand(replacement(Libc, abi::symbol::HeldPrefix));
   }
   Value *Callee =

@@ -9,8 +9,8 @@ SECTIONS
   /* Permissions and keys apply to whole pages. The program's own safe statics come just before
      these, so the alignment also keeps them apart from their neighbours. */
   stockade_sealed : ALIGN(4096) { *(stockade_sealed) . = ALIGN(4096); }
-  stockade_held_data : ALIGN(4096) { *(stockade_held_data) *held_heap.o(.data .data.*) . = ALIGN(4096); }
-  stockade_held_bss : ALIGN(4096) { *(stockade_held_bss) *held_heap.o(.bss .bss.*) . = ALIGN(4096); }
+  stockade_held_data : ALIGN(4096) { *(stockade_held_data) . = ALIGN(4096); }
+  stockade_held_bss : ALIGN(4096) { *(stockade_held_bss) . = ALIGN(4096); }
   stockade_safe_data : ALIGN(4096) { *(stockade_safe_data .data .data.*) . = ALIGN(4096); }
   stockade_safe_bss : ALIGN(4096) { *(stockade_safe_bss .bss .bss.*) . = ALIGN(4096); }
 

@@ -49,7 +49,7 @@ def test_starts_under_an_address_space_limit(launcher):
     assert_alike("libraries/plain", *limit, "--stack=unlimited", *launcher)
 
 
-@pytest.mark.parametrize("flags", ["current", "future", "both"])
+@pytest.mark.parametrize("flags", ["current", "future", "both", "sizes"])
 def test_locks_within_a_small_allowance(flags):
     limit = ("prlimit", f"--memlock={8 << 20}")
     assert assert_alike(f"memory/lock-{flags}", *UNPRIVILEGED, *limit).stdout.startswith("-1 0\n")

@@ -2,8 +2,8 @@
 
 Each build is one member of an archive, and the passes leave an undefined symbol in the program that
 only one of them defines. All that they share would also make the linker take the first member, so
-`runtime.o` comes before the archive and gives those names weak definitions. Each arena's heap is
-a further member, which the passes ask for in the same way.
+`runtime.o` comes before the archive and gives those names weak definitions. Each heap but the
+safe one is a further member, which the passes ask for in the same way.
 
 A third build, for libraries, has an archive of its own.
 """
@@ -198,17 +198,18 @@ def held_arena_flags(number: int) -> list[str]:
     return [widened] if number == heap_arenas("held")[-1] else []
 
 
-def arena_heaps(home: Home, folder: Path) -> list[Path]:
-    heaps = []
+def further_heaps(home: Home, folder: Path) -> list[Path]:
+    def member(kind: str, prefix: str, request: str, *flags: str) -> Path:
+        renames = [f"--rename-section={it}={CODE_SECTION}" for it in (".text", ".text.unlikely.")]
+        defined = f"--add-symbol={request}=.rodata:0,global,hidden"
+        out = folder / f"{prefix.lstrip('_')}.o"
+        return copy_heap(home, kind, prefix, out, *flags, *renames, defined)
+
+    heaps = [member("held", symbol("held_heap"), symbol("uses_held_heap"))]
     for kind, flags_for in (("unsafe", unsafe_arena_flags), ("held", held_arena_flags)):
         for number in heap_arenas(kind):
-            flags = [
-                *flags_for(number),
-                *(f"--rename-section={it}={CODE_SECTION}" for it in (".text", ".text.unlikely.")),
-                f"--add-symbol={symbol('uses_arena_prefix')}{number}=.rodata:0,global,hidden",
-            ]
-            out = folder / f"stockade_arena{number}.o"
-            heaps.append(copy_heap(home, kind, arena_prefix(number), out, *flags))
+            request = f"{symbol('uses_arena_prefix')}{number}"
+            heaps.append(member(kind, arena_prefix(number), request, *flags_for(number)))
     return heaps
 
 
@@ -225,9 +226,10 @@ def combine(home: Home, objects: list[Path], out: Path, *flags: str) -> None:
     hide = [f"--set-symbol-visibility={name}=hidden" for name in sorted(hidden)]
     # The combined constants inherit the flags of strings, which would invite merging.
     plain = "--set-section-flags=.rodata=alloc,load,readonly,data"
-    # Only the first arena's heap is in every program.
-    optional = f"--weaken-symbol={symbol('arena_prefix')}[1-9]*_mi_*"
-    run(objcopy, "--wildcard", *keep, *hide, plain, optional, "--strip-debug", out)
+    # Only the safe heap and the first arena's are in every program.
+    prefixes = (f"{symbol('arena_prefix')}[1-9]*", symbol("held_heap"))
+    optional = [f"--weaken-symbol={prefix}_mi_*" for prefix in prefixes]
+    run(objcopy, "--wildcard", *keep, *hide, plain, *optional, "--strip-debug", out)
     # gdb ends a backtrace that moves to a lower stack, except in a function with this name.
     gates = ("forward_gate_with_keys", "forward_gate_without_keys")
     run(objcopy, *(f"--redefine-sym={gate}=__morestack" for gate in gates), out)
@@ -240,7 +242,7 @@ def build(home: Home, out: Path, feature: str = "") -> Path:
     objects = [
         home.work / "runtime/libstockade_runtime.a",
         std.symboliser().path / std.SYMBOLISER,
-        *(copy_heap(home, name, name, heaps / f"{name}_heap.o") for name in ("safe", "held")),
+        copy_heap(home, "safe", "safe", heaps / "safe_heap.o"),
     ]
     bases = [
         f"--defsym={arena_prefix(number)}_base={symbol('slot_bases')}+{WORD * number}"
@@ -296,7 +298,7 @@ def make_for_executables(out: Path) -> None:
     plain = build(EXECUTABLE, members / "plain.o")
     with_domains = build(EXECUTABLE, members / "with_domains.o", "domains")
     archive = out / "lib/rustlib" / target() / "lib" / ARCHIVE
-    pack(archive, plain, with_domains, *arena_heaps(EXECUTABLE, members))
+    pack(archive, plain, with_domains, *further_heaps(EXECUTABLE, members))
     # Without these, a linker exports a hook only if a library on its command line names it.
     exports = [f"-Wl,--export-dynamic-symbol={name}" for name in table.read().hooks]
     files.write(out / "lib/stockade/link-args", "\n".join([f"-l:{ARCHIVE}", *exports, ""]))
@@ -306,7 +308,7 @@ def make_for_executables(out: Path) -> None:
 def make_for_libraries(out: Path) -> None:
     members, folder = files.fresh(LIBRARY.work / "members"), out / "lib/stockade/library"
     built = build(LIBRARY, members / "stockade_runtime.o", "library")
-    pack(folder / ARCHIVE, built, *arena_heaps(LIBRARY, members))
+    pack(folder / ARCHIVE, built, *further_heaps(LIBRARY, members))
     write_renames(folder / ARCHIVE, folder / "renames")
 
 

@@ -2,7 +2,7 @@
 ; is told that the program has them.
 ; RUN: %opt -passes=stockade-relocate,stockade-lower %s | FileCheck %s
 
-; CHECK: @__stockade_has_held_heap = weak hidden constant
+; CHECK: module asm ".globl __stockade_uses_held_heap"
 ; CHECK: @__stockade_has_held_slots = weak hidden constant
 @counter = internal global i64 0, !stockade.class !{!"held"}
 

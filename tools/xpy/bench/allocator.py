@@ -38,7 +38,7 @@ def product() -> Product:
         inline = "-force-attribute=mi_free:alwaysinline"
         run(system.llvm_tool("opt"), "-passes=forceattrs", inline, bitcode, "-o", bitcode)
         run(clang, *runtime.EXECUTABLE.c_flags, "-c", bitcode, "-o", out / OBJECT)
-        renames = [f"--redefine-sym={it}={symbol('prefix')}next_{it}" for it in INTERPOSED]
+        renames = [f"--redefine-sym={it}={symbol('next_prefix')}{it}" for it in INTERPOSED]
         run(system.llvm_tool("llvm-objcopy"), *renames, out / OBJECT, out / BEHIND_VAULTS)
 
     inputs = [Path(__file__), entry_points]

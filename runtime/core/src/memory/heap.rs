@@ -2,6 +2,7 @@
 
 use super::mimalloc::{
     self, ARENA_EAGER_COMMIT, ARENA_MAX_OBJECT_KIB, DISALLOW_ARENA_ALLOC, Mimalloc, NEVER,
+    PAGE_COMMIT_ON_DEMAND,
 };
 use super::preparation::prepare;
 use super::space::{self, Space, ZONES};
@@ -87,6 +88,7 @@ impl<const ARENA: usize> Source for ArenaHeap<ARENA> {
 impl<S: Source> Heap for S {
     const IS_IN_REGION: bool = matches!(S::SPACE.class(), Class::Unsafe);
 
+    #[inline(always)]
     fn allocate(size: usize) -> Block {
         vet::<S>(S::SPACE, move || (S::COPY.malloc)(size))
     }
@@ -224,7 +226,8 @@ pub fn fit_to_limit() {
     mimalloc::for_each_used_by_rust(|copy| (copy.set_option)(ARENA_EAGER_COMMIT, NEVER));
 }
 
-/// Has the heaps map each of their pages when they need it.
+/// Has the heaps map each of their pages when they need it, and then only as far as it is filled.
 pub fn map_on_demand(is_wanted: bool) {
     set_option(DISALLOW_ARENA_ALLOC, is_wanted.into());
+    set_option(PAGE_COMMIT_ON_DEMAND, is_wanted.into());
 }

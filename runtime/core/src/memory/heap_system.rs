@@ -178,7 +178,7 @@ macro_rules! system {
 }
 
 system!(Space::SAFE, "safe_");
-system!(Space::HELD, "held_");
+system!(Space::HELD, concat!(symbol!(held_heap), "_"));
 system!(Space::INDEXED, concat!(symbol!(arena_prefix), "11_"));
 system!(Space::PROTECTED, concat!(symbol!(arena_prefix), "12_"));
 macro_rules! arena_system {
@@ -242,6 +242,6 @@ macro_rules! keyed_handlers {
 }
 
 keyed_handlers!("safe_");
-keyed_handlers!("held_");
+keyed_handlers!(concat!(symbol!(held_heap), "_"));
 keyed_handlers!(concat!(symbol!(arena_prefix), "11_"));
 keyed_handlers!(concat!(symbol!(arena_prefix), "12_"));

@@ -13,6 +13,7 @@ use stockade_abi::symbol;
 /// from which it takes its pages.
 pub const ARENA_EAGER_COMMIT: c_int = 4;
 pub const DISALLOW_ARENA_ALLOC: c_int = 26;
+pub const PAGE_COMMIT_ON_DEMAND: c_int = 40;
 pub const ARENA_MAX_OBJECT_KIB: c_int = 45;
 /// Values of [`ARENA_EAGER_COMMIT`]. The second is the default.
 pub const NEVER: c_long = 0;
@@ -86,7 +87,7 @@ const _: () = assert!(Arena::Workspace as usize == 3 && Arena::Indexed as usize 
 const _: () = assert!(Arena::Protected as usize == 12);
 
 pub const SAFE: Mimalloc = copy!("safe_");
-pub const HELD: Mimalloc = copy!("held_");
+pub const HELD: Mimalloc = copy!(concat!(symbol!(held_heap), "_"));
 pub const INDEXED: Mimalloc = copy!(concat!(symbol!(arena_prefix), "11_"));
 pub const PROTECTED: Mimalloc = copy!(concat!(symbol!(arena_prefix), "12_"));
 /// In the order of [`ZONES`]. Only a bug leads to the entry for the held locals.
@@ -109,7 +110,7 @@ pub const UNSAFE: [Mimalloc; SLOTS] = {
 pub fn for_each_used(mut visit: impl FnMut(&Mimalloc)) {
     visit(&SAFE);
     visit(&UNSAFE[0]);
-    if is_defined!(symbol!(has_held_heap)) {
+    if is_defined!(symbol!(uses_held_heap)) {
         visit(&HELD);
     }
     for_each_used_by_rust(visit);

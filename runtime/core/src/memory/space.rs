@@ -16,6 +16,7 @@ use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::{self, Outcome};
 use crate::system::{IS_HOSTED, valgrind};
 use core::ffi::c_int;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use stockade_abi::arenas::{Arena, SLOTS};
 use stockade_abi::layout::GUARD;
 use stockade_abi::{Class, symbol};
@@ -175,10 +176,6 @@ pub fn reserve(startup: &Startup) {
         startup,
     );
 
-    let unsafe_spaces = arenas().iter().map(|&arena| Space::arena(arena as usize));
-    for space in unsafe_spaces.chain((SLOTS..SPACES).map(Space)) {
-        space.add_free(space.bounds(), &locked);
-    }
     let origin = |bounds: Span| bounds.start + sys::random() % (bounds.len() / 8);
     ORIGINS.set(
         core::array::from_fn(|it| origin(Space(it).bounds())),
@@ -274,9 +271,17 @@ impl Space {
         }
     }
 
+    /// The caller holds the lock.
     fn free_ranges(self) -> &'static RangeSet<{ 1 << 15 }> {
         static FREE: [RangeSet<{ 1 << 15 }>; SPACES] = [const { RangeSet::new() }; _];
-        &FREE[self.index()]
+        /// A bit for each set that has been given its addresses. The others take no memory.
+        static FILLED: AtomicUsize = AtomicUsize::new(0);
+        let index = self.index();
+        let exists = index < arenas().len() || index >= SLOTS;
+        if exists && FILLED.fetch_or(1 << index, Relaxed) & 1 << index == 0 {
+            let _ = FREE[index].insert(Self(index).bounds());
+        }
+        &FREE[index]
     }
 
     pub fn add_free(self, span: Span, _: &Locked) {

@@ -58,14 +58,14 @@ macro_rules! interposed {
     ($(fn $name:ident $parameters:tt $(-> $result:ty)?;)*) => {
         $(
             weak!(stringify!($name), "jmp {}", sym $name);
-            weak!(concat!(symbol!(prefix), "next_", stringify!($name)), forward!($name));
+            weak!(concat!(symbol!(next_prefix), stringify!($name)), forward!($name));
         )*
 
         mod next {
             use super::*;
 
             unsafe extern "C" {$(
-                #[link_name = concat!(symbol!(prefix), "next_", stringify!($name))]
+                #[link_name = concat!(symbol!(next_prefix), stringify!($name))]
                 pub fn $name $parameters $(-> $result)?;
             )*}
         }

@@ -26,6 +26,7 @@ pub unsafe fn run(name: &str) {
         }
         "lock-current" => locked(MCL_CURRENT),
         "lock-future" => locked(MCL_FUTURE),
+        "lock-sizes" => locked_sizes(),
         "lock-both" => locked(MCL_CURRENT | MCL_FUTURE),
         _ => unreachable!(),
     }
@@ -130,6 +131,15 @@ fn is_locked(address: usize) -> bool {
         }
         is_inside && line.starts_with("VmFlags") && line.contains(" lo")
     })
+}
+
+/// Half a megabyte in all, in blocks of which no two are of a like size.
+unsafe fn locked_sizes() {
+    println!("{} {}", mlockall(0), mlockall(MCL_FUTURE));
+    let sizes = std::iter::successors(Some(16), |size| Some(size + size / 4)).take(38);
+    let blocks = sizes.map(|size| (black_box(vec![1u8; size]), black_box(malloc(size))));
+    let blocks = Vec::from_iter(blocks);
+    println!("{}", blocks.iter().all(|(_, of_c)| !of_c.is_null()));
 }
 
 unsafe fn locked(flags: c_int) {
