@@ -3,6 +3,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DataLayout.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -138,6 +140,26 @@ std::string instantiate(const CallBase &Call) {
       Text += Next;
   }
   return Text;
+}
+
+std::optional<uint64_t> maskInAssembly(const Value &Result) {
+  const auto *Field = dyn_cast<ExtractValueInst>(&Result);
+  const auto *Call =
+      dyn_cast<CallInst>(Field ? Field->getAggregateOperand() : &Result);
+  const InlineAsm *Assembly = Call ? assemblyOf(*Call) : nullptr;
+  if (!Assembly || Assembly->getDialect() != InlineAsm::AD_ATT ||
+      (Field && Field->getIndices().front() != 0) ||
+      Result.getType()->getScalarSizeInBits() < 32)
+    return std::nullopt;
+  // Writing the low half of a register clears the rest.
+  static const Regex Form(R"(^and[lq]? \$\$([0-9a-fx]+), ?\$(0|\{0:[kq]\})$)");
+  SmallVector<StringRef> Parts;
+  uint64_t Mask = 0;
+  if (!Assembly->getConstraintString().starts_with("=r,") ||
+      !Form.match(Assembly->getAsmString().trim(), &Parts) ||
+      Parts[1].getAsInteger(0, Mask) || !isUInt<31>(Mask))
+    return std::nullopt;
+  return Mask;
 }
 
 } // namespace stockade

@@ -27,6 +27,10 @@ llvm::SmallVector<AssemblyOperand> operandsOf(const llvm::CallBase &Call);
 /// The text with some register, number or address in place of each operand.
 std::string instantiate(const llvm::CallBase &Call);
 
+/// If \p Result comes from assembly that only masks a register with a number,
+/// that number.
+std::optional<uint64_t> maskInAssembly(const llvm::Value &Result);
+
 } // namespace stockade
 
 #endif

@@ -1,5 +1,6 @@
 #include "confine/Address.h"
 
+#include "assembly/Template.h"
 #include "support/Markers.h"
 #include "support/Writes.h"
 
@@ -61,6 +62,9 @@ static void accumulate(Linear &Sum, Value *V, uint64_t Scale,
   } else if (match(V, m_Sub(m_Value(X), m_Value(Y)))) {
     Add(X, 1);
     Add(Y, UINT64_MAX);
+  } else if (match(V, m_Not(m_Value(X)))) {
+    Add(X, UINT64_MAX);
+    Sum.Offset -= Scale;
   } else if (match(V, m_Mul(m_Value(X), m_ConstantInt(Number)))) {
     Add(X, Number);
   } else if (match(V, m_Shl(m_Value(X), m_ConstantInt(Number))) &&
@@ -190,6 +194,9 @@ static ConstantRange rangeOf(Value *V, Proof Allowed, unsigned Depth = 0) {
     return Either;
   }
   default:
+    if (std::optional<uint64_t> Mask = maskInAssembly(*I))
+      return ConstantRange::getNonEmpty(APInt::getZero(Width),
+                                        APInt(Width, *Mask) + 1);
     if (match(I, m_Intrinsic<Intrinsic::umin>()))
       return Operand(0).umin(Operand(1));
   }

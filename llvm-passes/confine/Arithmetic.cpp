@@ -49,9 +49,8 @@ bool isHarmlessStep(const StaysCall &Test, Proof Allowed) {
 
 void testArena(IRBuilderBase &B, Value *Base, Value *Address, Value *Site) {
   enterColdPath(B, StaysCall::create(B, Base, Address));
-  callRuntime(B, abi::symbol::CheckArena, B.getVoidTy(), {Base, Address, Site},
-              CallingConv::PreserveAll)
-      ->addFnAttr(Attribute::Cold);
+  callToReport(B, abi::symbol::CheckArena, {Base, Address, Site},
+               CallingConv::PreserveAll);
 }
 
 static bool isMerge(const Value *V) { return isa<PHINode, SelectInst>(V); }

@@ -8,6 +8,7 @@
 #include "support/Markers.h"
 #include "support/Runtime.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -100,10 +101,33 @@ static Value *fitsVariable(FitsCall &Test, Value *Variable, uint64_t Size) {
                     B.CreateICmpUGT(Room, B.getInt64(Size)));
 }
 
+/// The one pointer from which \p Address is computed on every path, or null.
+static Value *soleOrigin(Value *Address, const DataLayout &Layout) {
+  constexpr size_t MostVisited = 32;
+  SmallSetVector<Value *, 8> Visited;
+  Visited.insert(Address);
+  Value *Origin = nullptr;
+  for (size_t Next = 0; Next < Visited.size(); ++Next) {
+    Value *Root = Linear::of(Visited[Next], Layout).root();
+    if (!Root || Next == MostVisited)
+      return nullptr;
+    if (auto *Kept = dyn_cast<KeepCall>(Root))
+      Visited.insert(Kept->pointer());
+    else if (auto *Merge = dyn_cast<PHINode>(Root))
+      Visited.insert_range(Merge->incoming_values());
+    else if (auto *Choice = dyn_cast<SelectInst>(Root))
+      Visited.insert_range(drop_begin(Choice->operands()));
+    else if (Origin && Origin != Root)
+      return nullptr;
+    else
+      Origin = Root;
+  }
+  return Origin;
+}
+
 static Value *lower(FitsCall &Test) {
   const DataLayout &Layout = Test.getDataLayout();
-  Linear Address = Linear::of(Test.address(), Layout);
-  Value *Root = Address.root();
+  Value *Root = soleOrigin(Test.address(), Layout);
   // Statics in a section of their own are often read as one array.
   const auto *Static = dyn_cast_or_null<GlobalVariable>(Root);
   std::optional<uint64_t> Size = Root && !(Static && Static->hasSection())

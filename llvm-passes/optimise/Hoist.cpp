@@ -9,6 +9,9 @@
 // iteration and moves by less than a page faults on the guard before it leaves.
 // Elsewhere, as in a static, the runtime is asked about all that the loop can
 // write before its counter meets its end.
+//
+// Likewise, a loop that reads in every iteration faults in the gap after its
+// arena. So only its first step needs a test.
 
 #include "confine/Address.h"
 #include "confine/Arithmetic.h"
@@ -27,6 +30,7 @@
 #include "llvm/Transforms/Scalar/LICM.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -45,6 +49,7 @@ struct LoopPlan {
   /// The addresses that such a pointer must be allowed in the first iteration.
   SmallVector<std::pair<Linear, Trust>, 2> Anchors = {};
   SmallVector<CheckCall *> Covered = {};
+  SmallVector<StaysCall *> Steps = {};
 };
 } // namespace
 
@@ -86,15 +91,21 @@ static Value *certainTarget(Instruction &I) {
   return Length && !Length->isZero() ? Copy->getRawDest() : nullptr;
 }
 
-/// The addresses that every completed iteration of \p L has stored to.
-static SmallVector<Linear> certainStores(const Loop &L,
-                                         const DominatorTree &DT) {
+static Value *certainAccess(Instruction &I) {
+  auto *Load = dyn_cast<LoadInst>(&I);
+  return Load ? Load->getPointerOperand() : certainTarget(I);
+}
+
+/// What \p AddressOf finds in every completed iteration of \p L.
+static SmallVector<Linear>
+inEveryIteration(const Loop &L, const DominatorTree &DT,
+                 Value *(*AddressOf)(Instruction &)) {
   SmallVector<Linear> Addresses;
   for (BasicBlock *Block : L.blocks()) {
     if (!DT.dominates(Block, L.getLoopLatch()))
       continue;
     for (Instruction &I : *Block)
-      if (Value *Target = certainTarget(I))
+      if (Value *Target = AddressOf(I))
         Addresses.push_back(Linear::of(Target, I.getDataLayout()));
   }
   return Addresses;
@@ -125,12 +136,27 @@ static void planCheck(LoopPlan &Plan, CheckCall &Check,
   Plan.Covered.push_back(&Check);
 }
 
+static void planStep(LoopPlan &Plan, StaysCall &Test,
+                     ArrayRef<Linear> Accesses) {
+  Linear Address = Linear::of(Test.address(), Test.getDataLayout());
+  if (isNear(strideOf(Address, *Plan.L)) &&
+      strideOf(Linear::of(Test.base(), Test.getDataLayout()), *Plan.L) &&
+      any_of(Accesses, [&](const Linear &Accessed) {
+        return isNear(Address.distanceFrom(Accessed));
+      }))
+    Plan.Steps.push_back(&Test);
+}
+
+static bool isTest(const Instruction &I) {
+  return isa<CheckCall, StaysCall>(I);
+}
+
 static bool isCandidate(const Loop &L) {
   size_t Size = 0;
   bool HasChecks = false;
   for (BasicBlock *Block : L.blocks()) {
     Size += Block->size();
-    HasChecks |= any_of(*Block, IsaPred<CheckCall>);
+    HasChecks |= any_of(*Block, isTest);
   }
   return HasChecks && L.isInnermost() &&
          Size <= Options::get().Limits.LongestLoop && L.isSafeToClone() &&
@@ -139,11 +165,14 @@ static bool isCandidate(const Loop &L) {
 
 static LoopPlan planLoop(Loop &L, const DominatorTree &DT) {
   LoopPlan Plan{&L};
-  SmallVector<Linear> Stores = certainStores(L, DT);
+  SmallVector<Linear> Stores = inEveryIteration(L, DT, certainTarget);
+  SmallVector<Linear> Accesses = inEveryIteration(L, DT, certainAccess);
   for (BasicBlock *Block : L.blocks())
     for (Instruction &I : *Block)
       if (auto *Check = dyn_cast<CheckCall>(&I))
         planCheck(Plan, *Check, Stores);
+      else if (auto *Step = dyn_cast<StaysCall>(&I))
+        planStep(Plan, *Step, Accesses);
   return Plan;
 }
 
@@ -215,7 +244,7 @@ static void askForLoop(IRBuilderBase &B, const LoopPlan &Plan,
 
 static bool isWorthAsking(const LoopPlan &Plan) {
   constexpr size_t MostQuestions = 4;
-  return Plan.Covered.size() <= MostQuestions &&
+  return !Plan.Covered.empty() && Plan.Covered.size() <= MostQuestions &&
          all_of(Plan.Covered,
                 [](CheckCall *Check) { return Extent::canAskFor(*Check); });
 }
@@ -265,6 +294,15 @@ static void versionLoop(const LoopPlan &Plan, const Module &M) {
           InOwnArenas);
   }
 
+  for (StaysCall *Step : Plan.Steps) {
+    auto First = [&](Value *Pointer) {
+      return firstAddress(B, Linear::of(Pointer, M.getDataLayout()), L);
+    };
+    Value *Base = First(Step->base());
+    InOwnArenas =
+        B.CreateAnd(inSameSlot(B, Base, First(Step->address())), InOwnArenas);
+  }
+
   MDNode *Properties = L.getLoopID();
   addStringMetadataToLoop(&L, CheckedCopy, 1);
   L.setLoopAlreadyUnrolled();
@@ -290,6 +328,10 @@ static void versionLoop(const LoopPlan &Plan, const Module &M) {
   }
   for (CheckCall *Check : Plan.Covered)
     Check->eraseFromParent();
+  for (StaysCall *Step : Plan.Steps) {
+    Step->replaceAllUsesWith(B.getTrue());
+    Step->eraseFromParent();
+  }
 }
 
 /// The checks kept loads and stores in their loops, and LLVM's pipeline does
@@ -305,7 +347,7 @@ PreservedAnalyses HoistChecksPass::run(Function &F,
                                        FunctionAnalysisManager &Analyses) {
   const Module &M = *F.getParent();
   if (!mayHaveMarkers(M) || F.hasOptSize() || F.hasOptNone() ||
-      collect<CheckCall>(F).empty())
+      none_of(instructions(F), isTest))
     return PreservedAnalyses::all();
 
   pruneChecks(F, Proof::Constants);
@@ -321,13 +363,17 @@ PreservedAnalyses HoistChecksPass::run(Function &F,
     formLCSSARecursively(*L, DT, &Loops, nullptr);
 
   // Copying a loop outdates the analyses, so all plans are made first.
-  SmallVector<LoopPlan> Plans;
+  SmallVector<LoopPlan, 2> Plans;
   for (Loop *L : Candidates)
     if (L->isInnermost() && L->getLoopPreheader() && L->getLoopLatch())
-      if (LoopPlan Plan = planLoop(*L, DT); !Plan.Covered.empty())
+      if (LoopPlan Plan = planLoop(*L, DT);
+          !Plan.Covered.empty() || !Plan.Steps.empty())
         Plans.push_back(std::move(Plan));
   for (const LoopPlan &Plan : Plans)
     versionLoop(Plan, M);
+  // This also folds the branches on tests that have become true.
+  if (!Plans.empty())
+    removeUnreachableBlocks(F);
   if (!Plans.empty() && !isSeparatelyCompiled(M))
     moveInvariants(F, Analyses);
   return PreservedAnalyses::none();

@@ -30,6 +30,13 @@ struct PruneChecksPass : llvm::PassInfoMixin<PruneChecksPass> {
                                      llvm::FunctionAnalysisManager &Analyses);
 };
 
+/// `stockade-unswitch-refusals`: moves a test of a promise or a range before
+/// its loop, if it can be known there whether some iteration will fail.
+struct UnswitchRefusalsPass : llvm::PassInfoMixin<UnswitchRefusalsPass> {
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &Analyses);
+};
+
 /// `stockade-hoist-checks`: replaces the checks in a loop by one before it.
 struct HoistChecksPass : llvm::PassInfoMixin<HoistChecksPass> {
   static llvm::PreservedAnalyses run(llvm::Function &F,

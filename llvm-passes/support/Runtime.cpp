@@ -80,20 +80,25 @@ static Value *offsetInRegion(IRBuilderBase &B, Value *Address) {
   return B.CreateSub(Number, loadSetting(B, abi::symbol::RegionBase));
 }
 
+CallInst *callToReport(IRBuilderBase &B, StringRef Name, ArrayRef<Value *> Args,
+                       CallingConv::ID Convention) {
+  CallInst *Call = callRuntime(B, Name, B.getVoidTy(), Args, Convention);
+  Call->addFnAttr(Attribute::Cold);
+  Call->setOnlyAccessesInaccessibleMemory();
+  for (Use &Arg : Call->args())
+    if (Arg->getType()->isPointerTy())
+      Call->addParamAttr(
+          Arg.getOperandNo(),
+          Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
+  return Call;
+}
+
 void refuseUnless(IRBuilderBase &B, Value *Holds, StringRef Name,
                   ArrayRef<Value *> Args) {
   Instruction &Next = *B.GetInsertPoint();
   DebugLoc Location = B.getCurrentDebugLocation();
   enterColdPath(B, Holds);
-  CallInst *Refusal = callRuntime(B, Name, B.getVoidTy(), Args);
-  Refusal->addFnAttr(Attribute::Cold);
-  Refusal->setOnlyAccessesInaccessibleMemory();
-  // It only prints an address.
-  for (Use &Arg : Refusal->args())
-    if (Arg->getType()->isPointerTy())
-      Refusal->addParamAttr(
-          Arg.getOperandNo(),
-          Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
+  CallInst *Refusal = callToReport(B, Name, Args);
   // The optimiser can then learn from the test.
   if (Options::get().Aborts)
     changeToUnreachable(Refusal->getNextNode());

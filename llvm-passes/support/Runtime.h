@@ -37,6 +37,13 @@ llvm::Value *runtimeThreadLocal(llvm::IRBuilderBase &B, llvm::StringRef Name);
 /// back end fold or repeat the load instead of spilling it.
 llvm::Value *loadSetting(llvm::IRBuilderBase &B, llvm::StringRef Name);
 
+/// Calls a runtime function that at most reports its arguments, so that the
+/// optimiser need not fear for any memory.
+llvm::CallInst *
+callToReport(llvm::IRBuilderBase &B, llvm::StringRef Name,
+             llvm::ArrayRef<llvm::Value *> Args,
+             llvm::CallingConv::ID Convention = llvm::CallingConv::C);
+
 /// Reports a violation by a function of the runtime, unless \p Holds.
 void refuseUnless(llvm::IRBuilderBase &B, llvm::Value *Holds,
                   llvm::StringRef Name, llvm::ArrayRef<llvm::Value *> Args);

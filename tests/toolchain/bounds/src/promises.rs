@@ -27,6 +27,12 @@ pub const ALL: Scenarios = &[
     ("index", || {
         reaches(|buffer, at| unsafe { *buffer.get_unchecked(at) })
     }),
+    ("index_in_a_loop_of_reads", || {
+        reaches(|buffer, at| {
+            let secret = |&index: &usize| unsafe { *buffer.get_unchecked(index) } == PATTERN;
+            PATTERN * u8::from((0..at + 1).filter(secret).count() > 0)
+        })
+    }),
     ("index_to_write", || {
         reaches(|buffer, at| unsafe { std::mem::take(buffer.get_unchecked_mut(at)) })
     }),

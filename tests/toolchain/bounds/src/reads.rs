@@ -29,6 +29,14 @@ fn read_on(request: &[u8], length: usize) -> Vec<u8> {
     (0..length).map(next).collect()
 }
 
+#[inline(never)]
+fn greatest(table: &[u8], start: usize) -> u8 {
+    let indices = start..start.wrapping_add(black_box(SIZE / 2));
+    indices.fold(0, |most, at| {
+        most.max(unsafe { *table.as_ptr().wrapping_add(at) })
+    })
+}
+
 fn finds(look_up: impl Fn(&[u8], usize) -> u8, table: &[u8]) -> bool {
     let secret = black_box(vec![PATTERN; SIZE]);
     look_up(table, distance(table, &secret)) == black_box(&secret)[0]
@@ -37,6 +45,9 @@ fn finds(look_up: impl Fn(&[u8], usize) -> u8, table: &[u8]) -> bool {
 pub const ALL: Scenarios = &[
     ("index_of_buffer", || {
         finds(look_up, &black_box(vec![0; SIZE]))
+    }),
+    ("index_in_a_loop", || {
+        finds(greatest, &black_box(vec![0; SIZE]))
     }),
     ("index_of_static", || finds(look_up, &TABLE)),
     ("index_in_c", || {

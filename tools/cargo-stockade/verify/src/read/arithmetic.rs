@@ -84,6 +84,9 @@ impl Reader {
             let factors = match opcode(value).filter(|_| is_word(value))? {
                 LLVMGetElementPtr => return Some(self.offset(value)),
                 LLVMPtrToInt | LLVMIntToPtr | LLVMFreeze if is_word(raw(0)) => vec![1],
+                LLVMXor if integer(raw(1)) == Some(-1) => {
+                    return Some((vec![(self.number(raw(0)), -1)], -1));
+                }
                 LLVMAdd => vec![1, 1],
                 LLVMSub => vec![1, -1],
                 LLVMMul => vec![integer(raw(1))?],
