@@ -28,6 +28,7 @@ static void addRelocation(ModulePassManager &Passes) {
   Passes.addPass(RelocateHeapPass());
   Passes.addPass(TagSlotsPass());
   Passes.addPass(RelocateGlobalsPass());
+  Passes.addPass(LendSignalStackPass());
 }
 
 static void addGates(ModulePassManager &Passes) {
@@ -237,6 +238,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<RelocateHeapPass>(Builder, "relocate-heap");
   registerName<TagSlotsPass>(Builder, "tag-slots");
   registerName<RelocateGlobalsPass>(Builder, "relocate-globals");
+  registerName<LendSignalStackPass>(Builder, "lend-signal-stack");
   registerName<TestBoundsPass>(Builder, "test-bounds");
   registerName<ConfineReadsPass>(Builder, "confine-reads");
   registerName<KeepEscapesPass>(Builder, "keep-escapes");
@@ -248,6 +250,8 @@ static void registerNames(PassBuilder &Builder) {
   registerName<SpareBacktracePass>(Builder, "spare-backtrace");
   registerName<DropLineTablesPass>(Builder, "drop-line-tables");
   registerName<PruneChecksPass, FunctionPassManager>(Builder, "prune-checks");
+  registerName<UnswitchRefusalsPass, FunctionPassManager>(Builder,
+                                                          "unswitch-refusals");
   registerName<HoistChecksPass, FunctionPassManager>(Builder, "hoist-checks");
   registerName<ShareTestsPass, FunctionPassManager>(Builder, "share-tests");
   registerName<PruneByRangesPass>(Builder, "prune-by-ranges");
@@ -277,6 +281,7 @@ static void registerPasses(PassBuilder &Builder) {
       });
   Builder.registerVectorizerStartEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(UnswitchRefusalsPass());
         Passes.addPass(KeepMergedPass());
         Passes.addPass(HoistChecksPass());
       });

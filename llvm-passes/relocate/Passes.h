@@ -29,6 +29,13 @@ struct RelocateGlobalsPass : RequiredPass<RelocateGlobalsPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-lend-signal-stack`: has std find the runtime's signal stack, so
+/// that it maps none of its own in safe memory.
+struct LendSignalStackPass : RequiredPass<LendSignalStackPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// What TagSlotsPass does to one function.
 void tagUnsafeSlots(llvm::Function &F);
 

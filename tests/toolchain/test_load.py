@@ -21,6 +21,11 @@ def test_a_freed_heap_goes_back_to_the_system():
     assert full > 1024 > 10 * freed
 
 
+def test_the_stacks_of_a_thread_that_has_ended_go_back_to_the_system():
+    (deep, ended), _ = numbers(isolating, "deep-thread")
+    assert deep > 100 > 5 * ended
+
+
 @pytest.mark.skipif(KERNEL < (6, 13), reason="an older Linux needs a mapping for each guard")
 def test_ten_thousand_threads_with_large_stacks():
     ([ours], _), ([control], _) = (numbers(it, "threads") for it in (isolating, stock))

@@ -101,19 +101,11 @@ fn for_each_used(mut visit: impl FnMut(Span)) -> Result<(), c_int> {
         }
         for start in (part.start / PIECE * PIECE..part.end).step_by(PIECE) {
             let piece = Span::sized(start, PIECE).intersection(part);
-            if piece.overlaps(stack) || is_touched(piece) {
+            if piece.overlaps(stack) || sys::is_touched(piece) {
                 visit(piece);
             }
         }
     })
-}
-
-fn is_touched(piece: Span) -> bool {
-    let mut resident = [0u8; PIECE / PAGE];
-    let arguments = [piece.start, piece.len(), resident.as_mut_ptr() as usize];
-    // SAFETY: the kernel writes one byte for each page.
-    let _ = unsafe { sys::call(libc::SYS_mincore, arguments) };
-    resident.iter().any(|page| page & 1 != 0)
 }
 
 /// The runtime's tables, which follow the program's own variables and are mostly never touched.

@@ -95,7 +95,7 @@ unsafe extern "C" fn pthread_getattr_np(id: pthread_t, attributes: *mut pthread_
             return next::pthread_getattr_np()(id, attributes);
         }
         // For the main thread libc would parse /proc/self/maps, only to find the native stack.
-        let error = match sys::thread_id() == sys::process_id() {
+        let error = match threads::is_main() {
             true => libc::pthread_attr_init(attributes),
             false => next::pthread_getattr_np()(id, attributes),
         };

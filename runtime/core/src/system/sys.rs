@@ -103,6 +103,18 @@ pub unsafe fn advise(span: Span, advice: c_int) -> Outcome {
     unsafe { call(libc::SYS_madvise, [span.start, span.len(), advice as usize]) }
 }
 
+/// Whether any page of `span` is in memory.
+pub fn is_touched(span: Span) -> bool {
+    const PAGES: usize = 16;
+    (span.start..span.end).step_by(PAGES * PAGE).any(|start| {
+        let (mut resident, length) = ([0_u8; PAGES], (span.end - start).min(PAGES * PAGE));
+        let arguments = [start, length, resident.as_mut_ptr() as usize];
+        // SAFETY: the kernel writes one byte for each page.
+        let _ = unsafe { call(libc::SYS_mincore, arguments) };
+        resident.iter().any(|page| page & 1 != 0)
+    })
+}
+
 pub fn is_mapped(address: usize) -> bool {
     let page = pages(address & !(PAGE - 1), 1);
     // SAFETY: without flags this only looks the page up.
@@ -121,8 +133,12 @@ pub fn thread_id() -> usize {
 
 /// Whether this process has a thread with that identifier.
 pub fn has_thread(id: usize) -> bool {
+    is_thread_of(process_id(), id)
+}
+
+pub fn is_thread_of(process: usize, id: usize) -> bool {
     // SAFETY: signal 0 is not delivered.
-    let probe = unsafe { call(libc::SYS_tgkill, [process_id(), id, 0]) };
+    let probe = unsafe { call(libc::SYS_tgkill, [process, id, 0]) };
     !matches!(probe, Err(libc::ESRCH | libc::EINVAL))
 }
 

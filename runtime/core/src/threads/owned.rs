@@ -33,11 +33,17 @@ pub fn native_stack() -> Span {
     current().native_stack.get()
 }
 
+unsafe extern "C" {
+    safe static __libc_stack_end: usize;
+}
+
+/// Whether this is the thread that the kernel started the program on.
+pub fn is_main() -> bool {
+    native_stack().end == __libc_stack_end
+}
+
 /// The main thread's native stack, as far as the present limit lets it grow.
 fn main_native_stack() -> Span {
-    unsafe extern "C" {
-        safe static __libc_stack_end: usize;
-    }
     // Unlike the native stack, ours count against a limit on the address space before they are used.
     let share = sys::limit(libc::RLIMIT_AS).map_or(64 * GIB, |all| (all / 16).max(8 * MIB));
     let size = sys::limit(libc::RLIMIT_STACK)

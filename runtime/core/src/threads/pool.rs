@@ -112,8 +112,12 @@ pub fn at(offset: u32) -> &'static Thread {
 
 /// A record with stacks for a thread whose own stack has `size` bytes.
 pub fn acquire(size: usize, growth: Growth, locked: &Locked) -> Option<&'static Thread> {
-    collect(locked);
-    if let Some(thread) = POOL.cached.remove_first(|it| it.stacks.get().fit(size)) {
+    let reuse = || POOL.cached.remove_first(|it| it.stacks.get().fit(size));
+    let reused = reuse().or_else(|| {
+        collect(locked);
+        reuse()
+    });
+    if let Some(thread) = reused {
         return Some(thread);
     }
     let thread = POOL.empty.remove_first(|_| true).or_else(|| {
@@ -141,8 +145,6 @@ pub unsafe fn release(thread: &'static Thread, locked: &Locked) {
         unsafe { oldest.stacks.replace(Stacks::NONE).unmap(locked) };
         POOL.empty.push(oldest);
     }
-    // SAFETY: the caller's promise.
-    unsafe { thread.stacks.get().trim(true) };
     if let Some(reset) = *RESET_SIGNAL_STACK {
         reset(thread.signal_stack());
     }
@@ -151,11 +153,16 @@ pub unsafe fn release(thread: &'static Thread, locked: &Locked) {
 
 /// For the calling thread, which has left its start routine.
 pub fn release_when_gone(thread: &'static Thread, locked: &Locked) {
-    collect(locked);
-    // When many threads end at once, none may come later to collect them.
     if POOL.watched.length.get() >= MAX_CACHED {
-        // SAFETY: libc runs a key's destructor on the native stack, with no other frame of ours.
-        unsafe { thread.stacks.get().trim(false) };
+        collect(locked);
+    }
+    // SAFETY: libc runs a key's destructor on the native stack, with no other frame of ours.
+    unsafe {
+        // When many threads end at once, none may come later to collect them.
+        match POOL.watched.length.get() >= MAX_CACHED {
+            true => thread.stacks.get().trim(0),
+            false => thread.stacks.get().trim_if_deep(),
+        }
     }
     POOL.watched.push(thread);
 }
@@ -169,9 +176,10 @@ fn collect(locked: &Locked) {
     POOL.questions_allowed.set(0);
     let mut next = POOL.watched.first.take();
     POOL.watched.length.set(0);
+    let process = sys::process_id();
     while let Some(thread) = next {
         next = thread.next.get();
-        if sys::has_thread(thread.id.get()) {
+        if sys::is_thread_of(process, thread.id.get()) {
             POOL.watched.push(thread);
         } else {
             // SAFETY: the thread no longer exists.

@@ -183,12 +183,22 @@ impl Stacks {
         }
     }
 
-    /// Returns the pages that a deep recursion touched, or with `is_wanted` false all of them.
+    /// Returns the pages that a deep recursion touched. It has probed each page of the safe stack.
     ///
     /// # Safety
     /// No frame may be on the stacks.
-    pub unsafe fn trim(self, is_wanted: bool) {
-        let kept = if is_wanted { KEPT_WARM } else { 0 };
+    pub unsafe fn trim_if_deep(self) {
+        if sys::is_touched(Span::sized(self.safe().end - 2 * KEPT_WARM, KEPT_WARM)) {
+            // SAFETY: the caller's promise.
+            unsafe { self.trim(KEPT_WARM) };
+        }
+    }
+
+    /// Returns all but the first `kept` bytes of each stack.
+    ///
+    /// # Safety
+    /// No frame may be on the stacks.
+    pub unsafe fn trim(self, kept: usize) {
         let unsafe_part = Span::new(self.signal().start, self.mirror().end);
         let without_slack = |(_, block): (Space, Span)| Span::new(block.start, block.end - SLACK);
         let further = self.further_blocks().map(without_slack);

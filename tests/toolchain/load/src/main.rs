@@ -52,6 +52,21 @@ fn threads() {
     });
 }
 
+fn descend(mebibytes: usize) -> u8 {
+    let mut frame = [1; MIB];
+    careless::stamp(black_box(&mut frame));
+    mebibytes.checked_sub(1).map_or(0, descend) ^ black_box(&frame)[9]
+}
+
+fn deep_thread() {
+    let deep = thread::Builder::new().stack_size(256 * MIB).spawn(|| {
+        descend(100);
+        resident_mebibytes()
+    });
+    println!("{}", deep.unwrap().join().unwrap());
+    println!("{}", resident_mebibytes());
+}
+
 /// Maps, unmaps, maps again at the same place, and grows.
 fn mappings() {
     let map = |at, flags| {
@@ -81,6 +96,7 @@ fn mappings() {
 fn main() {
     match env::args().nth(1).unwrap().as_str() {
         "freed-heap" => freed_heap(),
+        "deep-thread" => deep_thread(),
         "threads" => threads(),
         _ => mappings(),
     }

@@ -1,7 +1,6 @@
 //! The signal stack that the program has given a thread. The kernel keeps the runtime's.
 
 use crate::hooks::mapping::permit;
-use crate::memory::space::on_safe_stack;
 use crate::system::keys;
 use crate::system::ranges::Span;
 use crate::system::sys::{self, Outcome};
@@ -9,6 +8,7 @@ use crate::threads;
 use core::cell::Cell;
 use core::ffi::c_int;
 use libc::{SS_DISABLE, SS_ONSTACK, stack_t};
+use stockade_abi::symbol;
 
 const SS_AUTODISARM: c_int = 1 << 31;
 
@@ -16,7 +16,7 @@ const SS_AUTODISARM: c_int = 1 << 31;
 pub struct Alternate {
     /// Empty while there is none.
     span: Span,
-    /// Where handlers run: there, or on the runtime's stack in place of std's.
+    /// Where handlers run: there, or on all of the runtime's stack if that is a part of it.
     pub frames: Span,
     /// There is none while a handler runs.
     disarms: bool,
@@ -35,12 +35,33 @@ pub fn current() -> Alternate {
     CURRENT.get()
 }
 
-/// std gives each thread the smallest stack that will do. It may be in safe memory, and has no room
-/// for the runtime's reports.
-fn is_from_std(span: Span) -> bool {
+fn own_stack() -> Span {
+    let _access = keys::open();
+    threads::current().signal_stack()
+}
+
+/// std would map the smallest stack that will do, in safe memory, and with no room for the
+/// runtime's reports. The program is told of a stack of that size.
+#[unsafe(export_name = symbol!(lend_signal_stack))]
+extern "C" fn lend() {
     // SAFETY: always sound.
     let least = unsafe { libc::getauxval(libc::AT_MINSIGSTKSZ) } as usize;
-    on_safe_stack() && CURRENT.get().span.is_empty() && span.len() == least.max(libc::SIGSTKSZ)
+    let frames = own_stack();
+    if CURRENT.get().span.is_empty() && !frames.is_empty() {
+        let span = Span::new(frames.end - least.max(libc::SIGSTKSZ), frames.end);
+        change(Alternate {
+            span,
+            frames,
+            disarms: false,
+        });
+    }
+}
+
+/// A handler must not see it half done.
+fn change(alternate: Alternate) {
+    let mask = sys::swap_signal_mask(!0);
+    CURRENT.set(alternate);
+    sys::swap_signal_mask(mask);
 }
 
 impl Alternate {
@@ -79,7 +100,7 @@ impl Alternate {
             0 | SS_ONSTACK => Span::sized(stack.ss_sp as usize, stack.ss_size),
             _ => return Err(libc::EINVAL),
         };
-        let frames = match is_from_std(span) {
+        let frames = match !span.is_empty() && own_stack.covers(span) {
             true => own_stack,
             false => permit("sigaltstack", span).map(|()| span)?,
         };
@@ -96,10 +117,7 @@ impl Alternate {
 /// The pointers must be null or valid. They are used with the caller's rights.
 pub unsafe fn set_alternate_stack(new: *const stack_t, old: usize) -> Outcome {
     let (previous, stack_pointer) = (CURRENT.get(), sys::stack_pointer());
-    let own_stack = {
-        let _access = keys::open();
-        threads::current().signal_stack()
-    };
+    let own_stack = own_stack();
     // SAFETY: the caller's promise.
     let stack = unsafe { new.as_ref() }.copied();
     if stack.is_some() && previous.is_in_use(stack_pointer) {
@@ -113,9 +131,7 @@ pub unsafe fn set_alternate_stack(new: *const stack_t, old: usize) -> Outcome {
         return unsafe { sys::call(libc::SYS_sigaltstack, [new as usize, old]) };
     }
     if let Some(alternate) = alternate {
-        let mask = sys::swap_signal_mask(!0);
-        CURRENT.set(alternate);
-        sys::swap_signal_mask(mask);
+        change(alternate);
     }
     if old != 0 {
         // SAFETY: as above.
