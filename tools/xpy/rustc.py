@@ -43,7 +43,8 @@ def product(counts_branches: bool = False) -> Product:
                 files.copy(built, out / built.name)
 
     summary = f"Build rustc {settings()['rustc']['version']} with our patches"
-    return Product("rustc", summary, 16 * 60, [*options, LOCK, *patches], make, needs)
+    inputs = [*options, json.dumps(settings()["rustc-link"]), LOCK, *patches]
+    return Product("rustc", summary, 20 * 60, inputs, make, needs)
 
 
 def _guided_flags(work: Path) -> list[str]:
@@ -55,6 +56,12 @@ def _guided_flags(work: Path) -> list[str]:
         with files.replacing(indexed) as merged:
             run(released.profile_tool(), "merge", text, "-o", merged)
     return [f"-Cprofile-use={indexed}", "-Clinker-plugin-lto"]
+
+
+def _link_flags(work: Path) -> str:
+    limit = settings()["rustc-link"]["import-limit"]
+    flags = (f"-mllvm,-import-instr-limit={limit}", f"--thinlto-cache-dir={work / 'linked'}")
+    return json.dumps([f"-Clink-arg=-Wl,{flag}" for flag in flags])
 
 
 def _stage(source: Path, staged: Path, patches: list[Path]) -> None:
@@ -106,6 +113,7 @@ def _compile(work: Path, locking: str, flags: list[str]) -> list[Path]:
     command += [
         f"--config=profile.release.build-override.rustflags={json.dumps(rustc['rustflags'])}"
     ]
+    command += [f"--config=profile.release.package.rustc_driver.rustflags={_link_flags(work)}"]
     run(*command, cwd=work / "source", env=env)
     messages = output(*command, "--message-format=json", cwd=work / "source", env=env).splitlines()
     return [Path(name) for line in messages for name in json.loads(line).get("filenames", [])]
