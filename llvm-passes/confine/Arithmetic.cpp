@@ -39,6 +39,23 @@ Value *baseOfStep(const Linear &Result, Proof Allowed) {
   return baseBeyond(Result, ShortStep, Allowed);
 }
 
+std::optional<Linear::Term> soleIndex(Value *Base, Value *Address,
+                                      const DataLayout &Layout, int64_t Slack) {
+  Linear Step = Linear::between(Base, Address, Layout);
+  if (Step.Terms.size() != 1)
+    Step = Linear::ofLastOffset(Base, Address, Layout);
+  auto Offset = static_cast<int64_t>(Step.Offset);
+  if (Step.Terms.size() != 1 || Offset < -Slack || Offset > Slack ||
+      !Step.Terms.front().Variable->getType()->isIntegerTy(64))
+    return std::nullopt;
+  return Step.Terms.front();
+}
+
+uint64_t longestShortIndex(uint64_t Stride) {
+  constexpr uint64_t LargestImmediate = uint64_t{1} << 29;
+  return std::min(abi::ArenaGap / 4 / Stride, LargestImmediate);
+}
+
 bool isHarmlessStep(const StaysCall &Test, Proof Allowed) {
   if (isa<ConstantPointerNull>(Test.base()))
     return true;

@@ -22,6 +22,14 @@ llvm::Value *baseOfRead(const Linear &Address);
 /// The same for a result that may be moved again and again.
 llvm::Value *baseOfStep(const Linear &Result, Proof Allowed = Proof::Ranges);
 
+/// The i64 that the step from \p Base to \p Address is a multiple of, but for a
+/// constant of at most \p Slack bytes either way.
+std::optional<Linear::Term> soleIndex(llvm::Value *Base, llvm::Value *Address,
+                                      const llvm::DataLayout &Layout,
+                                      int64_t Slack);
+/// An index up to this cannot lead across the gap, and fits in an instruction.
+uint64_t longestShortIndex(uint64_t Stride);
+
 /// Whether \p Test is about a step that needs none.
 bool isHarmlessStep(const StaysCall &Test, Proof Allowed);
 

@@ -2,6 +2,7 @@
 #include "confine/Address.h"
 #include "confine/Arithmetic.h"
 #include "lower/Census.h"
+#include "lower/IndexLimits.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
@@ -28,6 +29,8 @@ struct Group {
   };
   Linear Address;
   SmallVector<Member, 4> Members;
+  /// If there is one, the members need no other test when it is true.
+  Value *IsBelowLimit = nullptr;
 };
 } // namespace
 
@@ -127,6 +130,11 @@ static Value *fastTest(IRBuilderBase &B, const Group &Checks) {
 
 static void lowerGroup(const Group &Checks) {
   CheckCall &First = *Checks.Members.front().Check;
+  if (Checks.IsBelowLimit) {
+    IRBuilder<> B(&First);
+    enterColdPath(B, Checks.IsBelowLimit);
+    First.moveBefore(B.GetInsertPoint());
+  }
   // The other members are too near the first to be in another arena.
   if (Value *Base = baseOfWrite(Checks.Address)) {
     IRBuilder<> B(&First);
@@ -163,6 +171,12 @@ static unsigned lowerChecks(Function &F) {
     groupChecks(Block, Groups);
   if (!Groups.empty())
     gatherAllocas(F);
+  if (!Groups.empty() && !F.hasOptSize() && !F.hasOptNone()) {
+    IndexLimits Limits(F);
+    for (Group &Checks : Groups)
+      if (CheckCall &First = *Checks.Members.front().Check; isShort(First))
+        Checks.IsBelowLimit = Limits.test(First);
+  }
   // Splitting a block moves what follows, so work from the end.
   for (const Group &Checks : reverse(Groups))
     lowerGroup(Checks);

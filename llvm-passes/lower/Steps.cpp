@@ -1,5 +1,6 @@
 #include "abi/Abi.h"
 #include "confine/Address.h"
+#include "confine/Arithmetic.h"
 #include "lower/Earlier.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
@@ -14,26 +15,10 @@ using namespace llvm::PatternMatch;
 
 namespace stockade {
 
-/// The variable that \p Test's step is a multiple of, but for a short constant.
-static std::optional<Linear::Term> soleIndex(const StaysCall &Test) {
-  const DataLayout &Layout = Test.getDataLayout();
-  Linear Step = Linear::between(Test.base(), Test.address(), Layout);
-  if (Step.Terms.size() != 1)
-    Step = Linear::ofLastOffset(Test.base(), Test.address(), Layout);
-  auto Offset = static_cast<int64_t>(Step.Offset);
-  constexpr auto Short = static_cast<int64_t>(abi::GuardSize);
-  if (Step.Terms.size() != 1 || Offset < -Short || Offset > Short ||
-      !Step.Terms.front().Variable->getType()->isIntegerTy(64))
-    return std::nullopt;
-  return Step.Terms.front();
-}
-
 /// A comparison with an immediate, which needs no register. Few indices are
 /// ever negative, and the exact test serves those that do not look it.
 static Value *isShort(IRBuilderBase &B, Linear::Term Index) {
-  constexpr uint64_t LargestImmediate = uint64_t{1} << 29;
-  uint64_t Stride = std::min(Index.Scale, -Index.Scale);
-  uint64_t Most = std::min(abi::ArenaGap / 4 / Stride, LargestImmediate);
+  uint64_t Most = longestShortIndex(std::min(Index.Scale, -Index.Scale));
   Value *Frozen = B.CreateFreeze(Index.Variable);
   bool LooksSigned = isa<SExtInst, AShrOperator>(Index.Variable) ||
                      match(Index.Variable, m_Neg(m_Value()));
@@ -52,7 +37,8 @@ static Value *exactTest(IRBuilderBase &B, const StaysCall &Test) {
 /// Only a long step gets as far as the exact test.
 static void lowerBranch(BranchInst &Branch, const StaysCall &Test) {
   IRBuilder<> B(&Branch);
-  if (std::optional<Linear::Term> Index = soleIndex(Test))
+  if (std::optional<Linear::Term> Index = soleIndex(
+          Test.base(), Test.address(), Test.getDataLayout(), abi::GuardSize))
     bypass(Branch, isShort(B, *Index));
   B.SetInsertPoint(&Branch);
   Branch.setCondition(exactTest(B, Test));

@@ -188,6 +188,13 @@ Value *Region::contains(IRBuilderBase &B, Value *Address, Value *Length) const {
   return isBelow(B, AllBits, size(B));
 }
 
+Value *Region::hasRoom(IRBuilderBase &B, Value *Address, uint64_t Bytes) const {
+  Value *Offset = offsetInRegion(B, Address);
+  return B.CreateICmpULT(
+      Offset,
+      B.CreateBinaryIntrinsic(Intrinsic::usub_sat, size(B), B.getInt64(Bytes)));
+}
+
 Value *Region::maskedOffset(IRBuilderBase &B, Value *Address) const {
   // The base is a multiple of the size.
   Value *Number = B.CreatePtrToInt(Address, B.getInt64Ty());

@@ -78,6 +78,9 @@ public:
   /// True only if all \p Length bytes are inside.
   llvm::Value *contains(llvm::IRBuilderBase &B, llvm::Value *Address,
                         llvm::Value *Length) const;
+  /// Whether \p Address is inside, and so are the \p Bytes after it.
+  llvm::Value *hasRoom(llvm::IRBuilderBase &B, llvm::Value *Address,
+                       uint64_t Bytes) const;
   /// The distance from the region's base that the low bits of \p Address give.
   llvm::Value *maskedOffset(llvm::IRBuilderBase &B, llvm::Value *Address) const;
   /// \p Address if it is inside, and otherwise some address that is.

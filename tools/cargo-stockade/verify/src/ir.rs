@@ -47,6 +47,8 @@ pub struct Value {
     /// If it is a 64-bit sum: the values with their factors, and a constant.
     pub parts: Option<(Vec<(Id, i64)>, i64)>,
     pub logic: Option<(Logic, [Id; 2])>,
+    /// For a select, its condition.
+    pub chosen_by: Option<Id>,
     /// For a phi, the block that each value comes from.
     pub from: Vec<usize>,
     /// For a local or a static, its bytes.

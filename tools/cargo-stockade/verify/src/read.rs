@@ -225,6 +225,8 @@ impl Reader {
                 },
                 parts: self.parts(value),
                 logic: self.logic(value),
+                chosen_by: (!LLVMIsASelectInst(value).is_null())
+                    .then(|| self.number(LLVMGetOperand(value, 0))),
                 from: self.incoming_blocks(value),
                 is_gs_relative: LLVMGetTypeKind(of) == LLVMTypeKind::LLVMPointerTypeKind
                     && LLVMGetPointerAddressSpace(of) == GS,

@@ -90,6 +90,23 @@ fn a_test_may_be_a_shift_and_a_cold_path_may_check_in_pieces() {
 }
 
 #[test]
+fn an_index_may_be_compared_with_a_limit_that_depends_on_its_base() {
+    let body = "%room = icmp ult i64 %offset, 4294966496
+        %limit = select i1 %room, i64 100, i64 0
+        %w = getelementptr i64, ptr %a, i64 %n
+        %short = icmp ult i64 %n, %limit
+        br i1 %short, label %write, label %other
+        other: ret void
+        write: store i64 0, ptr %w, !dbg !4";
+    let refused = [("i64 100, i64 0", "i64 100, i64 1")];
+    let unproven = [
+        ("i64 100,", "i64 102,"),
+        ("ult i64 %n,", "ult i64 %address,"),
+    ];
+    assert_needs(body, &refused, &unproven);
+}
+
+#[test]
 fn errno_needs_no_check_within_its_four_bytes() {
     let body = "%errno = call ptr @__errno_location()
         store i32 0, ptr %errno, !dbg !4";

@@ -65,6 +65,11 @@ def expression(instruction: str) -> str:
         return SETTINGS[found[1]]
     if found := re.fullmatch(rf"getelementptr i(\d+), {POINTER} (\S+), i64 (\S+)", instruction):
         return f"(bvadd {term(found[2])} (bvmul {word(int(found[1]) // 8)} {term(found[3])}))"
+    if found := re.fullmatch(r"select i1 (\S+), i64 (\S+), i64 (\S+)", instruction):
+        return f"(ite {' '.join(map(term, found.groups()))})"
+    if found := re.fullmatch(r"call i64 @llvm.usub.sat.i64\(i64 (\S+), i64 (\S+)\)", instruction):
+        left, right = map(term, found.groups())
+        return f"(ite (bvult {left} {right}) {word(0)} (bvsub {left} {right}))"
     if found := re.fullmatch(r"icmp (\w+) i64 (\S+), (\S+)", instruction):
         return f"({COMPARISONS[found[1]]} {term(found[2])} {term(found[3])})"
     if found := re.fullmatch(r"(\w+) i64 (\S+), (\S+)", instruction):
@@ -106,7 +111,9 @@ class Path:
 
 
 def writes(blocks: Blocks, label: str, path: Path) -> Iterator[tuple[Path, str, str]]:
-    for line in blocks[label]:
+    # There are no phis, so a loop's second iteration is the same as its first.
+    blocks, lines = {**blocks, label: []}, blocks[label]
+    for line in lines:
         if written := written_range(line):
             yield path, *written
         elif found := re.search(rf"@{CHECK_SLOW}\(ptr (\S+), i64 (\S+),", line):

@@ -28,6 +28,11 @@ pub fn bounds(module: &Module, condition: Id, holds: bool) -> Vec<Bound> {
             let both = [left, right].into_iter();
             both.flat_map(|it| bounds(module, it, holds)).collect()
         }
+        (Logic::Below, true) if let Some((choice, limit)) = number_or_zero(module, right) => {
+            let mut both = bounds(module, choice, true);
+            both.extend(bounded(module, left, limit.checked_sub(1)));
+            both
+        }
         (Logic::Below, true) => bounded(module, left, number(right).map(|it| it.wrapping_sub(1))),
         (Logic::Below, false) => bounded(module, right, number(left)),
         (Logic::AtMost, true) => bounded(module, left, number(right)),
@@ -35,6 +40,16 @@ pub fn bounds(module: &Module, condition: Id, holds: bool) -> Vec<Bound> {
         (Logic::Equal, true) | (Logic::Unequal, false) => bounded(module, left, number(right)),
         _ => Vec::new(),
     }
+}
+
+/// If `value` is 0 unless a condition holds, that condition and the number that it is then.
+fn number_or_zero(module: &Module, value: Id) -> Option<(Id, u64)> {
+    let Kind::Merge(sides) = module.kind(value) else {
+        return None;
+    };
+    let choice = module.values[value].chosen_by?;
+    let number = module.integer(sides[0])? as u64;
+    (module.integer(sides[1])? == 0).then_some((choice, number))
 }
 
 /// Whether some bound passes `test`, for each way in which the condition can have been computed.

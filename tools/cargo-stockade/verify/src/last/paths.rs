@@ -128,7 +128,9 @@ impl<'a> Prover<'a> {
                         .as_ref()
                         .map(|it| self.before_phis(it, from, block)),
                 };
-                if self.bounds_cover(&self.edge_bounds(from, block), &range) {
+                let bounds = self.edge_bounds(from, block);
+                if self.bounds_cover(&bounds, &range) || self.indexed_bounds_cover(&bounds, &range)
+                {
                     continue;
                 }
                 let key = (from, block, range.start.terms.clone(), range.length.clone());
@@ -262,6 +264,24 @@ impl<'a> Prover<'a> {
                 None => false,
             }
         })
+    }
+
+    /// One bound puts a base in the region, and another limits the index that is added to it.
+    fn indexed_bounds_cover(&self, bounds: &[Bound], range: &Range) -> bool {
+        let joined = |base: &Bound, index: &Bound| {
+            let (id, &unit) = index.value.terms.first_key_value()?;
+            let stride = range.start.terms.get(id)?.checked_div(unit)?;
+            let farthest = index.most?.checked_mul(stride.try_into().ok()?)?;
+            Some(Bound {
+                value: base.value.clone().minus(&index.value.times(-stride)),
+                most: Some(base.most?.checked_add(farthest)?),
+            })
+        };
+        let pairs = bounds.iter().flat_map(|base| {
+            let with_base = move |index| joined(base, index);
+            bounds.iter().filter_map(with_base)
+        });
+        self.bounds_cover(&Vec::from_iter(pairs), range)
     }
 
     /// Whether the edge goes around a check that is `wanted` only because its length is 0.

@@ -69,6 +69,14 @@ impl Sum {
         self
     }
 
+    pub fn times(&self, factor: i64) -> Sum {
+        let mut product = Sum::from(self.constant.wrapping_mul(factor));
+        for (&value, &own) in &self.terms {
+            product.add_term(value, own.wrapping_mul(factor));
+        }
+        product
+    }
+
     pub fn number(&self) -> Option<i64> {
         self.terms.is_empty().then_some(self.constant)
     }

@@ -1,0 +1,21 @@
+; An index below its limit leads into the region, and not out of the base's arena.
+;
+; DEFINE: %{lower} = %opt -stockade-option=slot-size=4294967296 -passes=stockade-confine,stockade-lower
+; DEFINE: %{prove} = %python %S/Inputs/prove.py slots=4294967296
+; RUN: %{lower} %s | tee %t | %{prove} | FileCheck %s
+;
+; Control: the prover must object to a limit that takes no notice of the base.
+; RUN: sed -E '/%%limit/s/, i64 0$/, i64 1/' %t | %{prove} | FileCheck %s --check-prefix=BLIND
+
+; CHECK: scatter: proved
+; BLIND: scatter: can write outside
+define void @scatter(ptr %p, i64 %i) {
+  br label %loop
+loop:
+  %field = getelementptr i8, ptr %p, i64 262144
+  %element = getelementptr inbounds nuw i64, ptr %field, i64 %i
+  store i64 0, ptr %element, !stockade.checked !{}
+  %beyond = getelementptr i8, ptr %element, i64 262144
+  store i64 0, ptr %beyond, !stockade.checked !{}
+  br label %loop
+}
