@@ -190,9 +190,10 @@ Value *Region::contains(IRBuilderBase &B, Value *Address, Value *Length) const {
 
 Value *Region::hasRoom(IRBuilderBase &B, Value *Address, uint64_t Bytes) const {
   Value *Offset = offsetInRegion(B, Address);
-  return B.CreateICmpULT(
-      Offset,
-      B.CreateBinaryIntrinsic(Intrinsic::usub_sat, size(B), B.getInt64(Bytes)));
+  Value *End = KnownSize ? B.getInt64(*KnownSize - std::min(*KnownSize, Bytes))
+                         : B.CreateBinaryIntrinsic(Intrinsic::usub_sat, size(B),
+                                                   B.getInt64(Bytes));
+  return B.CreateICmpULT(Offset, End);
 }
 
 Value *Region::maskedOffset(IRBuilderBase &B, Value *Address) const {

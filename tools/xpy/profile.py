@@ -27,8 +27,8 @@ FUNCTIONS_KEPT = 12_000
 
 def _record() -> Path:
     system.require("build")
-    parts = {**toolchain.PARTS, "driver": lambda: driver.product(counts_branches=True)}
-    products = [part() for part in (*toolchain.BASE, *parts.values())]
+    others = [part for name, part in toolchain.PARTS.items() if name != "driver"]
+    products = [driver.product(counts_branches=True), *(it() for it in (*toolchain.BASE, *others))]
     obtain(*products)
     tools = files.fresh(FOLDER) / "toolchain"
     toolchain.lay_out(products, tools)
@@ -49,7 +49,7 @@ def _weight(record: str) -> int:
 
 def abridged(profile: str, functions: int) -> str:
     """Keep the busiest functions of a profile in LLVM's text format."""
-    [header] = re.findall(r"\A(?:[#:].*\n)+", profile)
+    header: str = re.findall(r"\A(?:[#:].*\n)+", profile)[0]
     records = profile.removeprefix(header).strip().split("\n\n")
     busiest = sorted(records, key=_weight, reverse=True)[:functions]
     return header + "\n\n".join(sorted(busiest)) + "\n"

@@ -22,7 +22,7 @@ done:
 ; CHECK: {{^}}loop:
 ; CHECK-NOT: __stockade
 ; CHECK: store i8 0
-; CHECK: @__stockade_check_arena(ptr %p,
+; CHECK: @__stockade_check_arena({{.*}} %p,
 define void @run(ptr %p, i64 %start, i64 %end) {
 entry:
   br label %loop

@@ -5,7 +5,7 @@
 ; CHECK: icmp ule i64 {{.*}}, 536870912
 ; CHECK: xor i64
 ; CHECK: lshr i64 {{.*}}, 37
-; CHECK: @__stockade_check_arena(ptr %p, ptr %element,
+; CHECK: @__stockade_check_arena({{.*}} %p, {{.*}} %element,
 ; CHECK-NOT: check_arena
 define void @wide_index(ptr %p, i64 %i) {
   %element = getelementptr inbounds [2 x i32], ptr %p, i64 %i
@@ -46,8 +46,8 @@ define void @narrow_index(ptr %p, i32 %i) {
 
 ; A byte stays a byte on its way round a loop, but a counter may grow.
 ; CHECK-LABEL: @carried(
-; CHECK-NOT: check_arena(ptr %p, ptr %by_byte
-; CHECK: check_arena(ptr %p, ptr %by_count
+; CHECK-NOT: check_arena({{.*}} %p, {{.*}} %by_byte
+; CHECK: check_arena({{.*}} %p, {{.*}} %by_count
 define void @carried(ptr %p, ptr %input) {
 entry:
   br label %loop
@@ -74,7 +74,7 @@ define void @read_and_written(ptr %p, i64 %i) {
   %stays = call i1 @stockade.stays_in_arena(ptr %p, ptr %element)
   br i1 %stays, label %use, label %judge
 judge:
-  call void @__stockade_check_arena(ptr %p, ptr %element, ptr null)
+  call void @__stockade_check_arena({{.*}} %p, {{.*}} %element, ptr null)
   br label %use
 use:
   %old = load i64, ptr %element

@@ -4,6 +4,11 @@
 ; DEFINE: %{prove} = %python %S/Inputs/prove.py slots=4294967296
 ; RUN: %{lower} %s | tee %t | %{prove} | FileCheck %s
 ;
+; C loads the size of the region, so there the proof covers every size.
+; RUN: sed 's/"whole-program"/"stockade.separate"/' %s | %{lower} \
+; RUN:   | sed 's/@__stockade_slot_size/@__stockade_region_size/; /check_arena(/d' \
+; RUN:   | %python %S/Inputs/prove.py any | FileCheck %s
+;
 ; Control: the prover must object to a limit that takes no notice of the base.
 ; RUN: sed -E '/%%limit/s/, i64 0$/, i64 1/' %t | %{prove} | FileCheck %s --check-prefix=BLIND
 
@@ -19,3 +24,6 @@ loop:
   store i64 0, ptr %beyond, !stockade.checked !{}
   br label %loop
 }
+
+!llvm.module.flags = !{!0}
+!0 = !{i32 7, !"whole-program", i32 1}

@@ -181,7 +181,7 @@ def verdict(parameters: str, body: str, region_size: int | None) -> str:
 
 
 def main() -> None:
-    module = sys.stdin.read()
+    module = sys.stdin.read().replace(" captures(none)", "")
     region_size = int(ARGUMENT) if ARGUMENT.isdigit() else None
     if SLOT_SIZE:
         region_size = ABI["default_region_size"]
