@@ -74,7 +74,7 @@ define void @read_and_written(ptr %p, i64 %i) {
   %stays = call i1 @stockade.stays_in_arena(ptr %p, ptr %element)
   br i1 %stays, label %use, label %judge
 judge:
-  call void @__stockade_check_arena({{.*}} %p, {{.*}} %element, ptr null)
+  call void @__stockade_check_arena(ptr %p, ptr %element, ptr null)
   br label %use
 use:
   %old = load i64, ptr %element

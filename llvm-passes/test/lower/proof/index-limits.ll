@@ -19,9 +19,7 @@ define void @scatter(ptr %p, i64 %i) {
 loop:
   %field = getelementptr i8, ptr %p, i64 262144
   %element = getelementptr inbounds nuw i64, ptr %field, i64 %i
-  store i64 0, ptr %element, !stockade.checked !{}
-  %beyond = getelementptr i8, ptr %element, i64 262144
-  store i64 0, ptr %beyond, !stockade.checked !{}
+  call void @llvm.memset.p0.i64(ptr %element, i8 0, i64 262144, i1 false), !stockade.checked !{}
   br label %loop
 }
 
