@@ -6,6 +6,7 @@
 #include "classify/Passes.h"
 #include "confine/Passes.h"
 #include "gate/Passes.h"
+#include "heap/Passes.h"
 #include "lower/Passes.h"
 #include "marks/Marks.h"
 #include "optimise/Passes.h"
@@ -20,6 +21,9 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Transforms/IPO/DeadArgumentElimination.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 
 using namespace llvm;
 using namespace stockade;
@@ -132,6 +136,16 @@ static void finishWholeProgram(ModulePassManager &Passes,
   Passes.addPass(ChooseRuntimePass());
 }
 
+/// From the checked code of one heap to code that serves them all.
+static void addHeapSharing(ModulePassManager &Passes) {
+  Passes.addPass(RestrictHeapCallsPass());
+  Passes.addPass(PassRecordPass());
+  Passes.addPass(SeparateHeapsPass());
+  Passes.addPass(createModuleToFunctionPassAdaptor(SimplifyCFGPass()));
+  Passes.addPass(GlobalDCEPass());
+  Passes.addPass(DeadArgumentEliminationPass());
+}
+
 /// The compiler wrapper asks for these passes by setting STOCKADE_CONFINE_C.
 static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
                         ThinOrFullLTOPhase) {
@@ -139,24 +153,19 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
       sys::Process::GetEnv("STOCKADE_CONFINE_C");
   if (!Wanted)
     return;
-  // The calls of the runtime's own allocators are all trusted.
-  bool IsHeld = *Wanted == "held-heap";
-  bool IsLibrary = !IsHeld && *Wanted != "unsafe-heap";
-  // Each unsafe heap sees its own arena as the whole region.
+  bool IsLibrary = *Wanted != "heap";
+  // Each checked heap sees what it may write as the whole region.
   Options::get().HasArenas = IsLibrary;
-  // Every program has several copies of a heap in memory, with all their sites.
   if (!IsLibrary)
     Options::get().OneSite = "the allocator";
   ModulePassManager Passes;
   if (IsLibrary)
     Passes.addPass(LibcPointersPass());
-  Passes.addPass(
-      AnnotateMemoryPass(IsHeld ? MemoryClass::Held : MemoryClass::Unsafe));
+  Passes.addPass(AnnotateMemoryPass());
   if (IsLibrary)
     Passes.addPass(AnnotateCallsPass());
   else
-    Passes.addPass(
-        AnnotateHeapCallsPass(IsHeld ? Trust::Suspect : Trust::Untrusted));
+    Passes.addPass(AnnotateHeapCallsPass());
   Passes.addPass(RelocateGlobalsPass());
   if (IsLibrary)
     Passes.addPass(TestBoundsPass());
@@ -177,6 +186,8 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
     Passes.addPass(PlaceInSectionsPass());
     Passes.addPass(TagFunctionsPass());
     Passes.addPass(AddFallbackPass());
+  } else {
+    addHeapSharing(Passes);
   }
   if (sys::Process::GetEnv("STOCKADE_STRIP_LINES"))
     Passes.addPass(DropLineTablesPass());
@@ -208,6 +219,7 @@ static void registerNames(PassBuilder &Builder) {
   registerGroup(Builder, "relocate", addRelocation);
   registerGroup(Builder, "gate", addGates);
   registerGroup(Builder, "lower", addLowering);
+  registerGroup(Builder, "share-heap", addHeapSharing);
 
   registerName<ExpandMarksPass>(Builder, "expand-marks");
   registerName<DropSafeMarksPass, FunctionPassManager>(Builder,

@@ -30,10 +30,6 @@ enumeration! {
 }
 
 impl Arena {
-    pub const fn has_heap(self) -> bool {
-        !matches!(self, Self::Locals | Self::LocalsData)
-    }
-
     pub const fn class(self) -> Class {
         match self {
             Self::Indexed | Self::Protected => Class::Held,

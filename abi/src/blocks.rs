@@ -1,24 +1,23 @@
 //! The table from which compiled code learns the bounds of the heap block at an address.
 //!
 //! A heap gives out its blocks from *pages*: runs of 64 KiB slices whose blocks have one size. Each
-//! slice has an [`Entry`] in a *leaf*. The table starts with a leaf of zeros, and then has a directory
-//! with the distance from there to each leaf. So an address that no heap owns needs no special test.
+//! slice has an [`Entry`]. One for every possible slice would take 32 GiB of addresses, so slices
+//! that lie a multiple of that apart share an entry. If two of them are in use, it is
+//! [`Entry::CONTESTED`].
+//!
+//! So a range that its entry admits does fit. For any other, compiled code asks the runtime.
 
 /// The low bits of an address, which choose a byte in a slice.
 pub const SLICE_BITS: usize = 16;
-/// The low bits that choose a byte among those that a leaf describes.
-pub const LEAF_BITS: usize = 31;
-pub const LEAF_SIZE: usize = size_of::<Entry>() << (LEAF_BITS - SLICE_BITS);
-/// Enough for the 47 bits of an address.
-pub const LEAVES: usize = 1 << 16;
-pub const TABLE_SIZE: usize = LEAF_SIZE + LEAVES * size_of::<usize>();
+pub const ENTRIES: usize = 1 << 19;
+pub const TABLE_SIZE: usize = ENTRIES * size_of::<Entry>();
 
 /// A copy of a constant length up to this is not tested, like any access to a value of that size.
 /// Vectorised routines read that far past an end on purpose.
 pub const LONGEST_UNTESTED: usize = 64;
 
 /// Turns an address into its position in its block, as a fraction of 2^64. That takes no division.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 #[repr(C)]
 pub struct Entry {
     /// The fraction that one byte is. With 0, every range fits.
@@ -27,6 +26,12 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Admits single bytes only.
+    pub const CONTESTED: Self = Self {
+        scale: usize::MAX,
+        bias: 0,
+    };
+
     /// For blocks of `size` bytes that follow each other from `start`.
     pub const fn new(start: usize, size: usize) -> Self {
         // Rounding up is exact below 4 GiB. Beyond that it would refuse a block's last bytes.
@@ -72,6 +77,13 @@ mod tests {
             let entry = Entry::new(START, size);
             assert!(entry.admits(START, size) && entry.admits(START + size - 1, 1));
             assert!(!entry.admits(START, size + 4096));
+        }
+    }
+
+    #[test]
+    fn a_contested_entry_admits_no_range_that_could_leave_a_block() {
+        for length in [2, 3, 64, 1 << 40, usize::MAX] {
+            assert!(!Entry::CONTESTED.admits(START, length));
         }
     }
 

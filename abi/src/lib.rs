@@ -9,6 +9,7 @@ mod tables;
 pub mod arenas;
 pub mod blocks;
 pub mod calls;
+pub mod checked_heaps;
 pub mod domain;
 pub mod fault;
 pub mod heap;

@@ -22,6 +22,8 @@ names! {
     held_bss = "stockade_held_bss",
     safe_data = "stockade_safe_data",
     safe_bss = "stockade_safe_bss",
+    /// What the runtime makes read-only once it has started.
+    sealed = "stockade_sealed",
     /// For each safe static that has a section of its own: its address and its size.
     placed = "stockade_placed",
     /// For each gated call: its target or 0, the library's name, its stub and its site.

@@ -10,8 +10,6 @@ names! {
     safe_prefix = "safe_",
     /// The same for held memory.
     held_prefix = "held_",
-    /// Followed by `_` and a name that the held heap's copy of mimalloc defines or calls.
-    held_heap = "held_heap",
     /// Followed by an arena's number, `_`, and `alloc`, `alloc_zeroed` or a function of libc.
     arena_prefix = "arena",
     /// Followed by the name of a function of libc: its stand-in.
@@ -28,6 +26,10 @@ names! {
     foreign_allocator = "foreign_allocator",
     has_held_slots = "has_held_slots",
     has_data_slots = "has_data_slots",
+    /// Followed by the number of an arena in which the program allocates.
+    uses_arena_prefix = "uses_arena",
+    uses_held_heap = "uses_held_heap",
+    heap_records = "heap_records",
     /// A library's host may still have blocks of its heaps when it is unloaded.
     lends_own_blocks = "lends_own_blocks",
 
@@ -35,10 +37,6 @@ names! {
     runtime_plain = "runtime_plain",
     runtime_with_domains = "runtime_with_domains",
     runtime_library = "runtime_library",
-    /// Followed by an arena's number: the same for that arena's heap.
-    uses_arena_prefix = "uses_arena",
-    /// The same for the heap of held memory.
-    uses_held_heap = "uses_held_heap",
 
     // Comments around assembly that serves only programs without the runtime.
     fallback_begin = "fallback_begin",
@@ -50,7 +48,6 @@ names! {
     suspect_range_size = "suspect_range_size",
     entitled_range_size = "entitled_range_size",
     slot_size = "slot_size",
-    slot_bases = "slot_bases",
     check_slow = "check_slow",
     admits = "admits",
     check_heap = "check_heap",
@@ -68,8 +65,10 @@ names! {
     check_sent_iovec = "check_sent_iovec",
     check_sent_msghdr = "check_sent_msghdr",
     block_table = "block_table",
+    fits_exactly = "fits_exactly",
     refuse_range = "refuse_range",
     refuse_promise = "refuse_promise",
+    refuse_heap_call = "refuse_heap_call",
     libc_site = "libc_site",
 
     // Memory.
@@ -93,8 +92,6 @@ names! {
     stack_held_mirror = "stack_held_mirror",
     find_mirror = "find_mirror",
     lend_signal_stack = "lend_signal_stack",
-    /// In a library, the heaps call this for `pthread_key_create`.
-    create_key = "create_key",
 
     // Foreign code.
     gate = "gate",

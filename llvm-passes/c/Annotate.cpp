@@ -36,12 +36,12 @@ static void nameUnconfinedAssembly(Module &M) {
       nameUnconfined(M, "inline assembly in " + demangle(F.getName()));
 }
 
-static void annotateWrites(Function &F, Trust Pointer) {
+static void annotateWrites(Function &F) {
   for (Instruction &I : instructions(F)) {
     if (!all_of(writesOf(I), [](const Write &Written) {
           return provenObject(Written, Proof::Ranges) != nullptr;
         }))
-      setChecked(I, {}, Pointer);
+      setChecked(I);
   }
 }
 
@@ -80,25 +80,23 @@ static void annotateLocals(Function &F) {
   }
 }
 
-static void annotateGlobals(Module &M, MemoryClass Class) {
+static void annotateGlobals(Module &M) {
   nameUnconfinedAssembly(M);
   for (GlobalVariable &Variable : M.globals())
     if (!Variable.getName().starts_with("llvm.") &&
         !Variable.getSection().starts_with(".init_array") &&
         !Variable.getSection().starts_with(".fini_array"))
-      setClass(Variable, Class);
+      setClass(Variable, MemoryClass::Unsafe);
 }
 
-PreservedAnalyses AnnotateMemoryPass::run(Module &M,
-                                          ModuleAnalysisManager &) const {
-  annotateGlobals(M, Class);
+PreservedAnalyses AnnotateMemoryPass::run(Module &M, ModuleAnalysisManager &) {
+  annotateGlobals(M);
   for (Function &F : M) {
     if (F.isDeclaration() || F.hasFnAttribute(Attribute::Naked))
       continue;
     annotateLocals(F);
     tagUnsafeSlots(F);
-    annotateWrites(F, Class == MemoryClass::Held ? Trust::Suspect
-                                                 : Trust::Untrusted);
+    annotateWrites(F);
   }
   return PreservedAnalyses::none();
 }

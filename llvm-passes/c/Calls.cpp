@@ -44,14 +44,4 @@ PreservedAnalyses AnnotateCallsPass::run(Module &M, ModuleAnalysisManager &) {
   return PreservedAnalyses::none();
 }
 
-PreservedAnalyses AnnotateHeapCallsPass::run(Module &M,
-                                             ModuleAnalysisManager &) const {
-  for (Function &F : M)
-    for (CallBase *Call : collect<CallBase>(F))
-      if (const LibcFunction *Entry = lookupLibc(*Call);
-          Entry && Entry->find(LibcEffect::Writes))
-        setChecked(*Call, {}, Pointer);
-  return PreservedAnalyses::none();
-}
-
 } // namespace stockade

@@ -6,7 +6,6 @@
 #ifndef STOCKADE_C_PASSES_H
 #define STOCKADE_C_PASSES_H
 
-#include "support/Annotations.h"
 #include "support/Pass.h"
 
 namespace stockade {
@@ -33,16 +32,9 @@ struct LibcPointersPass : RequiredPass<LibcPointersPass> {
 
 /// Makes unsafe every variable that a checked write could be meant for, and
 /// annotates every write that is not proven to stay inside one.
-class AnnotateMemoryPass : public RequiredPass<AnnotateMemoryPass> {
-public:
-  /// \p Class is that of the file's statics, and the best that it may write.
-  /// Only the runtime's held heap has any but Unsafe.
-  explicit AnnotateMemoryPass(MemoryClass Class) : Class(Class) {}
-  llvm::PreservedAnalyses run(llvm::Module &M,
-                              llvm::ModuleAnalysisManager &Analyses) const;
-
-private:
-  MemoryClass Class;
+struct AnnotateMemoryPass : RequiredPass<AnnotateMemoryPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
 };
 
 /// Annotates the calls that leave the file: range checks for the libc functions
@@ -50,18 +42,6 @@ private:
 struct AnnotateCallsPass : RequiredPass<AnnotateCallsPass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,
                                      llvm::ModuleAnalysisManager &Analyses);
-};
-
-/// A checked heap calls only libc, and needs no gate. But its locks lie among
-/// its records, so what libc writes for it is checked like its own writes.
-class AnnotateHeapCallsPass : public RequiredPass<AnnotateHeapCallsPass> {
-public:
-  explicit AnnotateHeapCallsPass(Trust Pointer) : Pointer(Pointer) {}
-  llvm::PreservedAnalyses run(llvm::Module &M,
-                              llvm::ModuleAnalysisManager &Analyses) const;
-
-private:
-  Trust Pointer;
 };
 
 /// A function handed to libc, such as the start of a thread, would otherwise

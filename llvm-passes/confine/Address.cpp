@@ -150,12 +150,14 @@ std::optional<uint64_t> writableSize(const Value *Object,
   return std::nullopt;
 }
 
+static constexpr unsigned DeepestRange = MaxDepth / 2;
+
 static ConstantRange rangeOf(Value *V, Proof Allowed, unsigned Depth = 0) {
   if (auto *Number = dyn_cast<ConstantInt>(V))
     return {Number->getValue()};
   unsigned Width = V->getType()->getIntegerBitWidth();
   auto *I = dyn_cast<Instruction>(V);
-  if (!I || Allowed == Proof::Constants || Depth > MaxDepth / 2)
+  if (!I || Allowed == Proof::Constants || Depth > DeepestRange)
     return ConstantRange::getFull(Width);
 
   auto Operand = [&](unsigned Index) {
@@ -178,19 +180,25 @@ static ConstantRange rangeOf(Value *V, Proof Allowed, unsigned Depth = 0) {
   case Instruction::Add:
   case Instruction::And:
   case Instruction::Mul:
+  case Instruction::Or:
   case Instruction::Sub:
     return Operand(0).binaryOp(cast<BinaryOperator>(I)->getOpcode(),
                                Operand(1));
   case Instruction::Select:
     return Operand(1).unionWith(Operand(2));
   case Instruction::PHI: {
-    // A value that depends on itself runs into the limit on the depth.
-    constexpr unsigned MostIncoming = 3;
-    if (I->getNumOperands() > MostIncoming)
+    // A value that depends on itself runs into the limit on the depth. An
+    // unrolled loop leaves a wide phi, whose operands get only a glance.
+    constexpr unsigned Narrow = 3, Widest = 64;
+    if (I->getNumOperands() > Widest)
       break;
+    unsigned Next = I->getNumOperands() > Narrow
+                        ? std::max(Depth + 1, DeepestRange - 1)
+                        : Depth + 1;
     ConstantRange Either = ConstantRange::getEmpty(Width);
-    for (unsigned Index = 0; Index < I->getNumOperands(); ++Index)
-      Either = Either.unionWith(Operand(Index));
+    for (Value *Incoming : I->operands())
+      if (!Either.isFullSet())
+        Either = Either.unionWith(rangeOf(Incoming, Allowed, Next));
     return Either;
   }
   default:

@@ -53,6 +53,11 @@ Constant *SiteTable::siteOf(const Instruction &I, abi::Access Kind,
     File = demangle(I.getFunction()->getName());
   }
 
+  return intern(contents(File, Line, Column, Kind, Pointer), "stockade.site");
+}
+
+Constant *SiteTable::contents(StringRef File, unsigned Line, unsigned Column,
+                              abi::Access Kind, Trust Pointer) {
   LLVMContext &Ctx = M.getContext();
   auto Number = [&](unsigned Value) {
     return ConstantInt::get(Type::getInt32Ty(Ctx), Value);
@@ -62,9 +67,8 @@ Constant *SiteTable::siteOf(const Instruction &I, abi::Access Kind,
                     (Pointer == Trust::Entitled ? abi::EntitledAccess : 0);
   Constant *Name =
       intern(ConstantDataArray::getString(Ctx, File), "stockade.file");
-  return intern(ConstantStruct::getAnon(
-                    {Name, Number(Line), Number(Column), Number(Access)}),
-                "stockade.site");
+  return ConstantStruct::getAnon(
+      {Name, Number(Line), Number(Column), Number(Access)});
 }
 
 } // namespace stockade

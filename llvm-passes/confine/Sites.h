@@ -26,6 +26,9 @@ public:
   /// innermost frame. Code without line tables is named by its function.
   llvm::Constant *siteOf(const llvm::Instruction &I, abi::Access Kind,
                          Trust Pointer = Trust::Untrusted);
+  /// What a site holds.
+  llvm::Constant *contents(llvm::StringRef File, unsigned Line, unsigned Column,
+                           abi::Access Kind, Trust Pointer);
   /// A private constant with these contents.
   llvm::Constant *intern(llvm::Constant *Contents, llvm::StringRef Name);
 

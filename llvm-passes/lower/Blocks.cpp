@@ -16,8 +16,7 @@ using namespace llvm;
 
 namespace stockade {
 
-static constexpr uint64_t EntrySize =
-    abi::LeafSize >> (abi::LeafBits - abi::SliceBits);
+static constexpr uint64_t EntrySize = abi::BlockTableSize / abi::BlockEntries;
 
 /// The optimiser may test a dangling pointer early, while another thread
 /// changes its entry.
@@ -31,14 +30,9 @@ static Value *loadWord(IRBuilderBase &B, Value *Base, Value *Offset) {
 static Value *entryOf(IRBuilderBase &B, Value *Address) {
   Value *Table =
       B.CreateIntToPtr(loadSetting(B, abi::symbol::BlockTable), B.getPtrTy());
-  Value *Leaf =
-      B.CreateAnd(B.CreateLShr(Address, abi::LeafBits), abi::Leaves - 1);
-  Value *Distance = loadWord(B, offsetBy(B, Table, abi::LeafSize),
-                             B.CreateMul(Leaf, B.getInt64(sizeof(uint64_t))));
-  Value *Slice = B.CreateAnd(B.CreateLShr(Address, abi::SliceBits),
-                             (abi::LeafSize / EntrySize) - 1);
-  return B.CreatePtrAdd(B.CreatePtrAdd(Table, Distance),
-                        B.CreateMul(Slice, B.getInt64(EntrySize)));
+  Value *Index =
+      B.CreateAnd(B.CreateLShr(Address, abi::SliceBits), abi::BlockEntries - 1);
+  return B.CreatePtrAdd(Table, B.CreateMul(Index, B.getInt64(EntrySize)));
 }
 
 /// Each way to fail is a branch of its own, which needs no register.
@@ -71,13 +65,15 @@ static Value *fitsBlock(FitsCall &Test) {
       B.CreateBinaryIntrinsic(Intrinsic::uadd_with_overflow, Whole, Position);
   B.CreateCondBr(B.CreateExtractValue(Last, 1), Beyond, Done, Rarely);
   B.SetInsertPoint(Beyond);
-  Value *IsEmpty = B.CreateIsNull(Length);
+  CallInst *Exact = callRuntime(B, abi::symbol::FitsExactly, B.getInt1Ty(),
+                                {Address, Length}, CallingConv::PreserveAll);
+  Exact->addFnAttr(Attribute::Cold);
   B.CreateBr(Done);
 
   B.SetInsertPoint(&Test);
   PHINode *Fits = B.CreatePHI(B.getInt1Ty(), 2, "fits");
   Fits->addIncoming(B.getTrue(), Sum);
-  Fits->addIncoming(IsEmpty, Beyond);
+  Fits->addIncoming(Exact, Beyond);
   // The back end would compute the phi, and then test it.
   auto *Branch = dyn_cast<BranchInst>(Test.getNextNode());
   if (Branch && Test.hasOneUse() && Test.user_back() == Branch) {

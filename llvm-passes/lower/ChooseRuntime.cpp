@@ -12,7 +12,9 @@ PreservedAnalyses ChooseRuntimePass::run(Module &M, ModuleAnalysisManager &) {
                                       : abi::symbol::RuntimePlain;
   if (Options::get().IsLibrary)
     Wanted = abi::symbol::RuntimeLibrary;
-  requestMember(M, Wanted);
+  // This leaves the symbol undefined, with nothing that could be optimised
+  // away.
+  M.appendModuleInlineAsm(std::string(".globl ") + Wanted);
   return PreservedAnalyses::none();
 }
 

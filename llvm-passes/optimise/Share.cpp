@@ -27,8 +27,8 @@ using namespace llvm;
 
 namespace stockade {
 
-/// A check that runs this many times less often than the test keeps its own,
-/// which spares most landing pads a copy.
+/// No block is copied for a check that runs this many times less often than the
+/// test, which spares most landing pads a copy.
 static constexpr double Rare = 32;
 /// How many instructions may be copied for each test that a call saves.
 static constexpr double InstructionsPerSaving = 400;
@@ -65,6 +65,17 @@ private:
 };
 } // namespace
 
+/// The blocks from which a covered check is reached without passing its test.
+static BlockSet relyingOn(const SharedTest &Test) {
+  BlockSet Blocks;
+  Blocks.insert(Test.Place->getParent());
+  for (CheckCall *Check : Test.Covered)
+    Blocks.insert(Check->getParent());
+  for (size_t Next = 1; Next < Blocks.size(); ++Next)
+    Blocks.insert_range(predecessors(Blocks[Next]));
+  return Blocks;
+}
+
 SharedTest Planner::place(Anchor Near, SmallVector<CheckCall *> Checks) const {
   Instruction *Place = Checks.front();
   for (CheckCall *Check : Checks)
@@ -77,8 +88,14 @@ SharedTest Planner::place(Anchor Near, SmallVector<CheckCall *> Checks) const {
       Place = Above->getBlock()->getTerminator();
 
   double Cost = frequency(Place->getParent());
-  erase_if(Checks, [&](CheckCall *Check) {
+  SharedTest Test{Near, Place, Checks};
+  erase_if(Test.Covered, [&](CheckCall *Check) {
     return frequency(Check->getParent()) * Rare < Cost;
+  });
+  // A rare check gains too if its block is copied anyway, as in a loop.
+  BlockSet Copied = relyingOn(Test);
+  erase_if(Checks, [&](CheckCall *Check) {
+    return !Copied.contains(Check->getParent());
   });
   // The checks in one block would have shared a test anyway.
   BlockSet Blocks;
@@ -111,18 +128,10 @@ SmallVector<SharedTest> Planner::plan(Function &F) const {
   return Tests;
 }
 
-/// The blocks from which a covered check is reached without passing its test.
 static BlockSet relyingOn(ArrayRef<SharedTest> Tests) {
   BlockSet All;
-  for (const SharedTest &Test : Tests) {
-    BlockSet Own;
-    Own.insert(Test.Place->getParent());
-    for (CheckCall *Check : Test.Covered)
-      Own.insert(Check->getParent());
-    for (size_t Next = 1; Next < Own.size(); ++Next)
-      Own.insert_range(predecessors(Own[Next]));
-    All.insert_range(Own);
-  }
+  for (const SharedTest &Test : Tests)
+    All.insert_range(relyingOn(Test));
   return All;
 }
 

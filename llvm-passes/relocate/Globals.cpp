@@ -51,6 +51,16 @@ static GlobalValue *listThreadLocal(GlobalVariable &Variable) {
   return Entry;
 }
 
+void placeStatic(GlobalVariable &Variable, MemoryClass Class) {
+  bool IsHeld = Class == MemoryClass::Held;
+  // Unlike a section of its own, these let a zeroed variable take no space in
+  // the file, and one that turns out constant become read-only.
+  Variable.addAttribute("data-section", IsHeld ? abi::section::HeldData
+                                               : abi::section::UnsafeData);
+  Variable.addAttribute("bss-section", IsHeld ? abi::section::HeldBss
+                                              : abi::section::UnsafeBss);
+}
+
 PreservedAnalyses RelocateGlobalsPass::run(Module &M, ModuleAnalysisManager &) {
   SmallVector<GlobalVariable *> Moved, Listed;
   for (GlobalVariable &Variable : M.globals()) {
@@ -71,12 +81,7 @@ PreservedAnalyses RelocateGlobalsPass::run(Module &M, ModuleAnalysisManager &) {
     if (Variable->isThreadLocal()) {
       Entries.push_back(listThreadLocal(*Variable));
     } else if (!Variable->hasSection() && !Variable->hasCommonLinkage()) {
-      // Unlike a section of its own, these let a zeroed variable take no space
-      // in the file, and one that turns out constant become read-only.
-      Variable->addAttribute("data-section", IsHeld ? abi::section::HeldData
-                                                    : abi::section::UnsafeData);
-      Variable->addAttribute("bss-section", IsHeld ? abi::section::HeldBss
-                                                   : abi::section::UnsafeBss);
+      placeStatic(*Variable, classOf(*Variable));
     }
   }
   if (!Entries.empty())

@@ -187,7 +187,7 @@ static void relocateRustHeap(Module &M) {
     if (Class == MemoryClass::Held && Calls.empty())
       continue;
     if (any_of(Calls, usesHeldHeap))
-      requestMember(M, abi::symbol::UsesHeldHeap);
+      defineFlag(M, abi::symbol::UsesHeldHeap);
     Diversions.push_back(divert(M, Class, Calls, Wrapped, Realloc));
   }
   const Diversion &Widest = Diversions.front();
@@ -248,7 +248,7 @@ static void relocateLibcCall(CallBase &Call, AllocationKind Kind) {
     return;
 
   if (classOf(Call) == MemoryClass::Held) {
-    requestMember(*Call.getModule(), abi::symbol::UsesHeldHeap);
+    defineFlag(*Call.getModule(), abi::symbol::UsesHeldHeap);
     return Call.setCalledOperand(replacement(Libc, abi::symbol::HeldPrefix));
   }
   Value *Callee =

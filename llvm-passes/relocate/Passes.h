@@ -4,6 +4,7 @@
 #ifndef STOCKADE_RELOCATE_PASSES_H
 #define STOCKADE_RELOCATE_PASSES_H
 
+#include "support/Annotations.h"
 #include "support/Pass.h"
 
 namespace stockade {
@@ -38,6 +39,9 @@ struct LendSignalStackPass : RequiredPass<LendSignalStackPass> {
 
 /// What TagSlotsPass does to one function.
 void tagUnsafeSlots(llvm::Function &F);
+
+/// Puts \p Variable among the held statics, or the unsafe ones.
+void placeStatic(llvm::GlobalVariable &Variable, MemoryClass Class);
 
 } // namespace stockade
 

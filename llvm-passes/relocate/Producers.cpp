@@ -14,7 +14,7 @@ using enum AllocationKind;
 
 std::string useArena(Module &M, abi::Arena In) {
   std::string Number = std::to_string(static_cast<unsigned>(In));
-  requestMember(M, abi::symbol::UsesArenaPrefix + Number);
+  defineFlag(M, abi::symbol::UsesArenaPrefix + Number);
   return abi::symbol::ArenaPrefix + Number + "_";
 }
 

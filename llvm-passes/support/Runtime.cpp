@@ -127,14 +127,6 @@ bool usesDomains(const Module &M) {
   });
 }
 
-void requestMember(Module &M, StringRef Name) {
-  // This leaves the symbol undefined, with nothing that could be optimised
-  // away.
-  std::string Line = (".globl " + Name + "\n").str();
-  if (!StringRef(M.getModuleInlineAsm()).contains(Line))
-    M.appendModuleInlineAsm(Line);
-}
-
 StringRef freeChecker(Trust Pointer) {
   if (Pointer == Trust::Entitled)
     return abi::symbol::CheckEntitledFree;

@@ -54,10 +54,6 @@ void defineFlag(llvm::Module &M, llvm::StringRef Name);
 /// Whether the program needs the runtime with domains and vaults.
 bool usesDomains(const llvm::Module &M);
 
-/// Has the linker take the member of the runtime's archive that defines \p
-/// Name.
-void requestMember(llvm::Module &M, llvm::StringRef Name);
-
 /// Whether two addresses, pointers or i64, have the same arena if they have
 /// any.
 llvm::Value *inSameSlot(llvm::IRBuilderBase &B, llvm::Value *Left,

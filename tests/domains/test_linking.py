@@ -51,9 +51,13 @@ def test_program_whose_hooks_are_hidden_does_not_start(tmp_path: Path) -> None:
     assert "--exclude-libs=ALL" in result.stderr
 
 
-def test_program_links_only_the_heaps_that_it_uses(tmp_path: Path) -> None:
+def test_program_starts_only_the_heaps_that_it_uses(tmp_path: Path) -> None:
     programs.link("plain", [], tmp_path / "plain")
     symbols = succeeds(
         run(system.llvm_tool("llvm-nm"), "--defined-only", tmp_path / "plain")
     ).stdout
-    assert re.findall(r"__stockade_arena(\d+)_mi_free$", symbols, re.MULTILINE) == ["0"]
+    assert "__stockade_uses_arena" not in symbols
+    assert sorted(re.findall(r"\w+_mi_free$", symbols, re.MULTILINE)) == [
+        "checked_mi_free",
+        "safe_mi_free",
+    ]

@@ -21,6 +21,11 @@ def test_a_freed_heap_goes_back_to_the_system():
     assert full > 1024 > 10 * freed
 
 
+def test_a_block_that_keeps_growing_again_keeps_its_pages():
+    [faults], _ = numbers(isolating, "regrown")
+    assert faults < 10_000
+
+
 def test_the_stacks_of_a_thread_that_has_ended_go_back_to_the_system():
     (deep, ended), _ = numbers(isolating, "deep-thread")
     assert deep > 100 > 5 * ended

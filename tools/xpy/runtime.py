@@ -1,9 +1,8 @@
-"""The runtime: runtime/core and its copies of mimalloc, built with domains and without.
+"""The runtime: runtime/core and its two copies of mimalloc, built with domains and without.
 
 Each build is one member of an archive, and the passes leave an undefined symbol in the program that
 only one of them defines. All that they share would also make the linker take the first member, so
-`runtime.o` comes before the archive and gives those names weak definitions. Each heap but the
-safe one is a further member, which the passes ask for in the same way.
+`runtime.o` comes before the archive and gives those names weak definitions.
 
 A third build, for libraries, has an archive of its own.
 """
@@ -25,6 +24,7 @@ HEAP_ADDITIONS = SOURCE / "mimalloc"
 #: It lies beside std, where rustc has every linker look.
 ARCHIVE = "libstockade_runtime.a"
 
+HEAP_OBJECT = "heap.o"
 #: What runtime/core/src/memory calls. The rest of mimalloc is left out.
 HEAP_EXPORTS = (
     *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc"),
@@ -35,14 +35,6 @@ HEAP_HOT_PATHS = (
     *("mi_malloc", "mi_calloc", "mi_malloc_aligned", "mi_zalloc_aligned", "mi_realloc", "mi_free"),
     *("_mi_malloc_generic", "mi_page_extend_free", "mi_page_free_list_extend"),
 )
-#: What runtime/core/src/memory/heap_system.rs replaces, for each heap.
-SYSTEM_CALLS = ("mmap", "munmap", "mprotect", "madvise", "syscall", "prctl", "describe_blocks")
-KEYED_IMPORTS = (*SYSTEM_CALLS, "pthread_key_create", "pthread_atfork")
-HEAP_IMPORTS = {"safe": KEYED_IMPORTS, "held": KEYED_IMPORTS, "unsafe": SYSTEM_CALLS}
-CHECKED_HEAPS = ("held", "unsafe")
-#: As in sections.ld.
-CODE_SECTION = "stockade_runtime"
-WORD = 8
 HEAP_OPTIONS = {
     "NDEBUG": 1,
     "MI_DEBUG": 0,
@@ -53,6 +45,7 @@ HEAP_OPTIONS = {
     "MI_PRIM_HAS_PROCESS_ATTACH": 1,
     "MI_NO_ALIGNED_HINT": 1,
     "MI_NO_GETENV": 1,
+    "MI_MAX_DELAY_OUTPUT": 0,
     # Small arenas suit small regions and core dumps. The size is in KiB, and later ones grow.
     "MI_LIMITED_VA": 1,
     "MI_DEFAULT_ARENA_RESERVE": 64 * 1024,
@@ -106,19 +99,16 @@ def mimalloc_source() -> Path:
     return Path(package["manifest_path"]).with_name("mimalloc")
 
 
-def compile_heap(home: Home, bitcode: Path, name: str, out: Path, *flags: Word) -> None:
-    env = clean_environment() | {"STOCKADE_CONFINE_C": f"{name}-heap"}
+def compile_heap(home: Home, bitcode: Path, out: Path, *flags: Word) -> None:
+    env = clean_environment() | {"STOCKADE_CONFINE_C": "heap"}
     run(system.llvm_tool("clang"), *home.c_flags, *flags, "-c", bitcode, "-o", out, env=env)
 
 
-def copy_heap(home: Home, name: str, prefix: str, out: Path, *flags: str) -> Path:
-    """Copy the heap called `name`, and start its symbols with `prefix`."""
-    imports = SYSTEM_CALLS if home is LIBRARY else HEAP_IMPORTS[name]
-    renames = [f"--redefine-sym={it}={prefix}_{it}" for it in (*HEAP_EXPORTS, *imports)]
-    if home is LIBRARY:
-        renames.append(f"--redefine-sym=pthread_key_create={symbol('create_key')}")
-    heap = mimalloc(home) if name == "safe" else checked_heap(name, home)
-    run(system.llvm_tool("llvm-objcopy"), *renames, *flags, heap.path / f"{name}_heap.o", out)
+def copy_heap(heap: Product, prefix: str, folder: Path) -> Path:
+    """Start the symbols by which `heap` and the runtime call each other with `prefix`."""
+    names, out = (*HEAP_EXPORTS, *shared_facts()["heap_imports"]), folder / f"{prefix}_heap.o"
+    renames = [f"--redefine-sym={it}={prefix}_{it}" for it in names]
+    run(system.llvm_tool("llvm-objcopy"), *renames, heap.path / HEAP_OBJECT, out)
     return out
 
 
@@ -139,7 +129,7 @@ def mimalloc(home: Home) -> Product:
         (out / "static.c").unlink()
         keep = f"-internalize-public-api-list={','.join(HEAP_EXPORTS)}"
         run(system.llvm_tool("opt"), "-passes=internalize,globaldce", keep, bitcode, "-o", bitcode)
-        compile_heap(home, bitcode, "safe", out / "safe_heap.o")
+        compile_heap(home, bitcode, out / HEAP_OBJECT)
         files.copy(source / "LICENSE", out / "LICENSE")
 
     inputs = [Path(__file__), workspace.LOCK, settings()["llvm"]["version"]]
@@ -149,8 +139,8 @@ def mimalloc(home: Home) -> Product:
 
 
 @cache
-def checked_heap(name: str, home: Home) -> Product:
-    """Its free lists lie where a bug can rewrite them, so its own writes are checked."""
+def checked_heaps(home: Home) -> Product:
+    """Their free lists lie where a bug can rewrite them, so their own writes are checked."""
 
     def make(out: Path) -> None:
         plugin = f"-fpass-plugin={passes.product().path}/lib/stockade/passes.so"
@@ -161,56 +151,10 @@ def checked_heap(name: str, home: Home) -> Product:
         opt = system.llvm_tool("opt")
         run(opt, *small, mimalloc(home).path / "mimalloc.bc", "-o", bitcode)
         run(opt, "-passes=forceattrs", *fast, bitcode, "-o", bitcode)
-        compile_heap(home, bitcode, name, out / f"{name}_heap.o", plugin)
+        compile_heap(home, bitcode, out / HEAP_OBJECT, plugin)
 
     needs = [mimalloc(home), passes.product()]
-    return Product(
-        f"{name}-heap{home.suffix}", f"Build a checked heap for {name} memory", 15, [], make, needs
-    )
-
-
-def arena_prefix(number: int) -> str:
-    return f"{symbol('arena_prefix')}{number}"
-
-
-def heap_arenas(kind: str) -> list[int]:
-    """The numbers of the arenas that have a heap of this class."""
-    return [int(number) for number, it in shared_facts()["heap_arenas"].items() if it == kind]
-
-
-def unsafe_arena_flags(number: int) -> list[str]:
-    """The checks of such a copy take its arena for the whole region."""
-    narrowed = {
-        symbol("region_base"): f"{arena_prefix(number)}_base",
-        symbol("region_size"): symbol("slot_size"),
-        symbol("check_slow"): symbol("check_heap"),
-    }
-    return [
-        *(f"--redefine-sym={old}={new}" for old, new in narrowed.items()),
-        # It writes its thread-locals only by name, and the list is searched for many a write.
-        f"--remove-section={shared_facts()['section']['unsafe_tls']}",
-    ]
-
-
-def held_arena_flags(number: int) -> list[str]:
-    """The last one is that of `Protected` values."""
-    widened = f"--redefine-sym={symbol('suspect_range_size')}={symbol('entitled_range_size')}"
-    return [widened] if number == heap_arenas("held")[-1] else []
-
-
-def further_heaps(home: Home, folder: Path) -> list[Path]:
-    def member(kind: str, prefix: str, request: str, *flags: str) -> Path:
-        renames = [f"--rename-section={it}={CODE_SECTION}" for it in (".text", ".text.unlikely.")]
-        defined = f"--add-symbol={request}=.rodata:0,global,hidden"
-        out = folder / f"{prefix.lstrip('_')}.o"
-        return copy_heap(home, kind, prefix, out, *flags, *renames, defined)
-
-    heaps = [member("held", symbol("held_heap"), symbol("uses_held_heap"))]
-    for kind, flags_for in (("unsafe", unsafe_arena_flags), ("held", held_arena_flags)):
-        for number in heap_arenas(kind):
-            request = f"{symbol('uses_arena_prefix')}{number}"
-            heaps.append(member(kind, arena_prefix(number), request, *flags_for(number)))
-    return heaps
+    return Product(f"checked-heaps{home.suffix}", "Build the checked heaps", 15, [], make, needs)
 
 
 def combine(home: Home, objects: list[Path], out: Path, *flags: str) -> None:
@@ -226,10 +170,7 @@ def combine(home: Home, objects: list[Path], out: Path, *flags: str) -> None:
     hide = [f"--set-symbol-visibility={name}=hidden" for name in sorted(hidden)]
     # The combined constants inherit the flags of strings, which would invite merging.
     plain = "--set-section-flags=.rodata=alloc,load,readonly,data"
-    # Only the safe heap and the first arena's are in every program.
-    prefixes = (f"{symbol('arena_prefix')}[1-9]*", symbol("held_heap"))
-    optional = [f"--weaken-symbol={prefix}_mi_*" for prefix in prefixes]
-    run(objcopy, "--wildcard", *keep, *hide, plain, *optional, "--strip-debug", out)
+    run(objcopy, "--wildcard", *keep, *hide, plain, "--strip-debug", out)
     # gdb ends a backtrace that moves to a lower stack, except in a function with this name.
     gates = ("forward_gate_with_keys", "forward_gate_without_keys")
     run(objcopy, *(f"--redefine-sym={gate}=__morestack" for gate in gates), out)
@@ -242,14 +183,11 @@ def build(home: Home, out: Path, feature: str = "") -> Path:
     objects = [
         home.work / "runtime/libstockade_runtime.a",
         std.symboliser().path / std.SYMBOLISER,
-        copy_heap(home, "safe", "safe", heaps / "safe_heap.o"),
-    ]
-    bases = [
-        f"--defsym={arena_prefix(number)}_base={symbol('slot_bases')}+{WORD * number}"
-        for number in heap_arenas("unsafe")
+        copy_heap(mimalloc(home), "safe", heaps),
+        copy_heap(checked_heaps(home), "checked", heaps),
     ]
     alias = [] if feature else [f"--defsym={symbol('safe_malloc')}=safe_mi_malloc"]
-    combine(home, objects, out, *bases, *alias)
+    combine(home, objects, out, *alias)
     return out
 
 
@@ -298,7 +236,7 @@ def make_for_executables(out: Path) -> None:
     plain = build(EXECUTABLE, members / "plain.o")
     with_domains = build(EXECUTABLE, members / "with_domains.o", "domains")
     archive = out / "lib/rustlib" / target() / "lib" / ARCHIVE
-    pack(archive, plain, with_domains, *further_heaps(EXECUTABLE, members))
+    pack(archive, plain, with_domains)
     # Without these, a linker exports a hook only if a library on its command line names it.
     exports = [f"-Wl,--export-dynamic-symbol={name}" for name in table.read().hooks]
     files.write(out / "lib/stockade/link-args", "\n".join([f"-l:{ARCHIVE}", *exports, ""]))
@@ -308,7 +246,7 @@ def make_for_executables(out: Path) -> None:
 def make_for_libraries(out: Path) -> None:
     members, folder = files.fresh(LIBRARY.work / "members"), out / "lib/stockade/library"
     built = build(LIBRARY, members / "stockade_runtime.o", "library")
-    pack(folder / ARCHIVE, built, *further_heaps(LIBRARY, members))
+    pack(folder / ARCHIVE, built)
     write_renames(folder / ARCHIVE, folder / "renames")
 
 
@@ -322,5 +260,5 @@ def product() -> Product:
     inputs: list[str | Path] = [Path(__file__), *workspace.inputs(SOURCE), *table.read().hooks]
     needs = [released.stock(), abi.product(), std.symboliser()]
     for home in (EXECUTABLE, LIBRARY):
-        needs += [mimalloc(home), *(checked_heap(name, home) for name in CHECKED_HEAPS)]
+        needs += [mimalloc(home), checked_heaps(home)]
     return Product("runtime", "Build the runtime", 60, inputs, make, needs)

@@ -94,6 +94,9 @@ def symboliser() -> Product:
         _llvm("llvm-link", entry, "--only-needed", module, "-o", module)
         keep = f"-internalize-public-api-list={abi.symbol('find_symbol')}"
         _llvm("opt", "-strip-debug", "-passes=internalize,globaldce", keep, module, "-o", module)
+        # It runs only for a backtrace, but takes memory in every program.
+        small = ("-force-attribute=optsize", "-force-attribute=minsize")
+        _llvm("opt", "-passes=forceattrs,mergefunc", *small, module, "-o", module)
         _llvm("llc", "-filetype=obj", "-relocation-model=pic", module, "-o", out / SYMBOLISER)
         safe = abi.symbol("safe_prefix")
         trusted = {name: safe + name for name in ("malloc", "calloc", "posix_memalign")}

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::{env, fs, io};
 
 use stockade_abi::arenas::{Arena, GAP, POINTER_ALIGNMENT};
-use stockade_abi::blocks::{
-    LEAF_BITS, LEAF_SIZE, LEAVES, LONGEST_UNTESTED, SLICE_BITS, TABLE_SIZE,
-};
+use stockade_abi::blocks::{ENTRIES, LONGEST_UNTESTED, SLICE_BITS, TABLE_SIZE};
 use stockade_abi::calls::{ABI_TAG_DISTANCE, C_TAG, SIGNATURE_TAG_DISTANCE};
+use stockade_abi::checked_heaps::{self, HeapImport};
 use stockade_abi::heap::DECLINED_ADDRESS;
 use stockade_abi::layout::{DEFAULT_REGION_SIZE, GUARD};
 use stockade_abi::marks::{ATTRIBUTES, MARKERS, Mark, VARIABLES};
@@ -22,11 +21,11 @@ use stockade_abi::{
 const NUMBERS: [(&str, usize); 16] = [
     ("declined", DECLINED_ADDRESS),
     ("slice_bits", SLICE_BITS),
-    ("leaf_bits", LEAF_BITS),
-    ("leaf_size", LEAF_SIZE),
-    ("leaves", LEAVES),
+    ("block_entries", ENTRIES),
     ("block_table_size", TABLE_SIZE),
     ("longest_untested", LONGEST_UNTESTED),
+    ("checked_heaps", checked_heaps::COUNT),
+    ("first_held_heap", checked_heaps::FIRST_HELD),
     ("arena_gap", GAP),
     ("pointer_alignment", POINTER_ALIGNMENT),
     ("suspect_access", SUSPECT_ACCESS as usize),
@@ -65,6 +64,7 @@ fn header() -> String {
         enumeration::<Precondition>("Precondition"),
         enumeration::<Confinement>("Confinement"),
         enumeration::<Mark>("Mark"),
+        enumeration::<HeapImport>("HeapImport"),
     ];
     let names = NAMES.map(|(group, names)| {
         let constants = join(names, "", |Name { key, text }| {
@@ -110,11 +110,8 @@ fn json() -> String {
         });
         format!("{group:?}: {{{pairs}}}")
     });
-    let with_heap = Vec::from_iter(Arena::ALL.iter().filter(|arena| arena.has_heap()));
-    let heaps = join(&with_heap, ", ", |&&arena| {
-        format!("\"{}\": {:?}", arena as u8, arena.class().name())
-    });
-    format!("{{{numbers}, {names}, \"heap_arenas\": {{{heaps}}}}}\n")
+    let imports = join(HeapImport::ALL, ", ", |it| format!("{:?}", it.name()));
+    format!("{{{numbers}, {names}, \"heap_imports\": [{imports}]}}\n")
 }
 
 fn join<T>(items: &[T], separator: &str, show: impl Fn(&T) -> String) -> String {

@@ -36,6 +36,8 @@ KEEPS_REGISTERS void check_arena(void *base, void *address, const void *site)
     DEFINES(STOCKADE_CHECK_ARENA);
 KEEPS_REGISTERS void *keep_in_arena(void *base, void *address)
     DEFINES(STOCKADE_KEEP_IN_ARENA);
+KEEPS_REGISTERS bool fits_exactly(void *address, size_t length)
+    DEFINES(STOCKADE_FITS_EXACTLY);
 void check_free(void *block, const void *site) DEFINES(STOCKADE_CHECK_FREE);
 void check_iovec(void *vector, size_t count, const void *site)
     DEFINES(STOCKADE_CHECK_IOVEC);
@@ -60,6 +62,7 @@ void check_slow(void *, size_t, const void *) {}
 void check_call(void *, const void *, const void *) {}
 void check_arena(void *, void *, const void *) {}
 void *keep_in_arena(void *, void *address) { return address; }
+bool fits_exactly(void *, size_t) { return true; }
 void check_free(void *, const void *) {}
 void check_iovec(void *, size_t, const void *) {}
 void check_msghdr(void *, const void *) {}

@@ -1,8 +1,8 @@
 ; The alignment chooses between the two arenas of a pair, for blocks and for locals.
 ; RUN: %opt -stockade-option=slot-size=137438953472 -passes=stockade-relocate,stockade-lower-frames %s | FileCheck %s
 
-; CHECK-DAG: .globl __stockade_uses_arena5
-; CHECK-DAG: .globl __stockade_uses_arena6
+; CHECK-DAG: @__stockade_uses_arena5 =
+; CHECK-DAG: @__stockade_uses_arena6 =
 ; CHECK-DAG: @__stockade_has_data_slots =
 
 ; CHECK-LABEL: @blocks(

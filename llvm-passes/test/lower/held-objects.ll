@@ -2,8 +2,8 @@
 ; is told that the program has them.
 ; RUN: %opt -passes=stockade-relocate,stockade-lower %s | FileCheck %s
 
-; CHECK: module asm ".globl __stockade_uses_held_heap"
-; CHECK: @__stockade_has_held_slots = weak hidden constant
+; CHECK-DAG: @__stockade_uses_held_heap = weak hidden constant
+; CHECK-DAG: @__stockade_has_held_slots = weak hidden constant
 @counter = internal global i64 0, !stockade.class !{!"held"}
 
 ; CHECK: %slot = getelementptr i8, ptr %unsafe.frame

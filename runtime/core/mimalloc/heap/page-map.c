@@ -31,12 +31,16 @@ void _mi_page_map_unregister(mi_page_t *page) {
   unregister_in_own_map(page);
 }
 
-bool _mi_page_map_register(mi_page_t *page) {
-  size_t before = mi_atomic_load_relaxed(&spare), size = size_of_blocks(page);
+static void count_as_used(size_t size) {
+  size_t before = mi_atomic_load_relaxed(&spare);
   if (before >= MOST_SPARE)
     mi_option_set(mi_option_purge_delay, USUAL_DELAY);
   if (before > 0)
     mi_atomic_store_relaxed(&spare, before > size ? before - size : 0);
+}
+
+bool _mi_page_map_register(mi_page_t *page) {
+  count_as_used(size_of_blocks(page));
   return describe_blocks(mi_page_start(page), mi_page_block_size(page),
                          page->reserved) &&
          register_in_own_map(page);
@@ -44,6 +48,8 @@ bool _mi_page_map_register(mi_page_t *page) {
 
 // Only a page with one block grows. If that fails, its bounds stay too wide.
 bool _mi_page_map_resize(mi_page_t *page, size_t new_size) {
+  if (new_size > size_of_blocks(page))
+    count_as_used(new_size - size_of_blocks(page));
   return describe_blocks(mi_page_start(page), new_size, 1) &&
          resize_in_own_map(page, new_size);
 }

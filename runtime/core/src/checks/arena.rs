@@ -153,8 +153,9 @@ pub fn diverted_write(address: usize, length: usize, site: Option<&Site>) -> Opt
     })
 }
 
-/// Takes the place of `check_slow` in the unsafe heaps, whose tests admit only their own arena. Of
-/// the rest of the region, a heap needs no more than its locals.
+/// Takes the place of `check_slow` in the checked heaps. The tests of an unsafe one admit only its
+/// own arena. Of the rest of the region, it needs no more than its locals. The tests of a held one
+/// admit the whole region, so it comes here for an address in it only with a very long range.
 #[unsafe(naked)]
 #[unsafe(export_name = symbol!(check_heap))]
 unsafe extern "C" fn check_heap() {
@@ -186,6 +187,11 @@ unsafe extern "C" fn check_heap() {
 
 // `check_heap` looks for the locals in the second slot.
 const _: () = assert!(Arena::Locals as usize == 1);
+
+#[unsafe(export_name = symbol!(refuse_heap_call))]
+extern "C" fn refuse_heap_call() -> ! {
+    Violation::Other("corrupted metadata led a heap to call other code").abort()
+}
 
 extern "C" fn refuse_heap_write(address: usize, length: usize, site: Option<&Site>) {
     if POLICY.division.has_arenas() && length != 0 {

@@ -49,39 +49,55 @@ pub type UnsafeHeap = ArenaHeap<{ Arena::C as usize }>;
 /// Where a heap's blocks come from.
 pub trait Source {
     const SPACE: Space;
-    const COPY: &Mimalloc;
 
-    /// The space and the copy that have given out `block`, which is not null.
+    fn own() -> Mimalloc;
+
+    /// The space and the heap that have given out `block`, which is not null.
     #[inline(always)]
-    fn owner(_block: Block) -> (Space, &'static Mimalloc) {
-        (Self::SPACE, Self::COPY)
+    fn owner(_block: Block) -> (Space, Mimalloc) {
+        (Self::SPACE, Self::own())
     }
 }
 
 impl Source for SafeHeap {
     const SPACE: Space = Space::SAFE;
-    const COPY: &Mimalloc = &mimalloc::SAFE;
+
+    #[inline(always)]
+    fn own() -> Mimalloc {
+        Mimalloc::Safe
+    }
 }
 
 impl<const ZONE: usize> Source for ZoneHeap<ZONE> {
     const SPACE: Space = ZONES[ZONE];
-    const COPY: &Mimalloc = &mimalloc::BY_ZONE[ZONE];
 
     #[inline(always)]
-    fn owner(block: Block) -> (Space, &'static Mimalloc) {
+    fn own() -> Mimalloc {
+        Mimalloc::numbered(mimalloc::NUMBERS_BY_ZONE[ZONE])
+    }
+
+    #[inline(always)]
+    fn owner(block: Block) -> (Space, Mimalloc) {
         let zone = space::zone_of(block as usize);
-        (ZONES[zone], &mimalloc::BY_ZONE[zone])
+        (ZONES[zone], Mimalloc::Checked(mimalloc::BY_ZONE[zone]))
     }
 }
 
 impl<const ARENA: usize> Source for ArenaHeap<ARENA> {
     const SPACE: Space = Space::arena(ARENA);
-    const COPY: &Mimalloc = &mimalloc::UNSAFE[ARENA];
 
     #[inline(always)]
-    fn owner(block: Block) -> (Space, &'static Mimalloc) {
+    fn own() -> Mimalloc {
+        Mimalloc::numbered(ARENA)
+    }
+
+    #[inline(always)]
+    fn owner(block: Block) -> (Space, Mimalloc) {
         let slot = space::slot_of(block as usize) % SLOTS;
-        (Space::arena(slot), &mimalloc::UNSAFE[slot])
+        (
+            Space::arena(slot),
+            Mimalloc::Checked(mimalloc::BY_SLOT[slot]),
+        )
     }
 }
 
@@ -90,20 +106,20 @@ impl<S: Source> Heap for S {
 
     #[inline(always)]
     fn allocate(size: usize) -> Block {
-        vet::<S>(S::SPACE, move || (S::COPY.malloc)(size))
+        vet::<S>(S::SPACE, move || S::own().malloc(size))
     }
     fn allocate_zeroed(count: usize, size: usize) -> Block {
-        vet::<S>(S::SPACE, move || (S::COPY.calloc)(count, size))
+        vet::<S>(S::SPACE, move || S::own().calloc(count, size))
     }
     fn allocate_aligned(size: usize, align: usize) -> Block {
         match align < aligned::ALIGNMENT {
-            true => vet::<S>(S::SPACE, move || (S::COPY.malloc_aligned)(size, align)),
+            true => vet::<S>(S::SPACE, move || S::own().malloc_aligned(size, align)),
             false => aligned::allocate(S::SPACE, size, align),
         }
     }
     fn allocate_aligned_zeroed(size: usize, align: usize) -> Block {
         match align < aligned::ALIGNMENT {
-            true => vet::<S>(S::SPACE, move || (S::COPY.zalloc_aligned)(size, align)),
+            true => vet::<S>(S::SPACE, move || S::own().zalloc_aligned(size, align)),
             false => aligned::allocate(S::SPACE, size, align),
         }
     }
@@ -111,12 +127,12 @@ impl<S: Source> Heap for S {
         if block.is_null() {
             return S::allocate(size);
         }
-        let (space, copy) = S::owner(block);
+        let (space, heap) = S::owner(block);
         // SAFETY: the caller's promise.
         unsafe {
             match aligned::is_own(block) {
-                true => move_aligned(block, vet::<S>(space, move || (copy.malloc)(size)), size),
-                false => vet::<S>(space, move || (copy.realloc)(block, size)),
+                true => move_aligned(block, vet::<S>(space, move || heap.malloc(size)), size),
+                false => vet::<S>(space, move || heap.realloc(block, size)),
             }
         }
     }
@@ -125,7 +141,7 @@ impl<S: Source> Heap for S {
         unsafe {
             match aligned::is_own(block) {
                 true => aligned::free(block),
-                false => (S::owner(block).1.free)(block),
+                false => S::owner(block).1.free(block),
             }
         }
     }
@@ -133,7 +149,7 @@ impl<S: Source> Heap for S {
         match aligned::is_own(block) {
             true => aligned::usable_size(block),
             // SAFETY: the caller's promise.
-            false => unsafe { (S::owner(block).1.usable_size)(block) },
+            false => unsafe { S::owner(block).1.usable_size(block) },
         }
     }
 }
@@ -179,12 +195,9 @@ fn vet<S: Source>(home: Space, allocate: impl Fn() -> Block) -> Block {
 #[cold]
 #[inline(never)]
 fn recover(home: Space, mut block: Block, allocate: impl Fn() -> Block) -> Block {
-    unsafe extern "C" {
-        safe fn safe_mi_collect(force: bool);
-    }
     if block.is_null() && !keys::in_domain() && reservation::is_given_up() {
         let access = keys::open();
-        safe_mi_collect(true);
+        Mimalloc::Safe.collect(true);
         drop(access);
         block = allocate();
     }
@@ -195,10 +208,10 @@ fn recover(home: Space, mut block: Block, allocate: impl Fn() -> Block) -> Block
 }
 
 pub fn start() {
-    mimalloc::for_each_used(|copy| (copy.start)());
+    mimalloc::for_each_used(|heap| heap.start());
     // There are many, and the unused parts of their mappings would count against a later limit.
     // `heap_system` changes this back for a heap that outgrows its first mapping.
-    mimalloc::for_each_used_by_rust(|copy| (copy.set_option)(ARENA_EAGER_COMMIT, NEVER));
+    mimalloc::for_each_used_by_rust(|heap| heap.set_option(ARENA_EAGER_COMMIT, NEVER));
     if reservation::is_given_up() {
         fit_to_limit();
     }
@@ -206,7 +219,7 @@ pub fn start() {
 
 fn set_option(option: c_int, value: usize) {
     let _access = keys::open();
-    mimalloc::for_each_used(|copy| (copy.set_option)(option, value as c_long));
+    mimalloc::for_each_used(|heap| heap.set_option(option, value as c_long));
 }
 
 /// Makes the process fit a limit on its address space that is new. Returns whether there is one.
@@ -223,7 +236,7 @@ pub fn follow_limit() -> bool {
 /// of them, and Rust's many heaps map only the parts that they use.
 pub fn fit_to_limit() {
     set_option(ARENA_MAX_OBJECT_KIB, aligned::ALIGNMENT / KIB);
-    mimalloc::for_each_used_by_rust(|copy| (copy.set_option)(ARENA_EAGER_COMMIT, NEVER));
+    mimalloc::for_each_used_by_rust(|heap| heap.set_option(ARENA_EAGER_COMMIT, NEVER));
 }
 
 /// Has the heaps map each of their pages when they need it, and then only as far as it is filled.

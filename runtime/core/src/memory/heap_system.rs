@@ -1,20 +1,18 @@
-//! The operating system as each copy of mimalloc sees it: one space, and nothing outside it.
+//! The operating system as each heap sees it: one space, and nothing outside it.
 //!
 //! The held and unsafe heaps' arguments come from metadata that a bug can rewrite, so all are checked.
 
-use super::mimalloc::{self, ARENA_EAGER_COMMIT, WITH_OVERCOMMIT, for_rust_arenas};
+use super::mimalloc::{self, ARENA_EAGER_COMMIT, Checked, Mimalloc, WITH_OVERCOMMIT};
 use super::preparation::prepare;
 use super::space::{Space, slot_of, zone_of};
 use super::{blocks, reservation};
-use crate::system::keys;
 use crate::system::layout::{KIB, MIB};
 use crate::system::lock::{Locked, lock};
 use crate::system::ranges::Span;
 use crate::system::report::Violation;
 use crate::system::sys::{self, Outcome, to_libc};
-use core::ffi::{c_int, c_long, c_void};
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use stockade_abi::{Class, symbol};
+use core::ffi::{c_int, c_long};
+use stockade_abi::Class;
 
 /// The alignments that mimalloc wants. It would otherwise map again and trim.
 pub const ARENA_ALIGNMENT: usize = 32 * MIB;
@@ -51,13 +49,13 @@ unsafe fn map(space: Space, at: usize, length: usize, protection: c_int, flags: 
 
 /// A system call for each page would slow a large heap down. See `heap::start`.
 fn commit_later_mappings_at_once(space: Space, mapped: Span) {
-    let copy = match space.class() {
+    let heap = match space.class() {
         Class::Safe => return,
-        Class::Held => &mimalloc::BY_ZONE[zone_of(mapped.start)],
-        Class::Unsafe => &mimalloc::UNSAFE[slot_of(mapped.start)],
+        Class::Held => mimalloc::BY_ZONE[zone_of(mapped.start)],
+        Class::Unsafe => mimalloc::BY_SLOT[slot_of(mapped.start)],
     };
     if !reservation::is_given_up() {
-        (copy.set_option)(ARENA_EAGER_COMMIT, WITH_OVERCOMMIT);
+        Mimalloc::Checked(heap).set_option(ARENA_EAGER_COMMIT, WITH_OVERCOMMIT);
     }
 }
 
@@ -111,11 +109,12 @@ unsafe fn system_call(space: Space, number: c_long, arguments: [usize; 5]) -> Ou
     unsafe { sys::call(number, arguments) }
 }
 
+/// `$heap` names the first parameter, which only the checked heaps pass.
 macro_rules! system {
-    ($space:expr, $prefix:expr) => {
+    ($prefix:literal, $space:expr $(, $heap:ident)?) => {
         const _: () = {
             #[unsafe(export_name = concat!($prefix, "mmap"))]
-            unsafe extern "C" fn mmap(
+            unsafe extern "C" fn mmap($($heap: Checked,)?
                 at: usize,
                 length: usize,
                 access: c_int,
@@ -126,7 +125,7 @@ macro_rules! system {
             }
 
             #[unsafe(export_name = concat!($prefix, "munmap"))]
-            unsafe extern "C" fn munmap(at: usize, length: usize) -> c_int {
+            unsafe extern "C" fn munmap($($heap: Checked,)? at: usize, length: usize) -> c_int {
                 let span = own_pages($space, at, length);
                 blocks::forget(span);
                 // SAFETY: the heap is done with its pages.
@@ -135,20 +134,20 @@ macro_rules! system {
             }
 
             #[unsafe(export_name = concat!($prefix, "mprotect"))]
-            unsafe extern "C" fn mprotect(at: usize, length: usize, access: c_int) -> c_int {
+            unsafe extern "C" fn mprotect($($heap: Checked,)? at: usize, length: usize, access: c_int) -> c_int {
                 let span = own_pages($space, at, length);
                 // SAFETY: the pages are the heap's.
                 to_libc(unsafe { commit($space, span, access, &lock()) }) as c_int
             }
 
             #[unsafe(export_name = concat!($prefix, "madvise"))]
-            unsafe extern "C" fn madvise(at: usize, length: usize, advice: c_int) -> c_int {
+            unsafe extern "C" fn madvise($($heap: Checked,)? at: usize, length: usize, advice: c_int) -> c_int {
                 // SAFETY: the pages are the heap's.
                 to_libc(unsafe { sys::advise(own_pages($space, at, length), advice) }) as c_int
             }
 
             #[unsafe(export_name = concat!($prefix, "syscall"))]
-            unsafe extern "C" fn syscall(
+            unsafe extern "C" fn syscall($($heap: Checked,)?
                 number: c_long,
                 a: usize,
                 b: usize,
@@ -162,7 +161,7 @@ macro_rules! system {
 
             /// runtime/core/mimalloc adds the calls of this.
             #[unsafe(export_name = concat!($prefix, "describe_blocks"))]
-            extern "C" fn describe_blocks(start: usize, size: usize, count: usize) -> bool {
+            extern "C" fn describe_blocks($($heap: Checked,)? start: usize, size: usize, count: usize) -> bool {
                 let page = Span::sized(start, size.saturating_mul(count));
                 own_pages($space, page.start, page.len());
                 blocks::describe(page, size)
@@ -177,71 +176,5 @@ macro_rules! system {
     };
 }
 
-system!(Space::SAFE, "safe_");
-system!(Space::HELD, concat!(symbol!(held_heap), "_"));
-system!(Space::INDEXED, concat!(symbol!(arena_prefix), "11_"));
-system!(Space::PROTECTED, concat!(symbol!(arena_prefix), "12_"));
-macro_rules! arena_system {
-    ($number:literal) => {
-        system!(
-            Space::arena($number),
-            concat!(symbol!(arena_prefix), $number, "_")
-        );
-    };
-}
-arena_system!(0);
-for_rust_arenas!(arena_system);
-
-/// For a heap whose memory has the protection key.
-macro_rules! keyed_handlers {
-    ($prefix:expr) => {
-        #[cfg(not(feature = "library"))]
-        const _: () = {
-            /// The heap's thread destructor and its three fork handlers. libc calls them without access
-            /// to safe memory, so it is given [`with_access`] instead.
-            static HANDLERS: [AtomicUsize; 4] = [const { AtomicUsize::new(0) }; _];
-
-            unsafe extern "C" fn with_access<const INDEX: usize>(argument: *mut c_void) {
-                let _access = keys::open();
-                // SAFETY: the handler was stored before this function was registered, and one without a
-                // parameter ignores the register.
-                unsafe {
-                    let handler: unsafe extern "C" fn(*mut c_void) =
-                        core::mem::transmute(HANDLERS[INDEX].load(Relaxed));
-                    handler(argument);
-                }
-            }
-
-            #[unsafe(export_name = concat!($prefix, "pthread_key_create"))]
-            unsafe extern "C" fn key_create(
-                key: *mut libc::pthread_key_t,
-                destructor: usize,
-            ) -> c_int {
-                let wrapper = (destructor != 0).then(|| {
-                    HANDLERS[0].store(destructor, Relaxed);
-                    with_access::<0> as _
-                });
-                // SAFETY: the heap passes a valid pointer, and has only one key with a destructor.
-                unsafe { libc::pthread_key_create(key, wrapper) }
-            }
-
-            #[unsafe(export_name = concat!($prefix, "pthread_atfork"))]
-            unsafe extern "C" fn atfork(prepare: usize, parent: usize, child: usize) -> c_int {
-                unsafe extern "C" fn run<const INDEX: usize>() {
-                    // SAFETY: a fork handler takes no argument.
-                    unsafe { with_access::<INDEX>(core::ptr::null_mut()) }
-                }
-                for (slot, handler) in HANDLERS[1..].iter().zip([prepare, parent, child]) {
-                    slot.store(handler, Relaxed);
-                }
-                // SAFETY: all three handlers are stored.
-                unsafe { libc::pthread_atfork(Some(run::<1>), Some(run::<2>), Some(run::<3>)) }
-            }
-        };
-    };
-}
-
-keyed_handlers!("safe_");
-keyed_handlers!(concat!(symbol!(held_heap), "_"));
-keyed_handlers!(concat!(symbol!(arena_prefix), "11_"));
-keyed_handlers!(concat!(symbol!(arena_prefix), "12_"));
+system!("safe_", Space::SAFE);
+system!("checked_", heap.space(), heap);

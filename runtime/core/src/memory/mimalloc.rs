@@ -1,13 +1,17 @@
-//! The copies of mimalloc, which share nothing: one for safe memory, one for held memory, and one
-//! for each arena that has a heap. The build prefixes their symbols, and `heap_system` confines each
-//! to its own space.
+//! The heaps as mimalloc sees them. The safe one has a copy of its code to itself. The others, which
+//! abi/src/checked_heaps.rs describes, share a copy with checks. `heap_system` confines each to its space.
 
 use super::aligned::Block;
-use super::space::ZONES;
+use super::space::{self, Space, ZONES};
+use crate::system::report::Site;
+use crate::system::sealed::{Sealed, Startup, sealed};
 use crate::system::sys::is_defined;
+use core::arch::asm;
+use core::array::from_fn;
 use core::ffi::{c_int, c_long};
+use core::ptr::null;
 use stockade_abi::arenas::{Arena, SLOTS};
-use stockade_abi::symbol;
+use stockade_abi::{Enumeration, checked_heaps, symbol};
 
 /// Numbers in `mi_option_e` of the pinned version. What mimalloc calls an arena is a large mapping
 /// from which it takes its pages.
@@ -19,54 +23,106 @@ pub const ARENA_MAX_OBJECT_KIB: c_int = 45;
 pub const NEVER: c_long = 0;
 pub const WITH_OVERCOMMIT: c_long = 2;
 
-#[derive(Clone, Copy)]
-pub struct Mimalloc {
-    pub malloc: extern "C" fn(usize) -> Block,
-    pub calloc: extern "C" fn(usize, usize) -> Block,
-    pub malloc_aligned: extern "C" fn(usize, usize) -> Block,
-    pub zalloc_aligned: extern "C" fn(usize, usize) -> Block,
-    pub realloc: unsafe extern "C" fn(Block, usize) -> Block,
-    pub free: unsafe extern "C" fn(Block),
-    pub usable_size: unsafe extern "C" fn(Block) -> usize,
-    pub set_option: extern "C" fn(c_int, c_long),
-    /// Does the work of the constructor, which would run without access to safe memory.
-    pub start: extern "C" fn(),
+#[repr(C)]
+struct Record {
+    site: Site,
+    /// What the heap's checks admit without asking the runtime.
+    range_start: Sealed<usize>,
+    range_size: Sealed<usize>,
+    number: usize,
+    variables: [usize; 3],
 }
 
-macro_rules! copy {
-    ($prefix:expr) => {{
-        unsafe extern "C" {
-            #[link_name = concat!($prefix, "mi_malloc")]
-            safe fn malloc(size: usize) -> Block;
-            #[link_name = concat!($prefix, "mi_calloc")]
-            safe fn calloc(count: usize, size: usize) -> Block;
-            #[link_name = concat!($prefix, "mi_malloc_aligned")]
-            safe fn malloc_aligned(size: usize, align: usize) -> Block;
-            #[link_name = concat!($prefix, "mi_zalloc_aligned")]
-            safe fn zalloc_aligned(size: usize, align: usize) -> Block;
-            #[link_name = concat!($prefix, "mi_realloc")]
-            fn realloc(block: Block, size: usize) -> Block;
-            #[link_name = concat!($prefix, "mi_free")]
-            fn free(block: Block);
-            #[link_name = concat!($prefix, "mi_usable_size")]
-            fn usable_size(block: Block) -> usize;
-            #[link_name = concat!($prefix, "mi_option_set")]
-            safe fn set_option(option: c_int, value: c_long);
-            #[link_name = concat!($prefix, "_mi_auto_process_init")]
-            safe fn start();
+unsafe extern "C" {
+    #[link_name = symbol!(heap_records)]
+    static RECORDS: [Record; checked_heaps::COUNT];
+}
+
+/// One of the checked heaps.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Checked(*const Record);
+
+impl Checked {
+    /// Not for constants: there, rustc 1.96 can lose an offset into an external static.
+    #[inline(always)]
+    pub fn numbered(number: usize) -> Self {
+        assert!(number < checked_heaps::COUNT);
+        let first: *const Record;
+        // SAFETY: it only takes an address, which the compiler would load from the GOT.
+        unsafe {
+            asm!("lea {}, [rip + {}]", out(reg) first, sym RECORDS, options(pure, nomem, nostack))
+        };
+        Self(first.wrapping_add(number))
+    }
+
+    fn record(self) -> &'static Record {
+        // SAFETY: the passes define all the records, and mimalloc hands back only those.
+        unsafe { &*self.0 }
+    }
+
+    pub fn number(self) -> usize {
+        self.record().number
+    }
+
+    pub fn space(self) -> Space {
+        match Arena::ALL.get(self.number()) {
+            Some(Arena::Indexed) => Space::INDEXED,
+            Some(Arena::Protected) => Space::PROTECTED,
+            Some(&arena) => Space::arena(arena as usize),
+            None => Space::HELD,
         }
-        Mimalloc {
-            malloc,
-            calloc,
-            malloc_aligned,
-            zalloc_aligned,
-            realloc,
-            free,
-            usable_size,
-            set_option,
-            start,
-        }
-    }};
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Mimalloc {
+    Safe,
+    Checked(Checked),
+}
+
+impl Mimalloc {
+    #[inline(always)]
+    pub fn numbered(number: usize) -> Self {
+        Self::Checked(Checked::numbered(number))
+    }
+}
+
+macro_rules! functions {
+    ($($name:literal $($unsafe:ident)? => $method:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        impl Mimalloc {$(
+            #[inline(always)]
+            pub $($unsafe)? fn $method(self, $($argument: $type),*) $(-> $result)? {
+                unsafe extern "C" {
+                    #[link_name = concat!("safe_", $name)]
+                    fn of_safe($($argument: $type),*) $(-> $result)?;
+                    #[link_name = concat!("checked_", $name)]
+                    fn of_checked(heap: Checked, $($argument: $type),*) $(-> $result)?;
+                }
+                // SAFETY: those that take a block are unsafe methods, and the others take any value.
+                unsafe {
+                    match self {
+                        Self::Safe => of_safe($($argument),*),
+                        Self::Checked(heap) => of_checked(heap, $($argument),*),
+                    }
+                }
+            }
+        )*}
+    };
+}
+
+functions! {
+    "mi_malloc" => malloc(size: usize) -> Block;
+    "mi_calloc" => calloc(count: usize, size: usize) -> Block;
+    "mi_malloc_aligned" => malloc_aligned(size: usize, align: usize) -> Block;
+    "mi_zalloc_aligned" => zalloc_aligned(size: usize, align: usize) -> Block;
+    "mi_realloc" unsafe => realloc(block: Block, size: usize) -> Block;
+    "mi_free" unsafe => free(block: Block);
+    "mi_usable_size" unsafe => usable_size(block: Block) -> usize;
+    "mi_collect" => collect(force: bool);
+    "mi_option_set" => set_option(option: c_int, value: c_long);
+    // Does the work of the constructor, which would run without access to safe memory.
+    "_mi_auto_process_init" => start();
 }
 
 /// Expands `$each` for the number of every unsafe arena in which Rust allocates.
@@ -86,50 +142,62 @@ pub(crate) use for_rust_arenas;
 const _: () = assert!(Arena::Workspace as usize == 3 && Arena::Indexed as usize == 11);
 const _: () = assert!(Arena::Protected as usize == 12);
 
-pub const SAFE: Mimalloc = copy!("safe_");
-pub const HELD: Mimalloc = copy!(concat!(symbol!(held_heap), "_"));
-pub const INDEXED: Mimalloc = copy!(concat!(symbol!(arena_prefix), "11_"));
-pub const PROTECTED: Mimalloc = copy!(concat!(symbol!(arena_prefix), "12_"));
-/// In the order of [`ZONES`]. Only a bug leads to the entry for the held locals.
-pub const BY_ZONE: [Mimalloc; ZONES.len()] =
-    [HELD, HELD, HELD, HELD, HELD, HELD, INDEXED, PROTECTED];
-/// By the number of the arena. A slot without a heap has that of C, to which only a bug leads.
-/// The functions of a heap that the program does not use are not linked, and their addresses are 0.
-pub const UNSAFE: [Mimalloc; SLOTS] = {
-    let mut all = [copy!(concat!(symbol!(arena_prefix), "0_")); SLOTS];
-    macro_rules! add {
-        ($number:literal) => {
-            all[$number] = copy!(concat!(symbol!(arena_prefix), $number, "_"))
-        };
-    }
-    for_rust_arenas!(add);
+/// The heap for each of [`ZONES`]. Only a bug leads to the entry for the held locals.
+pub const NUMBERS_BY_ZONE: [usize; ZONES.len()] = {
+    let mut all = [checked_heaps::HELD; _];
+    (all[6], all[7]) = (Arena::Indexed as usize, Arena::Protected as usize);
     all
 };
 
-/// Visits the copies that the program can reach.
-pub fn for_each_used(mut visit: impl FnMut(&Mimalloc)) {
-    visit(&SAFE);
-    visit(&UNSAFE[0]);
+sealed! {
+    pub static BY_ZONE: [Checked; ZONES.len()] = [Checked(null()); _];
+    /// A slot without a heap has that of C, to which only a bug leads.
+    pub static BY_SLOT: [Checked; SLOTS] = [Checked(null()); _];
+}
+
+pub fn prepare(startup: &Startup) {
+    let of_slot = |slot| match slot {
+        _ if (Arena::Workspace as usize..checked_heaps::FIRST_HELD).contains(&slot) => slot,
+        _ => Arena::C as usize,
+    };
+    BY_SLOT.set(from_fn(of_slot).map(Checked::numbered), startup);
+    BY_ZONE.set(NUMBERS_BY_ZONE.map(Checked::numbered), startup);
+    set_ranges(startup);
+}
+
+/// Tells the checks of each heap what it may write. A held one writes as a suspect pointer does.
+fn set_ranges(startup: &Startup) {
+    for heap in (0..checked_heaps::COUNT).map(Checked::numbered) {
+        let range = match heap.space() {
+            Space::PROTECTED => space::entitled_range(),
+            Space::HELD | Space::INDEXED => space::suspect_range(),
+            _ => space::slot(heap.number()),
+        };
+        heap.record().range_start.set(range.start, startup);
+        heap.record().range_size.set(range.len(), startup);
+    }
+}
+
+/// Visits the heaps that the program can reach.
+pub fn for_each_used(mut visit: impl FnMut(Mimalloc)) {
+    visit(Mimalloc::Safe);
+    visit(Mimalloc::numbered(Arena::C as usize));
     if is_defined!(symbol!(uses_held_heap)) {
-        visit(&HELD);
+        visit(Mimalloc::numbered(checked_heaps::HELD));
     }
     for_each_used_by_rust(visit);
 }
 
 /// The same for the arenas in which Rust allocates.
-pub fn for_each_used_by_rust(mut visit: impl FnMut(&Mimalloc)) {
+pub fn for_each_used_by_rust(mut visit: impl FnMut(Mimalloc)) {
     macro_rules! visit_if_used {
         ($number:literal) => {
             if is_defined!(concat!(symbol!(uses_arena_prefix), $number)) {
-                visit(&UNSAFE[$number]);
+                visit(Mimalloc::numbered($number));
             }
         };
     }
     for_rust_arenas!(visit_if_used);
-    if is_defined!(concat!(symbol!(uses_arena_prefix), 11)) {
-        visit(&INDEXED);
-    }
-    if is_defined!(concat!(symbol!(uses_arena_prefix), 12)) {
-        visit(&PROTECTED);
-    }
+    visit_if_used!(11);
+    visit_if_used!(12);
 }

@@ -16,6 +16,7 @@ pub mod blocks;
 pub mod collector;
 pub mod foreign_allocator;
 pub mod heap;
+mod heap_handlers;
 mod heap_system;
 #[cfg(feature = "library")]
 pub mod hosted;

@@ -1,6 +1,6 @@
 //! The part of start-up that the heaps need. A library may call `malloc` before the rest has run.
 
-use super::{blocks, image, mappings, segue, space};
+use super::{blocks, image, mappings, mimalloc, segue, space};
 use crate::system::policy::{POLICY, Policy};
 use crate::system::print::c_text;
 use crate::system::sealed::{Startup, sealed};
@@ -35,8 +35,9 @@ fn prepare_once() {
     POLICY.set(Policy::parse(text.unwrap_or("")), &startup);
     keys::allocate(&startup);
     space::reserve(&startup);
+    mimalloc::prepare(&startup);
     mappings::set_aside(&startup);
-    blocks::map_table(&startup);
+    blocks::map_tables(&startup);
     segue::prepare_region();
     executable::locate(&startup);
     image::survey(&startup);

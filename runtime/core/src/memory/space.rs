@@ -35,8 +35,6 @@ sealed! {
     #[unsafe(export_name = symbol!(slot_size))]
     pub static SLOT_SIZE: usize = 0;
     pub static SLOT_BITS: u32 = 0;
-    /// The unsafe heaps test their own writes against these.
-    #[unsafe(export_name = symbol!(slot_bases))]
     static SLOT_BASES: [usize; SLOTS] = [0; _];
     pub static SAFE_SPACE: Span = Span::EMPTY;
     /// The part of the region that is set aside for vaults, in a program that has any.
@@ -72,9 +70,17 @@ pub fn entitled_range() -> Span {
     Span::sized(*REGION_BASE, *ENTITLED_RANGE_SIZE)
 }
 
+pub fn suspect_range() -> Span {
+    Span::sized(*REGION_BASE, *SUSPECT_RANGE_SIZE)
+}
+
+pub fn slot(number: usize) -> Span {
+    Span::sized(SLOT_BASES[number], *SLOT_SIZE)
+}
+
 /// What a suspect pointer may write there besides the region.
 pub fn held() -> Span {
-    Span::new(region().end + GUARD, *REGION_BASE + *SUSPECT_RANGE_SIZE)
+    Span::new(region().end + GUARD, suspect_range().end)
 }
 
 pub fn entitled_range_with_guards() -> Span {

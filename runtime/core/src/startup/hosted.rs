@@ -48,7 +48,7 @@ extern "C" fn stop() {
     if !is_called_by_dlclose() {
         return;
     }
-    threads::stop();
+    crate::system::thread_keys::delete_all();
     if is_defined!(symbol!(lends_own_blocks)) {
         return reservation::give_up(&lock());
     }

@@ -19,6 +19,8 @@ pub mod sealed;
 #[cfg(test)]
 mod seeded;
 pub mod sys;
+#[cfg(feature = "library")]
+pub mod thread_keys;
 pub mod thread_name;
 pub mod valgrind;
 

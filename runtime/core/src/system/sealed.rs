@@ -5,6 +5,7 @@ use super::print::fatal;
 use super::sys;
 use core::cell::UnsafeCell;
 use core::ops::Deref;
+use stockade_abi::section;
 
 #[repr(transparent)]
 pub struct Sealed<T>(UnsafeCell<T>);
@@ -46,7 +47,7 @@ impl Startup {
 
     pub fn seal(self) {
         // SAFETY: the section has pages of its own, and `set` can no longer be called.
-        if unsafe { sys::protect(sys::bounds!("stockade_sealed"), libc::PROT_READ) }.is_err() {
+        if unsafe { sys::protect(sys::bounds!(section!(sealed)), libc::PROT_READ) }.is_err() {
             fatal!("cannot make the runtime's settings read-only");
         }
     }
@@ -55,7 +56,7 @@ impl Startup {
 macro_rules! sealed {
     ($($(#[$meta:meta])* $visibility:vis static $name:ident: $type:ty = $value:expr;)*) => {$(
         $(#[$meta])*
-        #[unsafe(link_section = "stockade_sealed")]
+        #[unsafe(link_section = stockade_abi::section!(sealed))]
         $visibility static $name: $crate::system::sealed::Sealed<$type> =
             $crate::system::sealed::Sealed::new($value);
     )*};

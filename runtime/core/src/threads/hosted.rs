@@ -10,7 +10,7 @@ use crate::system::layout::{GIB, MIB, PAGE};
 use crate::system::lock::{Locked, lock};
 use crate::system::print::fatal;
 use crate::system::ranges::Span;
-use crate::system::sys;
+use crate::system::{sys, thread_keys};
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicUsize};
@@ -23,40 +23,18 @@ const LARGEST_MIRROR: usize = 2 * MIB;
 /// With an unlimited stack, libc counts all the addresses below it.
 const LARGEST_STACK: usize = 64 * GIB;
 
-/// The keys of the runtime and its heaps, whose destructors must go when the library does.
-static KEYS: [AtomicU32; 32] = [const { AtomicU32::new(0) }; _];
-static KEY_COUNT: AtomicUsize = AtomicUsize::new(0);
 /// Its destructor tells us that a thread is ending.
 static EXIT_KEY: AtomicU32 = AtomicU32::new(0);
 
-#[unsafe(export_name = symbol!(create_key))]
-extern "C" fn create_key(
-    key: &mut pthread_key_t,
-    destructor: Option<unsafe extern "C" fn(*mut c_void)>,
-) -> c_int {
-    // SAFETY: the pointer is valid.
-    let error = unsafe { libc::pthread_key_create(key, destructor) };
-    if error == 0 {
-        KEYS[KEY_COUNT.fetch_add(1, Relaxed)].store(*key, Relaxed);
-    }
-    error
-}
-
 pub fn start() {
     let mut key = 0;
-    if create_key(&mut key, Some(finish)) != 0 {
+    // SAFETY: the destructor takes any value.
+    if unsafe { thread_keys::create(&mut key, Some(finish)) } != 0 {
         fatal!("cannot create a thread-specific key");
     }
     EXIT_KEY.store(key, Relaxed);
     // SAFETY: the handler takes no arguments, and libc forgets it when the library is unloaded.
     unsafe { libc::pthread_atfork(None, None, Some(forget_other_threads)) };
-}
-
-pub fn stop() {
-    for key in &KEYS[..KEY_COUNT.load(Relaxed)] {
-        // SAFETY: the key is ours, and none of our code will run again.
-        unsafe { libc::pthread_key_delete(key.load(Relaxed)) };
-    }
 }
 
 pub fn native_stack() -> Span {

@@ -6,7 +6,7 @@ use std::hint::black_box;
 use std::ptr::{self, NonNull};
 use std::{slice, thread};
 
-use crate::{SIZE, Scenarios};
+use crate::{SIZE, Scenarios, crowd_the_table};
 
 /// Makes slices of all of `bytes`, of its last byte, and of nothing at its end.
 fn loses_edges(bytes: &[u8]) -> bool {
@@ -42,6 +42,10 @@ pub const ALL: Scenarios = &[
                 .iter()
                 .any(|it| loses_edges(it))
         })
+    }),
+    ("beside_a_huge_heap", || {
+        crowd_the_table();
+        (1..20_000).any(|size| loses_edges(&vec![0; size]))
     }),
     ("growing_and_shrinking", || {
         let mut bytes = Vec::new();

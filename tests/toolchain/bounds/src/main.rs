@@ -40,6 +40,13 @@ fn has_secret(bytes: &[u8]) -> bool {
     bytes.windows(SIZE).any(|part| part == [PATTERN; SIZE])
 }
 
+/// Leaves so many addresses in use that the table of blocks cannot tell all of them apart.
+fn crowd_the_table() {
+    for _ in 0..48 {
+        std::mem::forget(black_box(Vec::<u8>::with_capacity(1 << 30)));
+    }
+}
+
 fn main() {
     let wanted = std::env::args().nth(1).expect("a scenario");
     let all = [

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::slice;
 
-use crate::{SIZE, Scenarios, has_secret, neighbours};
+use crate::{SIZE, Scenarios, crowd_the_table, has_secret, neighbours};
 
 const CLAIMED: usize = 3 * SIZE;
 
@@ -48,6 +48,12 @@ pub const ALL: Scenarios = &[
     }),
     ("copy_destination", || {
         harms(|buffer, large, n| unsafe { buffer.copy_from_nonoverlapping(large, n) })
+    }),
+    ("copy_beside_a_huge_heap", || {
+        harms(|buffer, large, n| {
+            crowd_the_table();
+            unsafe { ptr::copy(large, buffer, n) }
+        })
     }),
     ("copy_of_words", || {
         harms(|buffer, large, n| unsafe { large.cast::<u32>().copy_to(buffer.cast(), n / 4) })

@@ -23,6 +23,25 @@ fn freed_heap() {
     println!("{}", resident_mebibytes());
 }
 
+/// Prints the page faults of many rounds, in each of which a large block grows in place.
+fn regrown() {
+    let faults = || {
+        let status = fs::read_to_string("/proc/self/stat").unwrap();
+        status.split(' ').nth(9).unwrap().parse::<usize>().unwrap()
+    };
+    let round = |_| {
+        let mut bytes = Vec::new();
+        for _ in 0..1024 {
+            bytes.extend([1; 4096]);
+        }
+        careless::stamp(black_box(&mut bytes));
+    };
+    (0..10).for_each(round);
+    let before = faults();
+    (0..200).for_each(round);
+    println!("{}", faults() - before);
+}
+
 fn threads() {
     const COUNT: usize = 10_000;
     let (barrier, started) = (Barrier::new(COUNT + 1), Mutex::new(0));
@@ -97,6 +116,7 @@ fn main() {
     match env::args().nth(1).unwrap().as_str() {
         "freed-heap" => freed_heap(),
         "deep-thread" => deep_thread(),
+        "regrown" => regrown(),
         "threads" => threads(),
         _ => mappings(),
     }
