@@ -239,6 +239,11 @@ bool Linear::isWithin(uint64_t Reach, Proof Allowed) const {
              .ule(Reach);
 }
 
+bool areWithin(uint64_t Reach, Value *One, Value *Other,
+               const DataLayout &Layout) {
+  return Linear::between(One, Other, Layout).isWithin(Reach, Proof::Constants);
+}
+
 Value *provenObject(Value *Address, Value *Length, const DataLayout &Layout,
                     Proof Allowed) {
   Linear Sum = Linear::of(Address, Layout);

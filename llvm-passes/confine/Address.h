@@ -61,6 +61,10 @@ struct Linear {
   bool isWithin(uint64_t Reach, Proof Allowed) const;
 };
 
+/// Whether two addresses differ by a constant of at most \p Reach.
+bool areWithin(uint64_t Reach, llvm::Value *One, llvm::Value *Other,
+               const llvm::DataLayout &Layout);
+
 /// The size of the local, static or thread-local that \p Object is the start
 /// of, if the program may write it.
 std::optional<uint64_t> writableSize(const llvm::Value *Object,

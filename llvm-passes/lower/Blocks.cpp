@@ -2,7 +2,7 @@
 
 #include "abi/Abi.h"
 #include "confine/Address.h"
-#include "lower/Earlier.h"
+#include "confine/Earlier.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
@@ -55,7 +55,7 @@ static Value *fitsBlock(FitsCall &Test) {
   auto NewBlock = [&](StringRef Name) {
     return BasicBlock::Create(B.getContext(), Name, Head->getParent(), Done);
   };
-  BasicBlock *Sum = NewBlock("sum"), *Beyond = NewBlock("beyond");
+  BasicBlock *Sum = NewBlock("sum"), *Beyond = NewBlock("beyond"), *Ask = NewBlock("ask");
   MDNode *Rarely = MDBuilder(B.getContext()).createUnlikelyBranchWeights();
   Head->getTerminator()->eraseFromParent();
   B.SetInsertPoint(Head);
@@ -65,22 +65,27 @@ static Value *fitsBlock(FitsCall &Test) {
       B.CreateBinaryIntrinsic(Intrinsic::uadd_with_overflow, Whole, Position);
   B.CreateCondBr(B.CreateExtractValue(Last, 1), Beyond, Done, Rarely);
   B.SetInsertPoint(Beyond);
+  B.CreateCondBr(B.CreateIsNull(Length), Done, Ask);
+  B.SetInsertPoint(Ask);
   CallInst *Exact = callRuntime(B, abi::symbol::FitsExactly, B.getInt1Ty(),
                                 {Address, Length}, CallingConv::PreserveAll);
   Exact->addFnAttr(Attribute::Cold);
   B.CreateBr(Done);
 
   B.SetInsertPoint(&Test);
-  PHINode *Fits = B.CreatePHI(B.getInt1Ty(), 2, "fits");
+  PHINode *Fits = B.CreatePHI(B.getInt1Ty(), 3, "fits");
   Fits->addIncoming(B.getTrue(), Sum);
-  Fits->addIncoming(Exact, Beyond);
+  Fits->addIncoming(B.getTrue(), Beyond);
+  Fits->addIncoming(Exact, Ask);
   // The back end would compute the phi, and then test it.
   auto *Branch = dyn_cast<BranchInst>(Test.getNextNode());
   if (Branch && Test.hasOneUse() && Test.user_back() == Branch) {
     BasicBlock *Passed =
         SplitBlockPredecessors(Branch->getSuccessor(0), Done, ".fits");
-    Sum->getTerminator()->replaceSuccessorWith(Done, Passed);
-    Fits->removeIncomingValue(Sum);
+    for (BasicBlock *Certain : {Sum, Beyond}) {
+      Certain->getTerminator()->replaceSuccessorWith(Done, Passed);
+      Fits->removeIncomingValue(Certain);
+    }
   }
   return Fits;
 }

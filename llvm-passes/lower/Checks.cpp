@@ -29,8 +29,8 @@ struct Group {
   };
   Linear Address;
   SmallVector<Member, 4> Members;
-  /// If there is one, the members need no other test when it is true.
-  Value *IsBelowLimit = nullptr;
+  /// If there is one, the members need no other test when it passes.
+  std::optional<IndexTest> ByIndex = std::nullopt;
 };
 } // namespace
 
@@ -45,6 +45,14 @@ static bool isNear(int64_t Distance) {
 static bool isShort(const CheckCall &Check) {
   const auto *Length = dyn_cast<ConstantInt>(Check.length());
   return Length && Length->getValue().ule(Reach);
+}
+
+/// Whether the range is short, and \p Holds. The runtime takes no time to speak
+/// of beside a longer write.
+static Value *ifShort(IRBuilderBase &B, const CheckCall &Check, Value *Holds) {
+  if (isShort(Check))
+    return Holds;
+  return B.CreateAnd(Holds, B.CreateICmpULE(Check.length(), B.getInt64(Reach)));
 }
 
 /// The static or thread-local that \p Address seems to point into, if such a
@@ -119,20 +127,19 @@ static Value *fastTest(IRBuilderBase &B, const Group &Checks) {
   if (Value *Variable = writableVariable(Address, First.trust()))
     if (auto Size = writableSize(Variable, First.getDataLayout()))
       return objectContains(B, Variable, *Size, First);
-  if (!isShort(First))
-    return Allowed.contains(B, First.address(), First.length());
   // Testing the object rather than its field lets the back end share the test
   // between blocks and lift it out of loops.
   bool IsField = Address.Terms.size() == 1 && Address.root() &&
                  isNear(static_cast<int64_t>(Address.Offset));
-  return Allowed.contains(B, IsField ? Address.root() : First.address());
+  return ifShort(B, First, Allowed.contains(B, IsField ? Address.root() : First.address()));
 }
 
 static void lowerGroup(const Group &Checks) {
   CheckCall &First = *Checks.Members.front().Check;
-  if (Checks.IsBelowLimit) {
+  if (Checks.ByIndex) {
     IRBuilder<> B(&First);
-    enterColdPath(B, Checks.IsBelowLimit);
+    enterColdPath(B, ifShort(B, First, Checks.ByIndex->Passes));
+    Checks.ByIndex->emitFailure(B, First);
     First.moveBefore(B.GetInsertPoint());
   }
   // The other members are too near the first to be in another arena.
@@ -174,8 +181,7 @@ static unsigned lowerChecks(Function &F) {
   if (!Groups.empty() && !F.hasOptSize() && !F.hasOptNone()) {
     IndexLimits Limits(F);
     for (Group &Checks : Groups)
-      if (CheckCall &First = *Checks.Members.front().Check; isShort(First))
-        Checks.IsBelowLimit = Limits.test(First);
+      Checks.ByIndex = Limits.test(*Checks.Members.front().Check);
   }
   // Splitting a block moves what follows, so work from the end.
   for (const Group &Checks : reverse(Groups))

@@ -1,7 +1,7 @@
 #include "abi/Abi.h"
 #include "confine/Address.h"
 #include "confine/Arithmetic.h"
-#include "lower/Earlier.h"
+#include "confine/Earlier.h"
 #include "lower/Passes.h"
 #include "support/Emit.h"
 #include "support/Markers.h"
@@ -44,13 +44,11 @@ static void lowerBranch(BranchInst &Branch, const StaysCall &Test) {
   Branch.setCondition(exactTest(B, Test));
 }
 
+/// Two addresses that lie so near each other cannot be in two arenas.
 static bool isSameStep(const StaysCall &Left, const StaysCall &Right) {
-  auto AreEqual = [&](Value *One, Value *Other) {
-    Linear Step = Linear::between(One, Other, Left.getDataLayout());
-    return Step.Terms.empty() && Step.Offset == 0;
-  };
-  return AreEqual(Left.base(), Right.base()) &&
-         AreEqual(Left.address(), Right.address());
+  const DataLayout &Layout = Left.getDataLayout();
+  return areWithin(0, Left.base(), Right.base(), Layout) &&
+         areWithin(abi::GuardSize, Left.address(), Right.address(), Layout);
 }
 
 static void lowerSteps(Function &F, ArrayRef<StaysCall *> Tests) {

@@ -5,6 +5,7 @@
 // in the region or faults on its guard. Otherwise the copy runs, which keeps
 // every check and rejoins the original where no test is relied on.
 
+#include "confine/Earlier.h"
 #include "optimise/Anchor.h"
 #include "optimise/Passes.h"
 #include "optimise/Prune.h"
@@ -204,6 +205,17 @@ static void mergeDefinitions(Instruction &Original, Instruction &Copy) {
     Updater.RewriteUse(*Operand);
 }
 
+/// An index under a small mask is also too short to need the test of its step.
+static void eraseCovered(ArrayRef<SharedTest> Tests) {
+  DominatorTree DT(*Tests.front().Place->getFunction());
+  for (const SharedTest &Test : Tests)
+    for (CheckCall *Check : Test.Covered) {
+      if (Test.Near.Mask)
+        takeStepBefore(*Check, Test.Near.Object, DT);
+      Check->eraseFromParent();
+    }
+}
+
 static void shareTests(ArrayRef<SharedTest> Tests, const Module &M) {
   // Each test gets an empty block to branch to, as two may have one place.
   SmallVector<SharedTest> Placed(Tests);
@@ -241,11 +253,9 @@ static void shareTests(ArrayRef<SharedTest> Tests, const Module &M) {
     }
     Jump->eraseFromParent();
   }
-  for (const SharedTest &Test : Placed)
-    for (CheckCall *Check : Test.Covered)
-      Check->eraseFromParent();
   for (auto [Original, Copy] : Twins)
     mergeDefinitions(*Original, *Copy);
+  eraseCovered(Placed);
 }
 
 PreservedAnalyses ShareTestsPass::run(Function &F,

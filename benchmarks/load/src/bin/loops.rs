@@ -1,4 +1,4 @@
-//! Loops of unsafe code that the baseline vectorises. A test in each iteration would prevent that.
+//! Loops of unsafe code that do little else than write. The baseline vectorises all but the last.
 
 use std::hint::black_box;
 
@@ -31,12 +31,22 @@ fn unchecked(from: &[u32], to: &mut [u32]) {
     }
 }
 
+fn scattering(from: &[u32], to: &mut [u32]) {
+    let (counts, mask) = (to.as_mut_ptr(), black_box(CELLS - 1));
+    let keys = from.iter().map(|&key| key as usize & mask);
+    for key in keys {
+        // SAFETY: the mask keeps the key below the number of cells.
+        unsafe { *counts.add(key) = (*counts.add(key)).wrapping_add(1) };
+    }
+}
+
 fn main() {
     let bench = Bench::from_arguments();
     let work: Loop = match bench.name() {
         "loop through pointers" => through_pointers,
         "loop backwards" => backwards,
         "loop with get_unchecked" => unchecked,
+        "loop that scatters" => scattering,
         _ => bench.unknown(),
     };
     let mut random = Random::default();

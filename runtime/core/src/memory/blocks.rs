@@ -81,16 +81,14 @@ pub fn fit(address: usize, length: usize) -> bool {
     unsafe { place_of(address).read_volatile() }.admits(address, length)
 }
 
-/// [`fit`] for compiled code, which keeps every register but `r11` and the result. It runs for each
-/// empty range, and for most ranges of a heap that is larger than the table can tell apart.
+/// [`fit`] for compiled code, which keeps every register but `r11` and the result. The range is not
+/// empty. This runs for most ranges of a heap that is larger than the table can tell apart.
 // SAFETY: it only reads the entry, as `fit` does.
 #[unsafe(naked)]
 #[unsafe(export_name = symbol!(fits_exactly))]
 unsafe extern "C" fn fits_exactly() {
     naked_asm!(
         ".cfi_startproc",
-        "test rsi, rsi",
-        "jz 3f",
         "push rdx",
         ".cfi_adjust_cfa_offset 8",
         "mov r11, [rip + {table}]",
@@ -113,7 +111,6 @@ unsafe extern "C" fn fits_exactly() {
         "2:",
         "pop rdx",
         ".cfi_adjust_cfa_offset -8",
-        "3:",
         "setnc al",
         "ret",
         ".cfi_endproc",

@@ -123,16 +123,14 @@ impl<S: Source> Heap for S {
             false => aligned::allocate(S::SPACE, size, align),
         }
     }
+    #[inline(always)]
     unsafe fn reallocate(block: Block, size: usize) -> Block {
-        if block.is_null() {
-            return S::allocate(size);
-        }
-        let (space, heap) = S::owner(block);
         // SAFETY: the caller's promise.
         unsafe {
-            match aligned::is_own(block) {
-                true => move_aligned(block, vet::<S>(space, move || heap.malloc(size)), size),
-                false => vet::<S>(space, move || heap.realloc(block, size)),
+            match block.is_null() || aligned::is_own(block) {
+                true => reallocate_elsewhere::<S>(block, size),
+                false if S::SPACE == Space::SAFE => S::own().realloc(block, size),
+                false => reallocate_checked::<S>(block, size),
             }
         }
     }
@@ -168,11 +166,25 @@ pub unsafe extern "C" fn free_any<Safe: Heap, Held: Heap, Unsafe: Heap>(block: B
     }
 }
 
-/// As in glibc, the new block has only the natural alignment.
+/// Out of line, so that the way to the safe heap needs no frame.
 #[inline(never)]
-unsafe fn move_aligned(block: Block, moved: Block, size: usize) -> Block {
+unsafe fn reallocate_checked<S: Source>(block: Block, size: usize) -> Block {
+    let (space, heap) = S::owner(block);
+    // SAFETY: the caller passes a live block of mimalloc's.
+    vet::<S>(space, move || unsafe { heap.realloc(block, size) })
+}
+
+/// For null, or a block of [`aligned`]. As in glibc, the new block has only the natural alignment.
+#[cold]
+#[inline(never)]
+unsafe fn reallocate_elsewhere<S: Source>(block: Block, size: usize) -> Block {
+    if block.is_null() {
+        return S::allocate(size);
+    }
+    let (space, heap) = S::owner(block);
+    let moved = vet::<S>(space, move || heap.malloc(size));
     if !moved.is_null() {
-        // SAFETY: the caller passes a live block, and a new one of `size` bytes.
+        // SAFETY: the caller passes a live block, and the new one has `size` bytes.
         unsafe {
             moved.copy_from(block, size.min(aligned::usable_size(block)));
             aligned::free(block);

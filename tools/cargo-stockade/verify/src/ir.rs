@@ -53,6 +53,8 @@ pub struct Value {
     pub from: Vec<usize>,
     /// For a local or a static, its bytes.
     pub holds: Option<u64>,
+    /// For a local that is only loaded and stored to, all that is stored there.
+    pub stored: Option<Vec<Id>>,
     /// It is a pointer that counts from `%gs`.
     pub is_gs_relative: bool,
     /// For a global variable.

@@ -107,6 +107,42 @@ fn an_index_may_be_compared_with_a_limit_that_depends_on_its_base() {
 }
 
 #[test]
+fn a_base_may_be_compared_with_the_last_one_that_had_room() {
+    let body = "%known = alloca i64
+        store i64 %base, ptr %known
+        %w = getelementptr i64, ptr %a, i64 %n
+        br label %loop
+        loop: %last = load i64, ptr %known
+        %same = icmp eq i64 %address, %last
+        %short = icmp ult i64 %n, 100
+        %both = and i1 %same, %short
+        br i1 %both, label %write, label %cold
+        cold: %room = icmp ult i64 %offset, 4294966496
+        %next = select i1 %room, i64 %address, i64 %base
+        store i64 %next, ptr %known
+        br label %loop
+        write: store i64 0, ptr %w, !dbg !4";
+    let refused = [
+        ("store i64 %next", "store i64 %address"),
+        ("store i64 %base", "store i64 %n"),
+        ("i64 %address, i64 %base", "i64 %n, i64 %base"),
+        ("%known = alloca i64", "%known = alloca i64 store ptr %known, ptr %b"),
+    ];
+    assert_needs(body, &refused, &[("%n, 100", "%n, 102")]);
+}
+
+#[test]
+fn a_short_fill_needs_only_its_start_in_the_region() {
+    let body = "%inside = icmp ult i64 %offset, 4294967296
+        %short = icmp ule i64 %n, 1048576
+        %both = and i1 %inside, %short
+        br i1 %both, label %write, label %other
+        other: ret void
+        write: call void @llvm.memset.p0.i64(ptr %a, i8 0, i64 %n, i1 false), !dbg !4";
+    assert_needs(body, &[], &[("1048576", "1048577")]);
+}
+
+#[test]
 fn errno_needs_no_check_within_its_four_bytes() {
     let body = "%errno = call ptr @__errno_location()
         store i32 0, ptr %errno, !dbg !4";

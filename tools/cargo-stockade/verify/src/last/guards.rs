@@ -6,6 +6,7 @@ use super::sum::Sum;
 use crate::ir::{Id, Kind, Logic, Module};
 
 /// As an unsigned number, `value` is at most `most`, if that is known.
+#[derive(Clone)]
 pub struct Bound {
     pub value: Sum,
     pub most: Option<u64>,
@@ -37,9 +38,38 @@ pub fn bounds(module: &Module, condition: Id, holds: bool) -> Vec<Bound> {
         (Logic::Below, false) => bounded(module, right, number(left)),
         (Logic::AtMost, true) => bounded(module, left, number(right)),
         (Logic::AtMost, false) => bounded(module, right, number(left).map(|it| it.wrapping_sub(1))),
+        (Logic::Equal, true) if let Some(bound) = remembered(module, left, right) => vec![bound],
         (Logic::Equal, true) | (Logic::Unequal, false) => bounded(module, left, number(right)),
         _ => Vec::new(),
     }
+}
+
+/// How far into the region `value` is, given that it equals `known`. That must be loaded from a local
+/// which only ever gets the region's base, or an address that a comparison has put in the region.
+fn remembered(module: &Module, value: Id, known: Id) -> Option<Bound> {
+    let &Kind::Load(local) = module.kind(known) else {
+        return None;
+    };
+    let as_base = |id| {
+        let sum = Sum::of(module, id);
+        let is_base = sum.constant == 0 && module.is_region_base(sum.only_term()?);
+        is_base.then_some(sum)
+    };
+    let (mut base, mut most) = (None, 0);
+    for &stored in module.values[local].stored.as_ref()? {
+        let (Kind::Merge(sides), Some(choice)) = (module.kind(stored), module.values[stored].chosen_by)
+        else {
+            base = Some(as_base(stored)?);
+            continue;
+        };
+        let offset = Sum::of(module, sides[0]).minus(&as_base(sides[1])?);
+        let found = bounds(module, choice, true);
+        most = most.max(found.iter().find(|it| it.value == offset)?.most?);
+    }
+    Some(Bound {
+        value: Sum::of(module, value).minus(&base?),
+        most: Some(most),
+    })
 }
 
 /// If `value` is 0 unless a condition holds, that condition and the number that it is then.

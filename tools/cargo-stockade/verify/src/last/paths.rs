@@ -129,8 +129,7 @@ impl<'a> Prover<'a> {
                         .map(|it| self.before_phis(it, from, block)),
                 };
                 let bounds = self.edge_bounds(from, block);
-                if self.bounds_cover(&bounds, &range) || self.indexed_bounds_cover(&bounds, &range)
-                {
+                if self.indexed_bounds_cover(&bounds, &range) {
                     continue;
                 }
                 let key = (from, block, range.start.terms.clone(), range.length.clone());
@@ -247,6 +246,13 @@ impl<'a> Prover<'a> {
                 Some(length) if self.module.is_region_base(object) => {
                     most <= last && is_near(base.constant, length)
                 }
+                None if self.module.is_region_base(object)
+                    && most <= last
+                    && (GUARD.checked_sub(base.constant.unsigned_abs()))
+                        .is_some_and(|spare| at_most(length, spare)) =>
+                {
+                    true
+                }
                 _ if self.module.is_region_base(object) => {
                     let end = bound.value.clone().minus(&Sum::default().minus(length));
                     base.constant == 0
@@ -266,7 +272,7 @@ impl<'a> Prover<'a> {
         })
     }
 
-    /// One bound puts a base in the region, and another limits the index that is added to it.
+    /// One bound may also put a base in the region, and another limit the index that is added to it.
     fn indexed_bounds_cover(&self, bounds: &[Bound], range: &Range) -> bool {
         let joined = |base: &Bound, index: &Bound| {
             let (id, &unit) = index.value.terms.first_key_value()?;
@@ -281,7 +287,7 @@ impl<'a> Prover<'a> {
             let with_base = move |index| joined(base, index);
             bounds.iter().filter_map(with_base)
         });
-        self.bounds_cover(&Vec::from_iter(pairs), range)
+        self.bounds_cover(&Vec::from_iter(pairs.chain(bounds.iter().cloned())), range)
     }
 
     /// Whether the edge goes around a check that is `wanted` only because its length is 0.

@@ -1,7 +1,9 @@
 // Finds a test that the program has certainly made already.
 
-#ifndef STOCKADE_LOWER_EARLIER_H
-#define STOCKADE_LOWER_EARLIER_H
+#ifndef STOCKADE_CONFINE_EARLIER_H
+#define STOCKADE_CONFINE_EARLIER_H
+
+#include "support/Markers.h"
 
 #include "llvm/IR/Dominators.h"
 
@@ -13,6 +15,16 @@ llvm::Value *findEarlierTest(const llvm::Instruction &At,
                              const llvm::DominatorTree &Dominators,
                              llvm::StringRef Judge,
                              llvm::function_ref<bool(llvm::Value &)> IsWanted);
+
+/// The test of an offset, which the caller has to make from now on.
+struct TakenStep {
+  llvm::Value *Base, *Address, *Site;
+};
+
+/// If the step from \p Base to the address of \p Check was tested just before,
+/// removes that test and moves \p Check to its place.
+std::optional<TakenStep> takeStepBefore(CheckCall &Check, llvm::Value *Base,
+                                        const llvm::DominatorTree &Dominators);
 
 } // namespace stockade
 
