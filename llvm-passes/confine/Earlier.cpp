@@ -71,7 +71,8 @@ std::optional<TakenStep> takeStepBefore(CheckCall &Check, Value *Base,
   CallInst *Judgement =
       startsByCalling(*Branch->getSuccessor(1), abi::symbol::CheckArena);
   const DataLayout &Layout = Check.getDataLayout();
-  if (!Judgement || Judgement->getNextNode() != Judgement->getParent()->getTerminator() ||
+  if (!Judgement ||
+      Judgement->getNextNode() != Judgement->getParent()->getTerminator() ||
       !areWithin(0, Step->base(), Base, Layout) ||
       !areWithin(abi::GuardSize / 4, Step->address(), Check.address(), Layout))
     return std::nullopt;

@@ -55,7 +55,8 @@ static Value *fitsBlock(FitsCall &Test) {
   auto NewBlock = [&](StringRef Name) {
     return BasicBlock::Create(B.getContext(), Name, Head->getParent(), Done);
   };
-  BasicBlock *Sum = NewBlock("sum"), *Beyond = NewBlock("beyond"), *Ask = NewBlock("ask");
+  BasicBlock *Sum = NewBlock("sum"), *Beyond = NewBlock("beyond"),
+             *Ask = NewBlock("ask");
   MDNode *Rarely = MDBuilder(B.getContext()).createUnlikelyBranchWeights();
   Head->getTerminator()->eraseFromParent();
   B.SetInsertPoint(Head);

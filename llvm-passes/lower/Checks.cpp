@@ -131,7 +131,9 @@ static Value *fastTest(IRBuilderBase &B, const Group &Checks) {
   // between blocks and lift it out of loops.
   bool IsField = Address.Terms.size() == 1 && Address.root() &&
                  isNear(static_cast<int64_t>(Address.Offset));
-  return ifShort(B, First, Allowed.contains(B, IsField ? Address.root() : First.address()));
+  return ifShort(
+      B, First,
+      Allowed.contains(B, IsField ? Address.root() : First.address()));
 }
 
 static void lowerGroup(const Group &Checks) {

@@ -123,8 +123,8 @@ std::optional<IndexTest> IndexLimits::test(CheckCall &Check) {
   if (Known) {
     Value *IsKnown =
         B.CreateICmpEQ(asNumber(B, Base), B.CreateLoad(B.getInt64Ty(), Known));
-    Test.Passes =
-        B.CreateAnd(IsKnown, B.CreateICmpULT(Index->Variable, B.getInt64(Most)));
+    Test.Passes = B.CreateAnd(
+        IsKnown, B.CreateICmpULT(Index->Variable, B.getInt64(Most)));
     return Test;
   }
   Value *&Limit =
@@ -133,7 +133,8 @@ std::optional<IndexTest> IndexLimits::test(CheckCall &Check) {
     IRBuilder<> Ahead(Place);
     Value *HasRoom = Region(*Check.getModule(), Check.trust())
                          .hasRoom(Ahead, asNumber(Ahead, Base), Test.Room);
-    Limit = Ahead.CreateSelect(HasRoom, B.getInt64(Most), B.getInt64(0), "limit");
+    Limit =
+        Ahead.CreateSelect(HasRoom, B.getInt64(Most), B.getInt64(0), "limit");
   }
   Test.Passes = B.CreateICmpULT(Index->Variable, Limit);
   return Test;

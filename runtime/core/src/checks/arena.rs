@@ -19,8 +19,8 @@ use crate::system::registers::{
 use crate::system::report::{Part, Site, Violation};
 use crate::system::sys;
 use core::arch::naked_asm;
-use core::mem::offset_of;
 use core::cell::Cell;
+use core::mem::offset_of;
 use stockade_abi::arenas::Arena;
 use stockade_abi::layout::GUARD;
 use stockade_abi::{Class, symbol};

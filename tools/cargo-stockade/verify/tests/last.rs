@@ -126,7 +126,10 @@ fn a_base_may_be_compared_with_the_last_one_that_had_room() {
         ("store i64 %next", "store i64 %address"),
         ("store i64 %base", "store i64 %n"),
         ("i64 %address, i64 %base", "i64 %n, i64 %base"),
-        ("%known = alloca i64", "%known = alloca i64 store ptr %known, ptr %b"),
+        (
+            "%known = alloca i64",
+            "%known = alloca i64 store ptr %known, ptr %b",
+        ),
     ];
     assert_needs(body, &refused, &[("%n, 100", "%n, 102")]);
 }

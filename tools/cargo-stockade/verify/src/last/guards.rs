@@ -57,7 +57,8 @@ fn remembered(module: &Module, value: Id, known: Id) -> Option<Bound> {
     };
     let (mut base, mut most) = (None, 0);
     for &stored in module.values[local].stored.as_ref()? {
-        let (Kind::Merge(sides), Some(choice)) = (module.kind(stored), module.values[stored].chosen_by)
+        let (Kind::Merge(sides), Some(choice)) =
+            (module.kind(stored), module.values[stored].chosen_by)
         else {
             base = Some(as_base(stored)?);
             continue;
