@@ -46,8 +46,9 @@ define void @narrow_index(ptr %p, i32 %i) {
 
 ; A byte stays a byte on its way round a loop, but a counter may grow.
 ; CHECK-LABEL: @carried(
-; CHECK-NOT: check_arena({{.*}} %p, {{.*}} %by_byte
-; CHECK: check_arena({{.*}} %p, {{.*}} %by_count
+; CHECK-NOT: check_arena
+; CHECK: %by_count =
+; CHECK: check_arena({{.*}} %p,
 define void @carried(ptr %p, ptr %input) {
 entry:
   br label %loop

@@ -4,7 +4,7 @@
 ; CHECK-LABEL: @appends(
 ; CHECK: %known = alloca i64
 ; CHECK: load i64, ptr %known
-; CHECK: call preserve_allcc void @__stockade_check_arena(ptr %base, {{.*}}@step)
+; CHECK: call preserve_allcc void @__stockade_check_arena({{.*}} %base, {{.*}}@step)
 ; CHECK: store i64 %{{[0-9]+}}, ptr %known
 ; CHECK: br i1 true, label %write
 define void @appends(ptr %vector, i64 %index) {
