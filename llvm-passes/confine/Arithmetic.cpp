@@ -65,9 +65,11 @@ bool isHarmlessStep(const StaysCall &Test, Proof Allowed) {
 }
 
 void testArena(IRBuilderBase &B, Value *Base, Value *Address, Value *Site) {
+  Instruction &Next = *B.GetInsertPoint();
   enterColdPath(B, StaysCall::create(B, Base, Address));
   callToReport(B, abi::symbol::CheckArena, {Base, Address, Site},
                CallingConv::PreserveAll);
+  B.SetInsertPoint(&Next);
 }
 
 static bool isMerge(const Value *V) { return isa<PHINode, SelectInst>(V); }

@@ -145,11 +145,9 @@ static void lowerGroup(const Group &Checks) {
     First.moveBefore(B.GetInsertPoint());
   }
   // The other members are too near the first to be in another arena.
-  if (Value *Base = baseOfWrite(Checks.Address)) {
-    IRBuilder<> B(&First);
-    testArena(B, Base, First.address(), First.site());
-  }
   IRBuilder<> B(&First);
+  if (Value *Base = baseOfWrite(Checks.Address))
+    testArena(B, Base, First.address(), First.site());
   enterColdPath(B, fastTest(B, Checks));
   // Copying nothing to an empty vector's dangling pointer is common enough to
   // spare it the call.

@@ -141,7 +141,10 @@ def writes(blocks: Blocks, label: str, path: Path) -> Iterator[tuple[Path, str, 
         elif found := re.search(rf"@{CHECK_ARENA}\(ptr %p, ptr (\S+),", line):
             path = replace(path, judged=(*path.judged, term(found[1])))
         elif found := re.match(r"br i1 (\S+), label %([\w.]+), label %([\w.]+)", line):
-            for condition, to in (term(found[1]), found[2]), (f"(not {term(found[1])})", found[3]):
+            for condition, to in (
+                (boolean(found[1]), found[2]),
+                (f"(not {boolean(found[1])})", found[3]),
+            ):
                 yield from writes(
                     blocks, to, replace(path, conditions=(*path.conditions, condition))
                 )
