@@ -47,8 +47,7 @@ static bool isShort(const CheckCall &Check) {
   return Length && Length->getValue().ule(Reach);
 }
 
-/// Whether the range is short, and \p Holds. The runtime takes no time to speak
-/// of beside a longer write.
+/// Whether \p Holds, and the range is too short to reach past the guard.
 static Value *ifShort(IRBuilderBase &B, const CheckCall &Check, Value *Holds) {
   if (isShort(Check))
     return Holds;
@@ -127,13 +126,13 @@ static Value *fastTest(IRBuilderBase &B, const Group &Checks) {
   if (Value *Variable = writableVariable(Address, First.trust()))
     if (auto Size = writableSize(Variable, First.getDataLayout()))
       return objectContains(B, Variable, *Size, First);
+  if (!isShort(First))
+    return Allowed.contains(B, First.address(), First.length());
   // Testing the object rather than its field lets the back end share the test
   // between blocks and lift it out of loops.
   bool IsField = Address.Terms.size() == 1 && Address.root() &&
                  isNear(static_cast<int64_t>(Address.Offset));
-  return ifShort(
-      B, First,
-      Allowed.contains(B, IsField ? Address.root() : First.address()));
+  return Allowed.contains(B, IsField ? Address.root() : First.address());
 }
 
 static void lowerGroup(const Group &Checks) {

@@ -41,6 +41,11 @@ static Value *homeOf(Value *Base, const Loop &L) {
     if (L.isLoopInvariant(Source))
       continue;
     if (auto *Merge = dyn_cast<PHINode>(Source)) {
+      // A small vector goes back and forth between its own storage and a block.
+      if (Merge->getParent() != L.getHeader() &&
+          any_of(Merge->incoming_values(),
+                 [&](Value *Side) { return L.isLoopInvariant(Side); }))
+        return nullptr;
       Visited.insert_range(Merge->incoming_values());
       continue;
     }

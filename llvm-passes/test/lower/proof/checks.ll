@@ -10,11 +10,11 @@
 ; RUN:   | %{lower} | %{prove} any | FileCheck %s
 ;
 ; Controls: the prover must object to a test that is too wide, to one that
-; ignores the length, and to a cold path that checks too little.
+; ignores wrap-around, and to a cold path that checks too little.
 ; RUN: %{lower} %s | sed '/lshr/s/, 36/, 37/' \
 ; RUN:   | %{prove} | FileCheck %s --check-prefix=WIDE
-; RUN: %{lower} %s | sed 's/ule i64 %%n,/ule i64 0,/' \
-; RUN:   | %{prove} | FileCheck %s --check-prefix=LONG
+; RUN: %{lower} %s | sed -E 's/= or i64 (%%[0-9]+), %%n/= or i64 \1, 0/' \
+; RUN:   | %{prove} | FileCheck %s --check-prefix=WRAP
 ; RUN: %{lower} %s | sed '/check_slow/s/i64 16/i64 8/' \
 ; RUN:   | %{prove} | FileCheck %s --check-prefix=COLD
 
@@ -26,13 +26,13 @@ define void @store(ptr %p) {
 }
 
 ; CHECK: any_length: proved
-; LONG: any_length: can write outside
+; WRAP: any_length: can write outside
 define void @any_length(ptr %p, i64 %n) {
   call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 %n, i1 false), !stockade.checked !{}
   ret void
 }
 
-; CHECK: longer_than_the_guard: never takes the fast path
+; CHECK: longer_than_the_guard: proved
 define void @longer_than_the_guard(ptr %p) {
   call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 1048578, i1 false), !stockade.checked !{}
   ret void

@@ -5,7 +5,6 @@
 //! a step from memory that is in use to memory that is in use counts as crossing.
 
 use super::write::check_slow;
-use crate::memory::mimalloc::Record;
 use crate::memory::ownership::protected_from;
 use crate::memory::space::{self, REGION_BASE, REGION_SIZE, SLOT_SIZE, Space};
 use crate::memory::{mappings, reservation};
@@ -20,7 +19,6 @@ use crate::system::report::{Part, Site, Violation};
 use crate::system::sys;
 use core::arch::naked_asm;
 use core::cell::Cell;
-use core::mem::offset_of;
 use stockade_abi::arenas::Arena;
 use stockade_abi::layout::GUARD;
 use stockade_abi::{Class, symbol};
@@ -155,21 +153,13 @@ pub fn diverted_write(address: usize, length: usize, site: Option<&Site>) -> Opt
     })
 }
 
-/// Takes the place of `check_slow` in the checked heaps, whose records serve as their sites. Of the
-/// region, a heap may write only the range in its record, and its locals.
+/// Takes the place of `check_slow` in the checked heaps, whose records serve as their sites. The
+/// tests of an unsafe one admit only its own arena. Of the rest of the region, it needs only its locals.
 #[unsafe(naked)]
 #[unsafe(export_name = symbol!(check_heap))]
 unsafe extern "C" fn check_heap() {
     naked_asm!(
         ".cfi_startproc",
-        "mov r11, rdi",
-        "sub r11, [rdx + {range_start}]",
-        "add r11, rsi",
-        "jc 3f",
-        "cmp r11, [rdx + {range_size}]",
-        "ja 3f",
-        "ret",
-        "3:",
         "mov r11, rdi",
         "sub r11, [rip + {region_base}]",
         "cmp r11, [rip + {region_size}]",
@@ -187,8 +177,6 @@ unsafe extern "C" fn check_heap() {
         region_base = sym REGION_BASE,
         region_size = sym REGION_SIZE,
         slot_size = sym SLOT_SIZE,
-        range_start = const offset_of!(Record, range_start),
-        range_size = const offset_of!(Record, range_size),
         guard = const GUARD,
         check_slow = sym check_slow,
         refuse = sym refuse_heap_write,

@@ -24,11 +24,11 @@ pub const NEVER: c_long = 0;
 pub const WITH_OVERCOMMIT: c_long = 2;
 
 #[repr(C)]
-pub struct Record {
+struct Record {
     site: Site,
     /// What the heap's checks admit without asking the runtime.
-    pub range_start: Sealed<usize>,
-    pub range_size: Sealed<usize>,
+    range_start: Sealed<usize>,
+    range_size: Sealed<usize>,
     number: usize,
     variables: [usize; 3],
 }
