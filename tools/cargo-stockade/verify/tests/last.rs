@@ -146,6 +146,18 @@ fn a_short_fill_needs_only_its_start_in_the_region() {
 }
 
 #[test]
+fn a_merged_address_must_be_masked_on_each_path() {
+    let body = "%low = and i64 %address, 4294967295
+        %sum = add i64 %low, %base
+        %one = inttoptr i64 %sum to ptr
+        %other = getelementptr i8, ptr %one, i64 8
+        %choice = icmp eq i64 %n, 0
+        %w = select i1 %choice, ptr %one, ptr %other
+        store i64 0, ptr %w, !dbg !4";
+    assert_needs(body, &[("ptr %one, ptr %other", "ptr %one, ptr %b")], &[]);
+}
+
+#[test]
 fn errno_needs_no_check_within_its_four_bytes() {
     let body = "%errno = call ptr @__errno_location()
         store i32 0, ptr %errno, !dbg !4";

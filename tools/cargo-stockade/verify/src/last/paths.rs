@@ -60,7 +60,7 @@ impl<'a> Prover<'a> {
         };
         let is_gs_relative = self.module.values[write.to].is_gs_relative;
         let is_measured = !matches!(write.extent, Extent::Unknown);
-        if bytes.is_some_and(|bytes| self.is_masked(&range.start, bytes, is_gs_relative)) {
+        if bytes.is_some_and(|bytes| self.is_always_masked(&range.start, bytes, is_gs_relative)) {
             Proof::Exact
         } else if is_gs_relative {
             Proof::None
@@ -71,6 +71,27 @@ impl<'a> Prover<'a> {
         } else {
             Proof::None
         }
+    }
+
+    /// Blocks that were copied to share a test meet again in phis.
+    fn is_always_masked(&self, start: &Sum, length: i64, is_gs_relative: bool) -> bool {
+        let (mut seen, mut pending) = (HashMap::new(), vec![start.clone()]);
+        while let Some(next) = pending.pop() {
+            match next.only_term().map(|id| (id, self.module.kind(id))) {
+                Some((id, Kind::Merge(incoming))) => match seen.insert(id, next.constant) {
+                    None => pending.extend(incoming.iter().map(|&side| {
+                        let mut sum = Sum::from(next.constant);
+                        sum.add(self.module, side, 1);
+                        sum
+                    })),
+                    Some(earlier) if earlier == next.constant => {}
+                    Some(_) => return false,
+                },
+                _ if self.is_masked(&next, length, is_gs_relative) => {}
+                _ => return false,
+            }
+        }
+        true
     }
 
     /// The branch-free forms: the region's base, or `%gs`, plus an offset cut to the region's size.
