@@ -16,19 +16,14 @@ using namespace llvm;
 
 namespace stockade {
 
-namespace {
-/// The fields of a record. The runtime reads the first four.
-enum Field : uint8_t {
-  Site,
-  RangeStart,
-  RangeSize,
-  Number,
-  Zeroed,
-  Initialised,
-  /// An offset into the array that has the thread-locals of all heaps.
-  ThreadLocals,
-};
+using enum abi::RecordWord;
 
+/// A record's first field is its site.
+static unsigned fieldOf(abi::RecordWord Word) {
+  return 1 + static_cast<unsigned>(Word);
+}
+
+namespace {
 /// Variables of one kind, which each heap has side by side.
 class Bundle {
 public:
@@ -119,13 +114,15 @@ static Type *defineRecords(Module &M, const Bundle &ZeroedStatics,
   for (unsigned Heap = 0; Heap < abi::CheckedHeaps; ++Heap) {
     Trust Pointer =
         Heap >= abi::FirstHeldHeap ? Trust::Suspect : Trust::Untrusted;
-    Records.push_back(
-        ConstantStruct::getAnon({Sites.contents(Options::get().OneSite, 0, 0,
-                                                abi::Access::Write, Pointer),
-                                 B.getInt64(0), B.getInt64(0), B.getInt64(Heap),
-                                 defineStatics(M, ZeroedStatics, Heap),
-                                 defineStatics(M, InitialisedStatics, Heap),
-                                 B.getInt64(Heap * ThreadLocalBytes)}));
+    SmallVector<Constant *> Fields(1 + abi::RecordWordNames.size(),
+                                   B.getInt64(0));
+    Fields.front() = Sites.contents(Options::get().OneSite, 0, 0,
+                                    abi::Access::Write, Pointer);
+    Fields[fieldOf(Number)] = B.getInt64(Heap);
+    Fields[fieldOf(Zeroed)] = defineStatics(M, ZeroedStatics, Heap);
+    Fields[fieldOf(Initialised)] = defineStatics(M, InitialisedStatics, Heap);
+    Fields[fieldOf(ThreadLocals)] = B.getInt64(Heap * ThreadLocalBytes);
+    Records.push_back(ConstantStruct::getAnon(Fields));
   }
   GlobalVariable *All = define(M, arrayOf(Records), "", Align(8));
   All->setName(abi::symbol::HeapRecords);
@@ -200,9 +197,10 @@ PreservedAnalyses SeparateHeapsPass::run(Module &M, ModuleAnalysisManager &) {
   GlobalVariable *AllPerThread = defineThreadLocals(M, PerThread);
   Type *Layout = defineRecords(M, ZeroedStatics, InitialisedStatics,
                                sizeOf(*AllPerThread) / abi::CheckedHeaps);
-  auto Load = [&](IRBuilderBase &B, Value *Record, Field Wanted) {
-    LoadInst *Word = B.CreateLoad(Layout->getStructElementType(Wanted),
-                                  B.CreateStructGEP(Layout, Record, Wanted));
+  auto Load = [&](IRBuilderBase &B, Value *Record, abi::RecordWord Wanted) {
+    unsigned Field = fieldOf(Wanted);
+    LoadInst *Word = B.CreateLoad(Layout->getStructElementType(Field),
+                                  B.CreateStructGEP(Layout, Record, Field));
     Word->setMetadata(LLVMContext::MD_invariant_load,
                       MDNode::get(B.getContext(), {}));
     return Word;
@@ -220,7 +218,7 @@ PreservedAnalyses SeparateHeapsPass::run(Module &M, ModuleAnalysisManager &) {
   for (auto [Name, Bound] : {std::pair{abi::symbol::RegionBase, RangeStart},
                              {abi::symbol::RegionSize, RangeSize}})
     replace(*M.getNamedGlobal(Name), [&](IRBuilderBase &B, Value *Record) {
-      return B.CreateStructGEP(Layout, Record, Bound);
+      return B.CreateStructGEP(Layout, Record, fieldOf(Bound));
     });
   redirectColdPaths(M);
   return PreservedAnalyses::none();

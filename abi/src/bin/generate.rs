@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use stockade_abi::arenas::{Arena, GAP, POINTER_ALIGNMENT};
 use stockade_abi::blocks::{ENTRIES, LONGEST_UNTESTED, SLICE_BITS, TABLE_SIZE};
 use stockade_abi::calls::{ABI_TAG_DISTANCE, C_TAG, SIGNATURE_TAG_DISTANCE};
-use stockade_abi::checked_heaps::{self, HeapImport};
+use stockade_abi::checked_heaps::{self, HeapImport, RecordWord};
 use stockade_abi::heap::DECLINED_ADDRESS;
 use stockade_abi::layout::{DEFAULT_REGION_SIZE, GUARD};
 use stockade_abi::marks::{ATTRIBUTES, MARKERS, Mark, VARIABLES};
@@ -65,6 +65,7 @@ fn header() -> String {
         enumeration::<Confinement>("Confinement"),
         enumeration::<Mark>("Mark"),
         enumeration::<HeapImport>("HeapImport"),
+        enumeration::<RecordWord>("RecordWord"),
     ];
     let names = NAMES.map(|(group, names)| {
         let constants = join(names, "", |Name { key, text }| {

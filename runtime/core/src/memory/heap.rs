@@ -73,7 +73,7 @@ impl<const ZONE: usize> Source for ZoneHeap<ZONE> {
 
     #[inline(always)]
     fn own() -> Mimalloc {
-        Mimalloc::numbered(mimalloc::NUMBERS_BY_ZONE[ZONE])
+        Mimalloc::numbered(const { mimalloc::number_in_zone(ZONE) })
     }
 
     #[inline(always)]

@@ -11,7 +11,8 @@ use core::array::from_fn;
 use core::ffi::{c_int, c_long};
 use core::ptr::null;
 use stockade_abi::arenas::{Arena, SLOTS};
-use stockade_abi::{Enumeration, checked_heaps, symbol};
+use stockade_abi::checked_heaps::{self, RecordWord};
+use stockade_abi::{Enumeration, symbol};
 
 /// Numbers in `mi_option_e` of the pinned version. What mimalloc calls an arena is a large mapping
 /// from which it takes its pages.
@@ -26,11 +27,7 @@ pub const WITH_OVERCOMMIT: c_long = 2;
 #[repr(C)]
 struct Record {
     site: Site,
-    /// What the heap's checks admit without asking the runtime.
-    range_start: Sealed<usize>,
-    range_size: Sealed<usize>,
-    number: usize,
-    variables: [usize; 3],
+    words: [Sealed<usize>; RecordWord::ALL.len()],
 }
 
 unsafe extern "C" {
@@ -56,13 +53,13 @@ impl Checked {
         Self(first.wrapping_add(number))
     }
 
-    fn record(self) -> &'static Record {
+    fn word(self, which: RecordWord) -> &'static Sealed<usize> {
         // SAFETY: the passes define all the records, and mimalloc hands back only those.
-        unsafe { &*self.0 }
+        unsafe { &(*self.0).words[which as usize] }
     }
 
     pub fn number(self) -> usize {
-        self.record().number
+        **self.word(RecordWord::Number)
     }
 
     pub fn space(self) -> Space {
@@ -142,12 +139,14 @@ pub(crate) use for_rust_arenas;
 const _: () = assert!(Arena::Workspace as usize == 3 && Arena::Indexed as usize == 11);
 const _: () = assert!(Arena::Protected as usize == 12);
 
-/// The heap for each of [`ZONES`]. Only a bug leads to the entry for the held locals.
-pub const NUMBERS_BY_ZONE: [usize; ZONES.len()] = {
-    let mut all = [checked_heaps::HELD; _];
-    (all[6], all[7]) = (Arena::Indexed as usize, Arena::Protected as usize);
-    all
-};
+/// The heap for one of [`ZONES`]. Only a bug asks for that of the held locals.
+pub const fn number_in_zone(zone: usize) -> usize {
+    match ZONES[zone] {
+        Space::INDEXED => Arena::Indexed as usize,
+        Space::PROTECTED => Arena::Protected as usize,
+        _ => checked_heaps::HELD,
+    }
+}
 
 sealed! {
     pub static BY_ZONE: [Checked; ZONES.len()] = [Checked(null()); _];
@@ -161,7 +160,7 @@ pub fn prepare(startup: &Startup) {
         _ => Arena::C as usize,
     };
     BY_SLOT.set(from_fn(of_slot).map(Checked::numbered), startup);
-    BY_ZONE.set(NUMBERS_BY_ZONE.map(Checked::numbered), startup);
+    BY_ZONE.set(from_fn(number_in_zone).map(Checked::numbered), startup);
     set_ranges(startup);
 }
 
@@ -173,8 +172,8 @@ fn set_ranges(startup: &Startup) {
             Space::HELD | Space::INDEXED => space::suspect_range(),
             _ => space::slot(heap.number()),
         };
-        heap.record().range_start.set(range.start, startup);
-        heap.record().range_size.set(range.len(), startup);
+        heap.word(RecordWord::RangeStart).set(range.start, startup);
+        heap.word(RecordWord::RangeSize).set(range.len(), startup);
     }
 }
 
