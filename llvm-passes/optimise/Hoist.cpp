@@ -194,6 +194,18 @@ static Value *firstAddress(IRBuilderBase &B, const Linear &Address,
   return B.CreateFreeze(Sum);
 }
 
+static Value *firstStepStays(IRBuilderBase &B, const StaysCall &Step,
+                             const Loop &L) {
+  const DataLayout &Layout = Step.getDataLayout();
+  Value *Base = Step.base();
+  Value *Distance =
+      firstAddress(B, Linear::between(Base, Step.address(), Layout), L);
+  if (!L.isLoopInvariant(Base))
+    Base = B.CreateIntToPtr(firstAddress(B, Linear::of(Base, Layout), L),
+                            B.getPtrTy());
+  return StaysCall::create(B, Base, B.CreatePtrAdd(Base, Distance));
+}
+
 namespace {
 /// A loop leaves at the end of the iteration in which these are equal.
 struct Countdown {
@@ -294,14 +306,8 @@ static void versionLoop(const LoopPlan &Plan, const Module &M) {
           InOwnArenas);
   }
 
-  for (StaysCall *Step : Plan.Steps) {
-    auto First = [&](Value *Pointer) {
-      return firstAddress(B, Linear::of(Pointer, M.getDataLayout()), L);
-    };
-    Value *Base = First(Step->base());
-    InOwnArenas =
-        B.CreateAnd(inSameSlot(B, Base, First(Step->address())), InOwnArenas);
-  }
+  for (StaysCall *Step : Plan.Steps)
+    InOwnArenas = B.CreateAnd(firstStepStays(B, *Step, L), InOwnArenas);
 
   MDNode *Properties = L.getLoopID();
   addStringMetadataToLoop(&L, CheckedCopy, 1);

@@ -4,7 +4,8 @@ target triple = "x86_64-unknown-linux-gnu"
 
 ; A loop that reads in each iteration is tested once, also if it runs backwards.
 ; CHECK-LABEL: @backwards(
-; CHECK: lshr i64 {{.*}}, 37
+; CHECK: stays_in_arena(ptr %p,
+; CHECK: {{^}}vector.ph:
 ; CHECK-NOT: stays_in_arena
 ; CHECK: load <4 x i32>
 ; CHECK: loop.checked:
