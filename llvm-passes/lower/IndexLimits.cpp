@@ -3,10 +3,10 @@
 #include "abi/Abi.h"
 #include "confine/Address.h"
 #include "confine/Arithmetic.h"
+#include "support/Emit.h"
 #include "support/Options.h"
 #include "support/Runtime.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -14,94 +14,36 @@ using namespace llvm::PatternMatch;
 
 namespace stockade {
 
-Instruction *IndexLimits::before(const Loop &L) const {
-  return Dominators[L.getHeader()]->getIDom()->getBlock()->getTerminator();
+static bool isLocalInRegion(const Value &Base) {
+  return isa<AllocaInst>(Base) && any_of(Base.users(), [](const User *Using) {
+           const auto *Tag = dyn_cast<SlotTag>(Using);
+           return Tag && Tag->mirror() != Mirror::Held;
+         });
 }
 
-/// Just before the outermost loop round \p Check that does not change \p Base.
-Instruction *IndexLimits::beforeLoops(Value *Base, CheckCall &Check) const {
-  Instruction *Place = nullptr;
-  for (const Loop *L = Loops.getLoopFor(Check.getParent());
-       L && Dominators.dominates(Base, before(*L)); L = L->getParentLoop())
-    Place = before(*L);
-  return Place;
-}
-
-/// The one address from which \p L loads \p Base, on every path. Null if there
-/// are several, or if the loop itself is seen to change what is there.
-static Value *homeOf(Value *Base, const Loop &L) {
-  constexpr size_t MostVisited = 32;
-  SmallSetVector<Value *, 8> Visited;
-  Visited.insert(Base);
-  Value *Home = nullptr;
-  for (size_t Next = 0; Next < Visited.size(); ++Next) {
-    Value *Source = Visited[Next];
-    if (Next == MostVisited)
-      return nullptr;
-    if (L.isLoopInvariant(Source))
-      continue;
-    if (auto *Merge = dyn_cast<PHINode>(Source)) {
-      // A small vector goes back and forth between its own storage and a block.
-      if (Merge->getParent() != L.getHeader() &&
-          any_of(Merge->incoming_values(),
-                 [&](Value *Side) { return L.isLoopInvariant(Side); }))
-        return nullptr;
-      Visited.insert_range(Merge->incoming_values());
-      continue;
-    }
-    Value *From = nullptr;
-    if (!match(Source, m_Load(m_Value(From))) || !L.isLoopInvariant(From) ||
-        (Home && Home != From))
-      return nullptr;
-    Home = From;
-  }
-  auto Changes = [&](User *Using) {
-    auto *Store = dyn_cast<StoreInst>(Using);
-    return Store && Store->getPointerOperand() == Home && L.contains(Store);
+Value *IndexLimits::limitFor(CheckCall &Check, Value *Base, uint64_t Stride) {
+  auto Choose = [&](IRBuilderBase &B, Value *Start) {
+    uint64_t Most = longestShortIndex(Stride);
+    Value *HasRoom = Region(*Check.getModule(), Check.trust())
+                         .hasRoom(B, Start, Most * Stride);
+    return B.CreateSelect(HasRoom, B.getInt64(Most), B.getInt64(0), "limit");
   };
-  return Home && none_of(Home->users(), Changes) ? Home : nullptr;
-}
-
-AllocaInst *IndexLimits::knownBase(Value *Base, uint64_t Scale,
-                                   CheckCall &Check) {
-  const Loop *L = Loops.getLoopFor(Check.getParent());
-  Value *Home = L ? homeOf(Base, *L) : nullptr;
-  if (!Home)
-    return nullptr;
-  Instruction *Place = before(*L->getOutermostLoop());
-  AllocaInst *&Known =
-      KnownBases[{Place, Home, Scale, static_cast<unsigned>(Check.trust())}];
-  if (!Known) {
-    IRBuilder<> B(&Check.getFunction()->front().front());
-    Known = B.CreateAlloca(B.getInt64Ty(), nullptr, "known");
-    B.SetInsertPoint(Place);
-    B.CreateStore(loadSetting(B, abi::symbol::RegionBase), Known);
-  }
-  return Known;
-}
-
-static Value *asNumber(IRBuilderBase &B, Value *Base) {
-  // The loop may never use the base, which may then be poison.
-  return B.CreatePtrToInt(B.CreateFreeze(Base), B.getInt64Ty());
+  Bases::Results &Made = Limits[{Stride, static_cast<unsigned>(Check.trust())}];
+  if (Value *Limit = InLoops.measureInvariant(Base, Check, Choose, Made))
+    return Limit;
+  if (isLocalInRegion(*Base))
+    return ConstantInt::get(Check.length()->getType(),
+                            abi::GuardSize / 4 / Stride);
+  return InLoops.measureGrowing(Base, Check, Choose, Made);
 }
 
 void IndexTest::emitFailure(IRBuilderBase &B, CheckCall &Check) const {
-  // If only the write needs the address, it can add the index by itself.
   Value *Address = Check.address();
-  if (auto *Offset = dyn_cast<GetElementPtrInst>(Address))
-    Check.replaceUsesOfWith(Offset, B.Insert(Offset->clone()));
+  Check.replaceUsesOfWith(Address, recompute(B, Address));
   if (Step)
     testArena(B, Step->Base,
               Step->Address == Address ? Check.address() : Step->Address,
               Step->Site);
-  if (!Known)
-    return;
-  Value *Number = asNumber(B, Base);
-  Value *HasRoom =
-      Region(*Check.getModule(), Check.trust()).hasRoom(B, Number, Room);
-  B.CreateStore(
-      B.CreateSelect(HasRoom, Number, loadSetting(B, abi::symbol::RegionBase)),
-      Known);
 }
 
 std::optional<IndexTest> IndexLimits::test(CheckCall &Check) {
@@ -115,34 +57,13 @@ std::optional<IndexTest> IndexLimits::test(CheckCall &Check) {
   if (!Index || Index->Scale > abi::GuardSize ||
       match(Index->Variable, m_Neg(m_Value())))
     return std::nullopt;
-
-  Instruction *Place = beforeLoops(Base, Check);
-  AllocaInst *Known = Place ? nullptr : knownBase(Base, Index->Scale, Check);
-  if (!Place && !Known)
+  Value *Limit = limitFor(Check, Base, Index->Scale);
+  if (!Limit)
     return std::nullopt;
-
-  uint64_t Most = longestShortIndex(Index->Scale);
-  IndexTest Test{nullptr, takeStepBefore(Check, Base, Dominators), Base,
-                 Most * Index->Scale, Known};
-  IRBuilder<> B(&Check);
-  if (Known) {
-    Value *IsKnown =
-        B.CreateICmpEQ(asNumber(B, Base), B.CreateLoad(B.getInt64Ty(), Known));
-    Test.Passes = B.CreateAnd(
-        IsKnown, B.CreateICmpULT(Index->Variable, B.getInt64(Most)));
-    return Test;
-  }
-  Value *&Limit =
-      Limits[{Place, Base, Index->Scale, static_cast<unsigned>(Check.trust())}];
-  if (!Limit) {
-    IRBuilder<> Ahead(Place);
-    Value *HasRoom = Region(*Check.getModule(), Check.trust())
-                         .hasRoom(Ahead, asNumber(Ahead, Base), Test.Room);
-    Limit =
-        Ahead.CreateSelect(HasRoom, B.getInt64(Most), B.getInt64(0), "limit");
-  }
-  Test.Passes = B.CreateICmpULT(Index->Variable, Limit);
-  return Test;
+  std::optional<TakenStep> Step =
+      takeStepBefore(Check, Base, InLoops.dominators());
+  return IndexTest{IRBuilder<>(&Check).CreateICmpULT(Index->Variable, Limit),
+                   Step};
 }
 
 } // namespace stockade

@@ -53,8 +53,6 @@ pub struct Value {
     pub from: Vec<usize>,
     /// For a local or a static, its bytes.
     pub holds: Option<u64>,
-    /// For a local that is only loaded and stored to, all that is stored there.
-    pub stored: Option<Vec<Id>>,
     /// It is a pointer that counts from `%gs`.
     pub is_gs_relative: bool,
     /// For a global variable.
@@ -145,6 +143,14 @@ impl Module {
             Kind::Integer(number) => Some(number),
             _ => None,
         }
+    }
+
+    /// What a phi gets on the way from this block.
+    pub fn incoming(&self, phi: Id, block: usize) -> Option<Id> {
+        let Kind::Merge(sides) = self.kind(phi) else {
+            return None;
+        };
+        Some(sides[self.values[phi].from.iter().position(|&it| it == block)?])
     }
 
     pub fn call(&self, id: Id) -> Option<&Call> {

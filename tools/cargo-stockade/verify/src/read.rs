@@ -231,7 +231,6 @@ impl Reader {
                 is_gs_relative: LLVMGetTypeKind(of) == LLVMTypeKind::LLVMPointerTypeKind
                     && LLVMGetPointerAddressSpace(of) == GS,
                 holds: self.held_bytes(value),
-                stored: self.stored(value),
                 name: if LLVMIsAGlobalVariable(value).is_null() {
                     String::new()
                 } else {
@@ -239,23 +238,6 @@ impl Reader {
                 },
                 kind,
             }
-        }
-    }
-
-    unsafe fn stored(&mut self, local: LLVMValueRef) -> Option<Vec<Id>> {
-        // SAFETY: see `Reader`. Each user is asked only what its kind can answer.
-        unsafe {
-            if LLVMIsAAllocaInst(local).is_null() {
-                return None;
-            }
-            let uses = list(LLVMGetFirstUse(local), LLVMGetNextUse).into_iter();
-            let users = uses.map(|it| LLVMGetUser(it));
-            let stored = |user| {
-                let value = (!LLVMIsAStoreInst(user).is_null()).then(|| LLVMGetOperand(user, 0));
-                value.filter(|&it| it != local).map(|it| self.number(it))
-            };
-            let others = users.filter(|&it| LLVMIsALoadInst(it).is_null());
-            others.map(stored).collect()
         }
     }
 

@@ -9,6 +9,8 @@ target datalayout = "e-m:e-i64:64-i128:128-n8:16:32:64-S128"
 declare ptr @stockade.untrusted.buggy(ptr)
 declare void @stockade.check(ptr, i64, ptr)
 declare void @__stockade_check_slow(ptr, i64, ptr)
+@__stockade_stack_mirror = external global ptr
+declare ptr @__stockade_find_mirror(ptr, i64)
 declare ptr @__errno_location()
 declare i32 @epoll_wait(i32, ptr, i32, i32)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
@@ -107,31 +109,48 @@ fn an_index_may_be_compared_with_a_limit_that_depends_on_its_base() {
 }
 
 #[test]
-fn a_base_may_be_compared_with_the_last_one_that_had_room() {
-    let body = "%known = alloca i64
-        store i64 %base, ptr %known
-        %w = getelementptr i64, ptr %a, i64 %n
+fn a_limit_may_be_merged_wherever_its_base_is() {
+    let body = "%room = icmp ult i64 %offset, 4294966496
+        %first = select i1 %room, i64 100, i64 0
         br label %loop
-        loop: %last = load i64, ptr %known
-        %same = icmp eq i64 %address, %last
-        %short = icmp ult i64 %n, 100
-        %both = and i1 %same, %short
-        br i1 %both, label %write, label %cold
-        cold: %room = icmp ult i64 %offset, 4294966496
-        %next = select i1 %room, i64 %address, i64 %base
-        store i64 %next, ptr %known
+        loop: %limit = phi i64 [%first, %entry], [%next, %grow], [%limit, %write]
+        %start = phi ptr [%start, %write], [%a, %entry], [%grown, %grow]
+        %w = getelementptr i64, ptr %start, i64 %n
+        %short = icmp ult i64 %n, %limit
+        br i1 %short, label %write, label %grow
+        grow: %grown = load ptr, ptr %b
+        %number = ptrtoint ptr %grown to i64
+        %distance = sub i64 %number, %base
+        %still = icmp ult i64 %distance, 4294966496
+        %next = select i1 %still, i64 100, i64 0
         br label %loop
-        write: store i64 0, ptr %w, !dbg !4";
+        write: store i64 0, ptr %w, !dbg !4
+        br label %loop
+        done:";
     let refused = [
-        ("store i64 %next", "store i64 %address"),
-        ("store i64 %base", "store i64 %n"),
-        ("i64 %address, i64 %base", "i64 %n, i64 %base"),
-        (
-            "%known = alloca i64",
-            "%known = alloca i64 store ptr %known, ptr %b",
-        ),
+        ("[%next, %grow]", "[%limit, %grow]"),
+        ("[%next, %grow]", "[%first, %grow]"),
+        ("[%start, %write]", "[%b, %write]"),
+        ("%still, i64 100, i64 0", "%still, i64 100, i64 1"),
     ];
-    assert_needs(body, &refused, &[("%n, 100", "%n, 102")]);
+    assert_needs(body, &refused, &[("%still, i64 100", "%still, i64 102")]);
+}
+
+#[test]
+fn a_short_index_into_an_unsafe_frame_needs_no_other_test() {
+    let body = "%mirror = load ptr, ptr @__stockade_stack_mirror
+        %usual = getelementptr i8, ptr %mirror, i64 %address
+        %other = call ptr @__stockade_find_mirror(ptr %a, i64 8)
+        %own = icmp eq ptr %a, %b
+        %frame = select i1 %own, ptr %usual, ptr %other
+        %w = getelementptr i64, ptr %frame, i64 %n
+        %short = icmp ult i64 %n, 131072
+        br i1 %short, label %write, label %done
+        write: store i64 0, ptr %w, !dbg !4
+        br label %done
+        done:";
+    let refused = [("ptr %usual, ptr %other", "ptr %a, ptr %other")];
+    assert_needs(body, &refused, &[("131072", "131073")]);
 }
 
 #[test]

@@ -8,9 +8,6 @@ The argument is the size of the region in bytes, or `any`. Without one, it has i
 With `suspect` the range is the one that suspect pointers may write, which can have any size. With
 `slots=SIZE` a write must also start in the same slot as `%p`, or too near it to have crossed a
 gap, or have been passed to the runtime.
-
-The local `%known` holds, at each load, any base with `ROOM` bytes of the region after it. So each
-store there must be of such a base.
 """
 
 import json
@@ -34,7 +31,6 @@ SETTINGS = {
     ABI["symbol"]["suspect_range_size" if IS_SUSPECT else "region_size"]: "size",
 }
 ADDRESS_SPACE = 1 << 47
-ROOM = 1 << 32
 OPERATORS = {
     "add": "bvadd",
     "sub": "bvsub",
@@ -62,10 +58,6 @@ def boolean(operand: str) -> str:
     return operand if operand in ("true", "false") else term(operand)
 
 
-def has_room(base: str) -> str:
-    return f"(bvult (bvsub {base} base) (bvsub size {word(ROOM)}))"
-
-
 def expression(instruction: str) -> str:
     """The value of an instruction. Flags such as `nuw` match no pattern, and so are refused."""
     if found := re.fullmatch(r"(?:ptrtoint|freeze) (?:ptr|i64) (\S+)(?: to i64)?", instruction):
@@ -73,10 +65,6 @@ def expression(instruction: str) -> str:
     if found := re.fullmatch(r"inttoptr i64 (\S+) to ptr( addrspace\(256\))?", instruction):
         # That address space is relative to %gs, which holds the base.
         return f"(bvadd base {term(found[1])})" if found[2] else term(found[1])
-    if instruction.startswith(("load i64, ptr %known", "alloca")):
-        return "known"
-    if instruction.startswith("load ptr, ptr %home"):
-        return "loaded"
     if found := re.fullmatch(r"and i1 (\S+), (\S+)", instruction):
         return f"(and {' '.join(map(boolean, found.groups()))})"
     if found := re.match(r"load i64, ptr @(\w+),", instruction):
@@ -132,8 +120,6 @@ def writes(blocks: Blocks, label: str, path: Path) -> Iterator[tuple[Path, str, 
     # There are no phis, so a loop's second iteration is the same as its first.
     blocks, lines = {**blocks, label: []}, blocks[label]
     for line in lines:
-        if "ptr %known" in line:
-            continue
         if written := written_range(line):
             yield path, *written
         elif found := re.search(rf"@{CHECK_SLOW}\(ptr (\S+), i64 (\S+),", line):
@@ -167,12 +153,11 @@ def parse_blocks(body: str) -> Blocks:
 
 def definitions(parameters: str, body: str, region_size: int | None) -> list[str]:
     """The function's values, for any region that the runtime could have chosen."""
-    names = ["base", "size", "known", "loaded", *map(term, re.findall(r"%[\w.]+", parameters))]
+    names = ["base", "size", *map(term, re.findall(r"%[\w.]+", parameters))]
     script = [f"(declare-const {name} (_ BitVec 64))" for name in names]
     script += [
         f"(assert (= size {word(region_size)}))" if region_size else "",
         f"(assert (= (bvand size (bvsub size {word(1)})) {word(0)}))",
-        f"(assert {has_room('known')})" if "%known" in body else "",
         f"(assert (bvule size {word(ADDRESS_SPACE)}))",
         f"(assert (and (bvuge base {word(GUARD)}) (bvule base {word(ADDRESS_SPACE)})))",
     ]
@@ -192,9 +177,6 @@ def satisfiable(script: list[str], *facts: str) -> bool:
 
 def verdict(parameters: str, body: str, region_size: int | None) -> str:
     script = definitions(parameters, body, region_size)
-    for stored in re.findall(r"store i64 (\S+), ptr %known", body):
-        if satisfiable(script, f"(not {has_room(term(stored))})"):
-            return "can remember a base without room"
     fast_path_exists = False
     for path, start, length in writes(parse_blocks(body), "entry", Path()):
         if satisfiable(script, *path.conditions, f"(not {path.allows(start, length)})"):

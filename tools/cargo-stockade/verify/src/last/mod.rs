@@ -5,6 +5,7 @@
 //! the final module must be confined there.
 
 mod guards;
+mod limits;
 mod paths;
 mod sum;
 

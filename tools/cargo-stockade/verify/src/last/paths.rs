@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use stockade_abi::symbol;
 
-use super::guards::{Bound, always_has, bounds};
+use super::guards::{Bound, Guards};
 use super::sum::Sum;
 use crate::effects::{Extent, Write};
 use crate::ir::{Function, Id, Kind, Logic, Module};
@@ -39,11 +39,16 @@ impl Range {
 pub struct Prover<'a> {
     module: &'a Module,
     function: &'a Function,
+    guards: Guards<'a>,
 }
 
 impl<'a> Prover<'a> {
     pub fn new(module: &'a Module, function: &'a Function) -> Self {
-        Prover { module, function }
+        Prover {
+            module,
+            function,
+            guards: Guards::of(module, function),
+        }
     }
 
     /// The write is instruction number `index` of block number `block`.
@@ -118,7 +123,7 @@ impl<'a> Prover<'a> {
 
     fn edge_bounds(&self, from: usize, to: usize) -> Vec<Bound> {
         self.edge_condition(from, to)
-            .map(|(condition, holds)| bounds(self.module, condition, holds))
+            .map(|(condition, holds)| self.guards.bounds(condition, holds))
             .unwrap_or_default()
     }
 
@@ -150,7 +155,7 @@ impl<'a> Prover<'a> {
                         .map(|it| self.before_phis(it, from, block)),
                 };
                 let bounds = self.edge_bounds(from, block);
-                if self.indexed_bounds_cover(&bounds, &range) {
+                if self.edge_covers(bounds, &range) {
                     continue;
                 }
                 let key = (from, block, range.start.terms.clone(), range.length.clone());
@@ -172,12 +177,9 @@ impl<'a> Prover<'a> {
     fn before_phis(&self, sum: &Sum, from: usize, to: usize) -> Sum {
         let mut earlier = Sum::from(sum.constant);
         for (&id, &factor) in &sum.terms {
-            let value = &self.module.values[id];
-            match (&value.kind, value.from.iter().position(|&it| it == from)) {
-                (Kind::Merge(incoming), Some(number))
-                    if self.function.blocks[to].instructions.contains(&id) =>
-                {
-                    earlier.add(self.module, incoming[number], factor);
+            match self.module.incoming(id, from) {
+                Some(value) if self.function.blocks[to].instructions.contains(&id) => {
+                    earlier.add(self.module, value, factor);
                 }
                 _ => {
                     earlier = earlier.minus(&Sum {
@@ -246,11 +248,7 @@ impl<'a> Prover<'a> {
     }
 
     fn bounds_cover(&self, bounds: &[Bound], range: &Range) -> bool {
-        let at_most = |wanted: &Sum, most: u64| {
-            bounds
-                .iter()
-                .any(|it| it.value == *wanted && it.most.is_some_and(|known| known <= most))
-        };
+        let at_most = |wanted: &Sum, most: u64| is_at_most(bounds, wanted, most);
         if at_most(&range.start, 0) || range.length.as_ref().is_some_and(|it| at_most(it, 0)) {
             return true;
         }
@@ -293,22 +291,34 @@ impl<'a> Prover<'a> {
         })
     }
 
-    /// One bound may also put a base in the region, and another limit the index that is added to it.
-    fn indexed_bounds_cover(&self, bounds: &[Bound], range: &Range) -> bool {
-        let joined = |base: &Bound, index: &Bound| {
+    /// One bound may put a base in the region, and another limit the index that is added to it. A
+    /// base in an unsafe frame needs no bound.
+    fn edge_covers(&self, mut bounds: Vec<Bound>, range: &Range) -> bool {
+        let step = |index: &Bound| {
             let (id, &unit) = index.value.terms.first_key_value()?;
             let stride = range.start.terms.get(id)?.checked_div(unit)?;
             let farthest = index.most?.checked_mul(stride.try_into().ok()?)?;
-            Some(Bound {
-                value: base.value.clone().minus(&index.value.times(-stride)),
-                most: Some(base.most?.checked_add(farthest)?),
-            })
+            Some((index.value.times(stride), farthest))
         };
-        let pairs = bounds.iter().flat_map(|base| {
-            let with_base = move |index| joined(base, index);
-            bounds.iter().filter_map(with_base)
-        });
-        self.bounds_cover(&Vec::from_iter(pairs.chain(bounds.iter().cloned())), range)
+        let steps: Vec<(Sum, u64)> = bounds.iter().filter_map(step).collect();
+        let is_in_frame = |(step, farthest): &(Sum, u64)| {
+            let base = range.start.clone().minus(step);
+            let spare = GUARD.checked_sub(base.constant.unsigned_abs().saturating_add(*farthest));
+            base.only_term()
+                .is_some_and(|it| self.module.is_unsafe_frame(it))
+                && (range.length.as_ref().zip(spare))
+                    .is_some_and(|(length, spare)| is_at_most(&bounds, length, spare))
+        };
+        if steps.iter().any(is_in_frame) {
+            return true;
+        }
+        for base in bounds.clone() {
+            bounds.extend(steps.iter().map(|(step, farthest)| Bound {
+                value: base.value.clone().minus(&step.times(-1)),
+                most: base.most.and_then(|most| most.checked_add(*farthest)),
+            }));
+        }
+        self.bounds_cover(&bounds, range)
     }
 
     /// Whether the edge goes around a check that is `wanted` only because its length is 0.
@@ -373,7 +383,7 @@ impl<'a> Prover<'a> {
             })
         };
         let confines = |(condition, holds)| {
-            holds && is_admission(condition) || always_has(module, condition, holds, tests)
+            holds && is_admission(condition) || self.guards.always_has(condition, holds, tests)
         };
         let mut seen = HashSet::new();
         let mut pending = vec![(block, index)];
@@ -395,6 +405,12 @@ impl<'a> Prover<'a> {
         }
         true
     }
+}
+
+fn is_at_most(bounds: &[Bound], wanted: &Sum, most: u64) -> bool {
+    let known = bounds.iter().filter(|it| it.value == *wanted);
+    let constant = wanted.number().map(|it| it as u64);
+    (known.filter_map(|it| it.most).chain(constant)).any(|it| it <= most)
 }
 
 /// Whether a write at this distance from a byte of the region stays within the guards.
