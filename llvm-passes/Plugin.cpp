@@ -73,6 +73,7 @@ static void addClassification(ModulePassManager &Passes) {
   Passes.addPass(ConfineReadsPass());
   if (Options::get().reports())
     Passes.addPass(SaveForVerifierPass(enforcement()));
+  Passes.addPass(UseContainersPass());
   Passes.addPass(KeepEscapesPass());
   Passes.addPass(RemoveMarksPass());
 }
@@ -122,6 +123,8 @@ static void finishWholeProgram(ModulePassManager &Passes,
                                OptimizationLevel Level) {
   if (!Options::get().isolates())
     return;
+  if (Level != OptimizationLevel::O0)
+    Passes.addPass(createModuleToFunctionPassAdaptor(ForwardLocalsPass()));
   Passes.addPass(createModuleToFunctionPassAdaptor(KeepMergedPass()));
   if (Level != OptimizationLevel::O0)
     Passes.addPass(createModuleToFunctionPassAdaptor(ShareTestsPass()));
@@ -253,6 +256,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<LendSignalStackPass>(Builder, "lend-signal-stack");
   registerName<TestBoundsPass>(Builder, "test-bounds");
   registerName<ConfineReadsPass>(Builder, "confine-reads");
+  registerName<UseContainersPass>(Builder, "use-containers");
   registerName<KeepEscapesPass>(Builder, "keep-escapes");
   registerName<KeepMergedPass, FunctionPassManager>(Builder, "keep-merged");
   registerName<ConfineCallsPass>(Builder, "confine-calls");
@@ -265,6 +269,8 @@ static void registerNames(PassBuilder &Builder) {
   registerName<UnswitchRefusalsPass, FunctionPassManager>(Builder,
                                                           "unswitch-refusals");
   registerName<HoistChecksPass, FunctionPassManager>(Builder, "hoist-checks");
+  registerName<ForwardLocalsPass, FunctionPassManager>(Builder,
+                                                       "forward-locals");
   registerName<ShareTestsPass, FunctionPassManager>(Builder, "share-tests");
   registerName<PruneByRangesPass>(Builder, "prune-by-ranges");
   registerName<LowerChecksPass>(Builder, "lower-checks");

@@ -20,8 +20,9 @@ enumeration! {
         ToBytes = "to_bytes",
         /// `void (ptr)`: plain numbers that are stored there are read as pointers.
         FromBytes = "from_bytes",
-        /// `i64 (i64 count, ptr, i64 size, i64 access)`: returns the count of a range of elements that
-        /// must lie in one heap block. A count that nothing uses needs no test.
+        /// `i64 (i64 count, ptr, i64 size, i64 access, ptr container, i64 capacity)`: returns the count
+        /// of a range of elements that must lie in one heap block. A count that nothing uses needs no
+        /// test. The last two are null and 0, or the slice or vector that the range was taken from.
         Spans = "spans",
         /// `void (i1, i64 precondition)`: the caller of an unsafe function has promised this.
         Requires = "requires",
@@ -51,9 +52,9 @@ names! {
     /// How every name of ours starts in the IR, marks included.
     prefix = "",
     /// Followed by `KIND.LABEL`: a mark as rustc emits it, which takes the address of the value and
-    /// then pairs of an offset and a stride, or the last two operands of `spans`. `requires` takes
-    /// the precondition and whether the value is a pointer, and `borrowed` the size of an element and
-    /// whether the value is a slice.
+    /// then pairs of an offset and a stride. `spans` takes the size, the access and whether the
+    /// value has a container, `requires` the precondition and whether the value is a pointer, and
+    /// `borrowed` the size of an element and whether the value is a slice.
     raw_mark_prefix = "mark.",
     /// The same for a mark about a field, which takes the field's identity and size, or 0, ahead of
     /// those pairs. Only `contents` has a label. `lent` takes one more number instead, and `recast`

@@ -41,6 +41,8 @@ public:
         if (Sites[Call.Where].Does == Site::Role::Call)
           guard(*cast<CallBase>(Made.Sites[Call.Where]), Sites[Call.Where],
                 Call);
+      for (flow::Site Where : Each.Vouched)
+        setVouchedFor(*Made.Sites[Where]);
       for (flow::Redirect Call : Each.Redirects)
         redirect(*Made.Sites[Call.Where], Sites[Call.Where], Call.Callee);
     }

@@ -4,7 +4,9 @@
 #include "confine/Address.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -34,6 +36,30 @@ Value *findEarlierTest(const Instruction &At, const DominatorTree &Dominators,
       return Branch->getCondition();
   }
   return nullptr;
+}
+
+uint64_t leastByBranches(const Value &Number, const Instruction &At,
+                         const DominatorTree &Dominators) {
+  using namespace PatternMatch;
+  uint64_t Least = 0;
+  for (const User *Comparison : Number.users()) {
+    CmpPredicate Relation;
+    const APInt *Other = nullptr;
+    if (!match(Comparison,
+               m_ICmp(Relation, m_Specific(&Number), m_APInt(Other))))
+      continue;
+    ConstantRange Range = ConstantRange::makeExactICmpRegion(Relation, *Other);
+    for (const User *Using : Comparison->users())
+      if (const auto *Branch = dyn_cast<BranchInst>(Using))
+        for (unsigned Side : {0, 1})
+          if (Dominators.dominates(
+                  {Branch->getParent(), Branch->getSuccessor(Side)},
+                  At.getParent()))
+            Least = std::max(Least, (Side ? Range.inverse() : Range)
+                                        .getUnsignedMin()
+                                        .getLimitedValue());
+  }
+  return Least;
 }
 
 /// The branch that \p At follows with no effect in between, whichever way it

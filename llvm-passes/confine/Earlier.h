@@ -16,6 +16,10 @@ llvm::Value *findEarlierTest(const llvm::Instruction &At,
                              llvm::StringRef Judge,
                              llvm::function_ref<bool(llvm::Value &)> IsWanted);
 
+/// The least that \p Number can be, given the branches on every way to \p At.
+uint64_t leastByBranches(const llvm::Value &Number, const llvm::Instruction &At,
+                         const llvm::DominatorTree &Dominators);
+
 /// The test of an offset, which the caller has to make from now on.
 struct TakenStep {
   llvm::Value *Base, *Address, *Site;

@@ -28,11 +28,20 @@ static Value *loadWord(IRBuilderBase &B, Value *Base, Value *Offset) {
 }
 
 static Value *entryOf(IRBuilderBase &B, Value *Address) {
-  Value *Table =
-      B.CreateIntToPtr(loadSetting(B, abi::symbol::BlockTable), B.getPtrTy());
+  auto *Start = cast<LoadInst>(loadSetting(B, abi::symbol::BlockTable));
+  // The back end would otherwise spend a register on it throughout a loop.
+  Start->setMetadata(LLVMContext::MD_invariant_load, nullptr);
+  Value *Table = B.CreateIntToPtr(Start, B.getPtrTy());
   Value *Index =
       B.CreateAnd(B.CreateLShr(Address, abi::SliceBits), abi::BlockEntries - 1);
   return B.CreatePtrAdd(Table, B.CreateMul(Index, B.getInt64(EntrySize)));
+}
+
+/// The branch that follows \p Test, if that is its only use.
+static BranchInst *branchOn(FitsCall &Test) {
+  auto *Branch = dyn_cast<BranchInst>(Test.getNextNode());
+  return Branch && Test.hasOneUse() && Test.user_back() == Branch ? Branch
+                                                                  : nullptr;
 }
 
 /// Each way to fail is a branch of its own, which needs no register.
@@ -79,8 +88,7 @@ static Value *fitsBlock(FitsCall &Test) {
   Fits->addIncoming(B.getTrue(), Beyond);
   Fits->addIncoming(Exact, Ask);
   // The back end would compute the phi, and then test it.
-  auto *Branch = dyn_cast<BranchInst>(Test.getNextNode());
-  if (Branch && Test.hasOneUse() && Test.user_back() == Branch) {
+  if (BranchInst *Branch = branchOn(Test)) {
     BasicBlock *Passed =
         SplitBlockPredecessors(Branch->getSuccessor(0), Done, ".fits");
     for (BasicBlock *Certain : {Sum, Beyond}) {
@@ -155,22 +163,49 @@ static Value *lengthOfEnclosing(FitsCall &Test,
   return Found ? cast<FitsCall>(Found)->length() : nullptr;
 }
 
+/// Whether the length is a constant less than \p Whole, and a branch on the way
+/// to \p Test has shown that so much was there.
+static bool isCutFrom(Value *Whole, FitsCall &Test,
+                      const DominatorTree &Dominators) {
+  const DataLayout &Layout = Test.getDataLayout();
+  Linear Length = Linear::of(Test.length(), Layout);
+  if (Length.Terms.size() != 1 || Length.Terms.front().Scale != 1 ||
+      !Length.Terms.front().Variable->getType()->isIntegerTy(64))
+    return false;
+  Value *Original = Length.Terms.front().Variable;
+  uint64_t Cut = -Length.Offset;
+  std::optional<int64_t> CutBefore =
+      Linear::of(Original, Layout).distanceFrom(Linear::of(Whole, Layout));
+  return CutBefore && static_cast<uint64_t>(*CutBefore) <= Cut &&
+         leastByBranches(*Original, Test, Dominators) >= Cut;
+}
+
 /// A parser cuts its input from the front. What is left needs the table only if
 /// it has become longer.
-static void bypassForTails(Function &F, ArrayRef<FitsCall *> Tests) {
+static Value *isTail(FitsCall &Test, const DominatorTree &Dominators) {
+  Value *Whole = lengthOfEnclosing(Test, Dominators);
+  if (!Whole)
+    return nullptr;
+  IRBuilder<> B(&Test);
+  if (isCutFrom(Whole, Test, Dominators))
+    return B.getTrue();
+  return B.CreateICmpULE(B.CreateFreeze(Test.length()), B.CreateFreeze(Whole));
+}
+
+/// Goes round each test while something quicker shows that it would pass.
+static void addShortcuts(Function &F, ArrayRef<FitsCall *> Tests) {
   DominatorTree Dominators(F);
-  SmallVector<std::pair<BranchInst *, Value *>> Tails;
-  for (FitsCall *Test : Tests)
-    if (auto *Branch = dyn_cast<BranchInst>(Test->getNextNode());
-        Branch && Test->hasOneUse() && Test->user_back() == Branch)
-      if (Value *Whole = lengthOfEnclosing(*Test, Dominators))
-        Tails.emplace_back(Branch, Whole);
-  for (auto [Branch, Whole] : Tails) {
-    auto &Test = *cast<FitsCall>(Branch->getCondition());
-    IRBuilder<> B(&Test);
-    bypass(Test, B.CreateICmpULE(B.CreateFreeze(Test.length()),
-                                 B.CreateFreeze(Whole)));
+  SmallVector<std::pair<FitsCall *, Value *>> Shortcuts;
+  for (FitsCall *Test : Tests) {
+    if (!branchOn(*Test))
+      continue;
+    if (Value *Waiver = Test->takeWaiver())
+      Shortcuts.emplace_back(Test, Waiver);
+    else if (Value *Shorter = isTail(*Test, Dominators))
+      Shortcuts.emplace_back(Test, Shorter);
   }
+  for (auto [Test, Passes] : Shortcuts)
+    bypass(*Test, Passes);
 }
 
 PreservedAnalyses LowerBlocksPass::run(Module &M, ModuleAnalysisManager &) {
@@ -179,7 +214,7 @@ PreservedAnalyses LowerBlocksPass::run(Module &M, ModuleAnalysisManager &) {
     if (Tests.empty())
       continue;
     gatherAllocas(F);
-    bypassForTails(F, Tests);
+    addShortcuts(F, Tests);
     for (FitsCall *Test : Tests) {
       Test->replaceAllUsesWith(lower(*Test));
       Test->eraseFromParent();

@@ -44,28 +44,46 @@ static void expandField(CallBase &Call, Mark What, FieldTable &Fields) {
   }
 }
 
-/// The value is a pointer, and for a slice then its count.
-static void expandRange(CallBase &Call, Mark What) {
-  IRBuilder<> Builder(&Call);
-  Value *StartAt = Call.getArgOperand(0), *Size = Call.getArgOperand(1);
-  Value *Start = Builder.CreateLoad(Builder.getPtrTy(), StartAt);
-  if (What.Kind == MarkKind::Borrowed && !constantAt(Call, 2)) {
-    Builder.CreateStore(createMark(Builder, What, {Start, Size}), StartAt);
-    return;
-  }
-  Value *CountAt = Builder.CreateConstGEP1_64(Builder.getPtrTy(), StartAt, 1);
-  LoadInst *Count = Builder.CreateLoad(Builder.getInt64Ty(), CountAt);
+static Value *wordAt(IRBuilderBase &Builder, Value *Words, unsigned Index) {
+  return Builder.CreateConstGEP1_64(Builder.getPtrTy(), Words, Index);
+}
+
+static Value *loadCount(IRBuilderBase &Builder, Value *At) {
+  LoadInst *Count = Builder.CreateLoad(Builder.getInt64Ty(), At);
   // That is how rustc says of an integer that it carries no pointer.
   Count->setMetadata(LLVMContext::MD_noundef,
-                     MDNode::get(Call.getContext(), {}));
-  if (What.Kind == MarkKind::Borrowed)
-    Builder.CreateStore(
-        createMark(Builder, What, {Start, Builder.CreateMul(Count, Size)}),
-        StartAt);
-  else
-    Builder.CreateStore(
-        createMark(Builder, What, {Count, Start, Size, Call.getArgOperand(2)}),
-        CountAt);
+                     MDNode::get(Builder.getContext(), {}));
+  return Count;
+}
+
+/// The value is a pointer, and for a slice then its count.
+static void expandBorrowed(CallBase &Call, Mark What) {
+  IRBuilder<> Builder(&Call);
+  Value *At = Call.getArgOperand(0), *Length = Call.getArgOperand(1);
+  Value *Start = Builder.CreateLoad(Builder.getPtrTy(), At);
+  if (constantAt(Call, 2))
+    Length =
+        Builder.CreateMul(loadCount(Builder, wordAt(Builder, At, 1)), Length);
+  Builder.CreateStore(createMark(Builder, What, {Start, Length}), At);
+}
+
+/// The value is a slice, which a second one may follow: its container.
+static void expandSpans(CallBase &Call, Mark What) {
+  IRBuilder<> Builder(&Call);
+  Value *At = Call.getArgOperand(0);
+  Value *Start = Builder.CreateLoad(Builder.getPtrTy(), At);
+  Value *CountAt = wordAt(Builder, At, 1);
+  Value *Count = loadCount(Builder, CountAt);
+  Value *Container = ConstantPointerNull::get(Builder.getPtrTy());
+  Value *Capacity = Builder.getInt64(0);
+  if (constantAt(Call, 3)) {
+    Container = Builder.CreateLoad(Builder.getPtrTy(), wordAt(Builder, At, 2));
+    Capacity = loadCount(Builder, wordAt(Builder, At, 3));
+  }
+  Builder.CreateStore(createMark(Builder, What,
+                                 {Count, Start, Call.getArgOperand(1),
+                                  Call.getArgOperand(2), Container, Capacity}),
+                      CountAt);
 }
 
 static void expandPromise(CallBase &Call, Mark What) {
@@ -127,9 +145,10 @@ PreservedAnalyses ExpandMarksPass::run(Module &M, ModuleAnalysisManager &) {
       auto &Call = *cast<CallBase>(Using);
       if (IsField)
         expandField(Call, *What, Fields);
-      else if (What->Kind == MarkKind::Spans ||
-               What->Kind == MarkKind::Borrowed)
-        expandRange(Call, *What);
+      else if (What->Kind == MarkKind::Spans)
+        expandSpans(Call, *What);
+      else if (What->Kind == MarkKind::Borrowed)
+        expandBorrowed(Call, *What);
       else if (What->Kind == MarkKind::Requires)
         expandPromise(Call, *What);
       else

@@ -63,7 +63,8 @@ static void describeEffects(Function &Callee, MarkKind Kind) {
     return Callee.setOnlyAccessesInaccessibleMemory();
   case MarkKind::Spans:
     // It can be dropped, but not moved past the block's release.
-    NoCapture(1);
+    NoCapture(SpanStart);
+    NoCapture(SpanContainer);
     return Callee.setMemoryEffects(
         MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
   case MarkKind::Indexed:

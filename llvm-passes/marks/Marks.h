@@ -31,11 +31,22 @@ inline bool isAboutPointee(MarkKind Kind) {
 }
 
 /// The operands of a `spans` mark.
-enum SpanOperand : std::uint8_t { SpanCount, SpanStart, SpanSize, SpanAccess };
+enum SpanOperand : std::uint8_t {
+  SpanCount,
+  SpanStart,
+  SpanSize,
+  SpanAccess,
+  SpanContainer,
+  SpanCapacity
+};
 
 /// The operands of a `lent` mark.
 enum LentOperand : std::uint8_t { LentField, LentSize, LentIsOwn };
 
+inline bool hasContainer(const llvm::CallBase &Spans) {
+  return !llvm::isa<llvm::ConstantPointerNull>(
+      Spans.getArgOperand(SpanContainer));
+}
 bool isTooShortToTest(const llvm::CallBase &Spans);
 
 struct MarkedPosition {

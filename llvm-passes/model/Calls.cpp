@@ -143,6 +143,9 @@ void FunctionBuilder::translateCall(CallBase &Call) {
       use(Op::Expose, trace(&Call), note(Call));
     if (What->Kind == MarkKind::Indexed || What->Kind == MarkKind::Unwritten)
       use(Op::Index, trace(Call.getArgOperand(0)), note(Call));
+    if (What->Kind == MarkKind::Spans && hasContainer(Call))
+      use(Op::Vouch, trace(Call.getArgOperand(SpanContainer)),
+          site({&Call, Site::Role::Range}));
     if (What->Kind == MarkKind::ToBytes || What->Kind == MarkKind::FromBytes) {
       // Either one shows that the program makes pointers out of bytes, though
       // the place where it does may have no mark.

@@ -24,6 +24,8 @@ struct Site {
     /// `Operand` is a function that will be called on this site's behalf, or a
     /// vtable that holds one at `TableOffset`.
     Handover,
+    /// A `spans` mark that names a container.
+    Range,
     /// Is only named in explanations.
     Note,
   };

@@ -8,6 +8,13 @@
 
 namespace stockade {
 
+/// `stockade-use-containers`: waives the test of a range's block while the
+/// range is within the slice or vector that its mark names.
+struct UseContainersPass : llvm::PassInfoMixin<UseContainersPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-spare-backtrace`: keeps the optimiser off std's code for
 /// demangling names. It was optimised once already, runs only for a backtrace,
 /// and is a third of a small program.
@@ -39,6 +46,13 @@ struct UnswitchRefusalsPass : llvm::PassInfoMixin<UnswitchRefusalsPass> {
 
 /// `stockade-hoist-checks`: replaces the checks in a loop by one before it.
 struct HoistChecksPass : llvm::PassInfoMixin<HoistChecksPass> {
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &Analyses);
+};
+
+/// `stockade-forward-locals`: keeps the values of safe locals in registers
+/// across the checked writes of a loop.
+struct ForwardLocalsPass : llvm::PassInfoMixin<ForwardLocalsPass> {
   static llvm::PreservedAnalyses run(llvm::Function &F,
                                      llvm::FunctionAnalysisManager &Analyses);
 };

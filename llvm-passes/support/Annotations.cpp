@@ -21,6 +21,7 @@ static constexpr std::array<std::pair<Trust, StringLiteral>, 3> CheckedKinds{{
 }};
 static constexpr StringLiteral TagsKind = "stockade.tags";
 static constexpr StringLiteral InRegionKind = "stockade.in_region";
+static constexpr StringLiteral VouchedKind = "stockade.vouched";
 static constexpr StringLiteral GatedKind = "stockade.gated";
 
 static MDNode *encode(LLVMContext &Ctx, MemoryClass Class) {
@@ -142,6 +143,12 @@ void setAimedAtRegion(Instruction &I) {
 bool isAimedAtRegion(const Instruction &I) {
   return I.hasMetadata(InRegionKind);
 }
+
+void setVouchedFor(Instruction &I) {
+  I.setMetadata(VouchedKind, MDNode::get(I.getContext(), {}));
+}
+
+bool isVouchedFor(const Instruction &I) { return I.hasMetadata(VouchedKind); }
 
 void setGated(CallBase &Call) {
   Call.setMetadata(GatedKind, MDNode::get(Call.getContext(), {}));

@@ -77,6 +77,11 @@ llvm::SmallVector<uint32_t> takeAcceptedTags(llvm::CallBase &Call);
 void setAimedAtRegion(llvm::Instruction &I);
 bool isAimedAtRegion(const llvm::Instruction &I);
 
+/// Says that the container of the `spans` mark \p I has a trusted pointer. Its
+/// capacity came the same way, so no bug can have changed that either.
+void setVouchedFor(llvm::Instruction &I);
+bool isVouchedFor(const llvm::Instruction &I);
+
 void setGated(llvm::CallBase &Call);
 void clearGated(llvm::CallBase &Call);
 bool isGated(const llvm::CallBase &Call);

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -132,6 +133,24 @@ FitsCall *FitsCall::create(IRBuilderBase &B, Value *Address, Value *Length) {
   Call->getCalledFunction()->addParamAttr(
       0, Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
   return cast<FitsCall>(Call);
+}
+
+void FitsCall::waiveIf(Value *Holds) {
+  IRBuilder<> B(this);
+  setArgOperand(1, B.CreateSelect(Holds, B.getInt64(0), length()));
+}
+
+Value *FitsCall::takeWaiver() {
+  using namespace PatternMatch;
+  Value *Choice = nullptr;
+  Value *Length = nullptr;
+  if (match(length(), m_Select(m_Value(Choice), m_Value(Length), m_Zero())))
+    Choice = IRBuilder<>(this).CreateNot(Choice);
+  else if (!match(length(),
+                  m_Select(m_Value(Choice), m_Zero(), m_Value(Length))))
+    return nullptr;
+  setArgOperand(1, Length);
+  return Choice;
 }
 
 bool FitsCall::classof(const Value *V) { return calls(V, Name); }

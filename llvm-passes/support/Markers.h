@@ -106,6 +106,12 @@ public:
 
   llvm::Value *address() const { return getArgOperand(0); }
   llvm::Value *length() const { return getArgOperand(1); }
+
+  /// Makes the length 0 if \p Holds, so that the test passes. That adds no
+  /// branch while the program is being optimised.
+  void waiveIf(llvm::Value *Holds);
+  /// Undoes that. Returns the condition, or null if there is none to be seen.
+  llvm::Value *takeWaiver();
 };
 
 /// The mirrors of a stack. A slot with two tags goes to the earlier one.

@@ -38,6 +38,7 @@ enum class Op : uint8_t {
   Suspect,  ///< Target = Source, as a suspect pointer
   Write,    ///< Site writes or frees through Source
   Index,    ///< Site moves Source by an offset that nothing tests
+  Vouch,    ///< Site gains if Source is a trusted pointer
   Escape,   ///< foreign code gets Source
   Expose,   ///< Source may come back as an integer of unknown origin
   External, ///< Target = memory that the program did not define

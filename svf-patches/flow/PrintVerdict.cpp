@@ -108,6 +108,8 @@ private:
       Out << (Each.MayBeForeign ? " (foreign)" : "")
           << (Each.IsSuspect ? " (suspect)\n" : "\n");
     }
+    for (Site Where : Form.Vouched)
+      Start("vouch", Where) << '\n';
     for (const Redirect &Each : Form.Redirects)
       Start("redirect", Each.Where) << " to variant " << Each.Callee << '\n';
   }

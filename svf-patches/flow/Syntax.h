@@ -41,6 +41,7 @@ inline constexpr std::array Forms{
     Form{Op::Suspect, "suspect", true, "S"},
     Form{Op::Write, "write", false, "S"},
     Form{Op::Index, "index", false, "S"},
+    Form{Op::Vouch, "vouch", false, "S"},
     Form{Op::Escape, "escape", false, "S"},
     Form{Op::Expose, "expose", false, "S"},
     Form{Op::External, "external", true, ""},

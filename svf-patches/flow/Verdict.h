@@ -159,10 +159,12 @@ struct Variant {
   std::vector<Access> Accesses = {};
   std::vector<IndirectCall> IndirectCalls = {};
   std::vector<Redirect> Redirects = {};
+  /// The sites of the Vouch statements whose pointers are trusted, in order.
+  std::vector<Site> Vouched = {};
 
   void fields(auto &&Visit) {
-    Visit(Function, IsOriginal, Allocations, Accesses, IndirectCalls,
-          Redirects);
+    Visit(Function, IsOriginal, Allocations, Accesses, IndirectCalls, Redirects,
+          Vouched);
   }
 };
 

@@ -139,6 +139,8 @@ private:
       return;
     case Op::Index:
       return Self.Indexings.push_back({S.Where, get(S.Source)});
+    case Op::Vouch:
+      return Self.Vouchings.push_back({S.Where, get(S.Source)});
     case Op::Protect:
       return Self.Demands.push_back({{S.Where, get(S.Source)}, S.Size != 0});
     case Op::Escape:

@@ -53,7 +53,7 @@ struct Instance {
   /// That of the innermost of those calls which has chosen one.
   uint32_t Arena = 0;
   std::vector<Allocation> Allocations = {};
-  std::vector<Use> Writes = {}, Indexings = {}, Marks = {};
+  std::vector<Use> Writes = {}, Indexings = {}, Vouchings = {}, Marks = {};
   std::vector<Demand> Demands = {};
   std::vector<Call> Calls = {};
   std::vector<Crossing> Crossings = {};

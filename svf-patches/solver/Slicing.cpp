@@ -127,6 +127,7 @@ private:
     case Op::Copy:
     case Op::Load:
     case Op::Index:
+    case Op::Vouch:
     case Op::Escape:
     case Op::Expose:
     case Op::StandIn:

@@ -31,7 +31,7 @@ static void addCall(std::vector<IndirectCall> &Calls, const IndirectCall &New) {
 }
 
 /// How the instance's own sites are to be compiled.
-static Variant describe(const Analysis &Solved, const Placing &Placed,
+static Variant describe(Analysis &Solved, const Placing &Placed,
                         InstanceId Id) {
   const Instance &Self = Solved.Instances[Id];
   Variant Form{.Function = Self.Function, .Accesses = Placed.accesses(Id)};
@@ -42,6 +42,11 @@ static Variant describe(const Analysis &Solved, const Placing &Placed,
   for (const IndirectCall &Each : Self.IndirectCalls)
     if (Each.Where != NoSite)
       addCall(Form.IndirectCalls, Each);
+  for (auto [Where, Through] : Self.Vouchings)
+    if (!Solved.Heap.has(Through, Untrusted) &&
+        !Solved.Heap.has(Through, Suspect))
+      Form.Vouched.push_back(Where);
+  Form.Vouched = sortedSet(std::move(Form.Vouched));
   return Form;
 }
 
@@ -64,6 +69,9 @@ static void absorb(Variant &Into, const Variant &Other) {
     Into.Accesses[Index].IsInRegion &= Other.Accesses[Index].IsInRegion;
   for (const IndirectCall &Each : Other.IndirectCalls)
     addCall(Into.IndirectCalls, Each);
+  std::erase_if(Into.Vouched, [&](Site Where) {
+    return !std::ranges::binary_search(Other.Vouched, Where);
+  });
 }
 
 /// Splits \p Count groups so that only instances with equal keys share a
@@ -82,8 +90,7 @@ static uint32_t refine(std::vector<uint32_t> &Groups, uint32_t Count,
   return Next;
 }
 
-std::vector<Variant> findVariants(const Analysis &Solved,
-                                  const Placing &Placed) {
+std::vector<Variant> findVariants(Analysis &Solved, const Placing &Placed) {
   const auto &Instances = Solved.Instances;
   std::vector<std::optional<InstanceId>> Original = Solved.Shared;
   for (InstanceId Id = 0; Id < Instances.size(); ++Id)

@@ -8,7 +8,7 @@
 
 namespace stockade::solver {
 
-std::vector<flow::Variant> findVariants(const Analysis &Solved,
+std::vector<flow::Variant> findVariants(Analysis &Solved,
                                         const Placing &Placed);
 
 } // namespace stockade::solver

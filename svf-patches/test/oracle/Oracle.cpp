@@ -165,6 +165,7 @@ private:
         });
       return;
     case Op::Index:
+    case Op::Vouch:
     case Op::Protect:
       return;
     case Op::Call:

@@ -72,7 +72,8 @@ fn call_about_bounds<'tcx>(
     let constants = if let Kind::Requires(precondition) = mark.kind {
         vec![precondition as u64, mark.ty.is_raw_ptr().into()]
     } else {
-        let target = pointee(tcx, mark.ty)?;
+        let with_container = mark.ty.builtin_index();
+        let target = pointee(tcx, with_container.unwrap_or(mark.ty))?;
         let is_slice = proofs::is_slice(target);
         let element = match is_slice {
             true => target.sequence_element_type(tcx),
@@ -82,7 +83,11 @@ fn call_about_bounds<'tcx>(
         let is_uninit = (element.ty_adt_def())
             .is_some_and(|adt| Some(adt.did()) == tcx.lang_items().maybe_uninit());
         match mark.kind {
-            Kind::Spans(access) => vec![layout.size.bytes(), access as u64],
+            Kind::Spans(access) => vec![
+                layout.size.bytes(),
+                access as u64,
+                with_container.is_some().into(),
+            ],
             // Bytes that are written over a pointer could forge one.
             _ if !is_uninit && pointers::has_any(tcx, layout) => return None,
             _ => vec![layout.size.bytes(), is_slice.into()],

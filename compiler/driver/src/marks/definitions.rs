@@ -25,10 +25,11 @@ pub struct Definitions<'a, 'tcx> {
     uses: HashMap<Local, Uses>,
 }
 
-/// A call of one of std's functions that takes one argument.
+/// A call of one of std's functions that takes an argument.
 pub struct StdCall {
     pub block: BasicBlock,
     pub name: Symbol,
+    /// The first one.
     pub argument: Local,
 }
 
@@ -75,13 +76,10 @@ impl<'a, 'tcx> Definitions<'a, 'tcx> {
         let TerminatorKind::Call { func, args, .. } = &self.body.stmt_at(at).right()?.kind else {
             return None;
         };
-        let [argument] = &args[..] else {
-            return None;
-        };
         Some(StdCall {
             block: at.block,
             name: std_name(self.tcx, func.const_fn_def()?.0)?,
-            argument: local_of(&argument.node)?,
+            argument: local_of(&args.first()?.node)?,
         })
     }
 

@@ -7,13 +7,14 @@ use std::mem;
 
 use rustc_middle::mir::visit::{MutVisitor, MutatingUseContext, PlaceContext};
 use rustc_middle::mir::{
-    BasicBlock, Body, BorrowKind, CastKind, CoercionSource, Location, Operand, Place,
+    BasicBlock, Body, BorrowKind, CastKind, CoercionSource, Local, Location, Operand, Place,
     ProjectionElem, RawPtrKind, Rvalue, Statement, StatementKind, Terminator, TerminatorKind,
 };
 use rustc_middle::ty::adjustment::PointerCoercion;
 use rustc_middle::ty::{self, Ty, TyCtxt};
 use rustc_span::Symbol;
 
+use super::containers::Containers;
 use super::editor::Editor;
 use super::proofs::{Proof, Proofs};
 use super::unsafe_calls::Effects;
@@ -26,17 +27,39 @@ pub fn insert<'tcx>(tcx: TyCtxt<'tcx>, body: &mut Body<'tcx>) {
     }
     bytes::mark_conversions(tcx, body);
     let proofs = Proofs::find(tcx, body);
+    let containers = Containers::find(tcx, body, &proofs);
     for block in body.basic_blocks.indices() {
         let (mut editor, statements, terminator) = Editor::open(tcx, body, block);
         for statement in statements {
             editor.statement(statement, &proofs);
         }
-        editor.terminator(terminator, &|proof| proofs.has(block, proof));
+        let facts = Facts {
+            block,
+            proofs: &proofs,
+            containers: &containers,
+        };
+        editor.terminator(terminator, facts);
     }
 }
 
-/// Says what is known of one call.
-type IsProven<'a> = &'a dyn Fn(Proof) -> bool;
+/// What is known of the call that ends one block of the unmarked body.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    block: BasicBlock,
+    proofs: &'a Proofs,
+    containers: &'a Containers,
+}
+
+impl Facts<'_> {
+    pub fn has(self, proof: Proof) -> bool {
+        self.proofs.has(self.block, proof)
+    }
+
+    /// The local with the extent of the container that this argument points into.
+    pub fn container(self, index: usize) -> Option<Local> {
+        self.containers.of_argument(self.block, index)
+    }
+}
 
 /// A place that is reached through a raw pointer or a union's field.
 struct UnsafePlace<'tcx> {
@@ -90,7 +113,7 @@ impl<'tcx> Editor<'_, 'tcx> {
         Some((vec![kind], author::of(self.tcx, self.at.span)?))
     }
 
-    fn terminator(&mut self, mut terminator: Terminator<'tcx>, is_proven: IsProven<'_>) {
+    fn terminator(&mut self, mut terminator: Terminator<'tcx>, facts: Facts<'_>) {
         self.at = terminator.source_info;
         self.visit_terminator(&mut terminator, Location::START);
         if let TerminatorKind::Drop { place, .. } = terminator.kind
@@ -104,18 +127,12 @@ impl<'tcx> Editor<'_, 'tcx> {
             let pointer = self.evaluate(Rvalue::RawPtr(RawPtrKind::Mut, place));
             self.mark(pointer, Kind::Dropped, author);
         }
-        let last = self
-            .call(&mut terminator.kind, is_proven)
-            .unwrap_or(self.block);
+        let last = self.call(&mut terminator.kind, facts).unwrap_or(self.block);
         self.body[last].terminator = Some(terminator);
     }
 
     /// Marks what a call takes and gives, and returns the block that the call now ends.
-    fn call(
-        &mut self,
-        call: &mut TerminatorKind<'tcx>,
-        is_proven: IsProven<'_>,
-    ) -> Option<BasicBlock> {
+    fn call(&mut self, call: &mut TerminatorKind<'tcx>, facts: Facts<'_>) -> Option<BasicBlock> {
         let TerminatorKind::Call {
             func,
             args,
@@ -126,6 +143,9 @@ impl<'tcx> Editor<'_, 'tcx> {
         else {
             return None;
         };
+        if let Some(extent) = facts.containers.kept_by(facts.block) {
+            self.keep_extent(&args[0].node.to_copy(), extent);
+        }
         let author = author::of(self.tcx, self.at.span)?;
         let callee_ty = func.ty(self.body, self.tcx);
         let callee = match callee_ty.kind() {
@@ -139,10 +159,10 @@ impl<'tcx> Editor<'_, 'tcx> {
         if callee.is_some_and(|id| lending::is_cast(self.tcx, id)) {
             self.note_cast(result_ty);
         }
-        if is_proven(Proof::WriteToReference) || is_proven(Proof::LendsText) {
+        if facts.has(Proof::WriteToReference) || facts.has(Proof::LendsText) {
             effects = Effects::default();
         }
-        if is_proven(Proof::PointsIntoParameter) {
+        if facts.has(Proof::PointsIntoParameter) {
             effects.arguments.push((0, Kind::Borrowed));
         }
         if let Some(name) = callee.and_then(|id| author::std_name(self.tcx, id))
@@ -151,10 +171,9 @@ impl<'tcx> Editor<'_, 'tcx> {
             let copies: Vec<_> = args.iter().map(|it| it.node.to_copy()).collect();
             self.test_precondition(name.as_str(), &copies, result_ty, &mut effects, author);
             let mut operands: Vec<_> = args.iter_mut().map(|it| &mut it.node).collect();
-            let needs_test = |index| !is_proven(Proof::WholeSlice(index));
-            self.mark_ranges(name.as_str(), &mut operands, needs_test, author);
+            self.mark_ranges(name.as_str(), &mut operands, facts, author);
         }
-        let text = is_proven(Proof::BorrowsText).then(|| {
+        let text = facts.has(Proof::BorrowsText).then(|| {
             let bytes = self.tcx.mk_place_deref(self.place_of(&args[0].node));
             self.evaluate(Rvalue::RawPtr(RawPtrKind::Const, bytes))
         });

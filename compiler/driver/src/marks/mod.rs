@@ -8,6 +8,7 @@
 mod author;
 mod bytes;
 mod codegen;
+mod containers;
 mod definitions;
 mod derivations;
 mod editor;
@@ -56,7 +57,8 @@ enum Kind {
     Dropped,
     /// As `Contents`, for a vector whose length is set, if its elements have pointers.
     Resized,
-    /// The value is a raw slice that must lie in one heap block.
+    /// The value is a raw slice that must lie in one heap block, or an array of that and of the
+    /// extent of its container.
     Spans(Access),
     /// The value is a `bool` that must be true, or a pointer that must not be null.
     Requires(Precondition),

@@ -155,7 +155,7 @@ impl<'tcx> Editor<'_, 'tcx> {
     }
 
     /// Calls a method of the `Vec` at `pointer`, if there is one.
-    fn ask_vector(
+    pub fn ask_vector(
         &mut self,
         pointer: &Operand<'tcx>,
         method: &str,

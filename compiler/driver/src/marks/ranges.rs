@@ -1,7 +1,7 @@
 //! Marks the copies, fills and slices whose length untrusted code has chosen.
 
 use rustc_middle::mir::{
-    AggregateKind, CastKind, Mutability, Operand, Place, ProjectionElem, Rvalue, UnOp,
+    AggregateKind, CastKind, Local, Mutability, Operand, Place, ProjectionElem, Rvalue, UnOp,
 };
 use rustc_middle::ty::Ty;
 use rustc_span::Symbol;
@@ -10,11 +10,12 @@ use stockade_abi::Access;
 use super::Kind;
 use super::codegen::pointee;
 use super::editor::Editor;
-use super::proofs::is_slice;
+use super::insert::Facts;
+use super::proofs::{Proof, is_slice};
 
 /// What std's unsafe function `name` does with each leading argument, for as many elements as its
 /// `usize` says.
-fn accesses(name: &str) -> &'static [Access] {
+pub fn accesses(name: &str) -> &'static [Access] {
     match name.trim_end_matches("_nonoverlapping") {
         "copy" | "copy_to" => &[Access::Read, Access::Copy],
         "copy_from" => &[Access::Copy, Access::Read],
@@ -26,12 +27,12 @@ fn accesses(name: &str) -> &'static [Access] {
 }
 
 impl<'tcx> Editor<'_, 'tcx> {
-    /// Sends the count of a call through a mark for each pointer that `needs_test`, by its index.
+    /// Sends the count of a call through a mark for each pointer that needs a test.
     pub fn mark_ranges(
         &mut self,
         name: &str,
         arguments: &mut [&mut Operand<'tcx>],
-        needs_test: impl Fn(usize) -> bool,
+        facts: Facts<'_>,
         author: Symbol,
     ) {
         let types: Vec<_> = (arguments.iter().map(|it| it.ty(self.body, self.tcx))).collect();
@@ -46,16 +47,39 @@ impl<'tcx> Editor<'_, 'tcx> {
         for count in counts {
             for (index, &access) in accesses(name).iter().enumerate() {
                 let element = pointee(self.tcx, types[index]);
-                if let Some(element) = element.filter(|_| needs_test(index)) {
+                if let Some(element) = element.filter(|_| !facts.has(Proof::WholeSlice(index))) {
                     let range = self.raw_slice(arguments[index], element, arguments[count]);
-                    let marked = self.mark(range, Kind::Spans(access), author);
+                    let marked = self.mark_range(range, facts.container(index), access, author);
                     *arguments[count] = self.evaluate(Rvalue::UnaryOp(UnOp::PtrMetadata, marked));
                 }
             }
         }
     }
 
-    fn raw_slice(
+    fn mark_range(
+        &mut self,
+        range: Operand<'tcx>,
+        container: Option<Local>,
+        access: Access,
+        author: Symbol,
+    ) -> Operand<'tcx> {
+        let Some(extent) = container else {
+            return self.mark(range, Kind::Spans(access), author);
+        };
+        let ty = range.ty(self.body, self.tcx);
+        let extent = Rvalue::Cast(CastKind::PtrToPtr, Operand::Copy(extent.into()), ty);
+        let both = [range, self.evaluate(extent)].into_iter().collect();
+        let both = self.evaluate(Rvalue::Aggregate(Box::new(AggregateKind::Array(ty)), both));
+        let marked = self.mark(both, Kind::Spans(access), author);
+        let first = ProjectionElem::ConstantIndex {
+            offset: 0,
+            min_length: 2,
+            from_end: false,
+        };
+        Operand::Copy(self.place_of(&marked).project_deeper(&[first], self.tcx))
+    }
+
+    pub fn raw_slice(
         &mut self,
         start: &Operand<'tcx>,
         element: Ty<'tcx>,

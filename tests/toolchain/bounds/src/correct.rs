@@ -43,6 +43,20 @@ pub const ALL: Scenarios = &[
                 .any(|it| loses_edges(it))
         })
     }),
+    ("appending_across_growth", || {
+        let (mut bytes, text) = (Vec::<u8>::new(), black_box("0123456789"));
+        for length in (0..=text.len()).cycle().take(10_000) {
+            let used = bytes.len();
+            bytes.reserve(length);
+            // SAFETY: there is room for that many bytes, which the copy writes.
+            unsafe {
+                ptr::copy_nonoverlapping(text.as_ptr(), bytes.as_mut_ptr().add(used), length);
+                bytes.set_len(used + length);
+            }
+        }
+        let parts = (0..=text.len()).cycle().take(10_000);
+        bytes != parts.map(|it| &text[..it]).collect::<String>().as_bytes()
+    }),
     ("beside_a_huge_heap", || {
         crowd_the_table();
         (1..20_000).any(|size| loses_edges(&vec![0; size]))

@@ -42,6 +42,14 @@ fn shows(bug: impl FnOnce(*const u8, usize) -> Vec<u8>) -> bool {
     has_secret(&bug(buffer.as_ptr(), black_box(CLAIMED)))
 }
 
+/// Leaves `bytes` in unsafe memory, and has a bug there make it longer.
+fn lengthened(bytes: &[u8]) -> &[u8] {
+    let mut held = black_box(Box::new(bytes));
+    let words = ptr::from_mut(&mut *held).cast::<usize>();
+    unsafe { black_box(words).add(1).write(CLAIMED) };
+    *black_box(held)
+}
+
 pub const ALL: Scenarios = &[
     ("copy_source", || {
         harms(|buffer, large, n| unsafe { ptr::copy(buffer, large, n) })
@@ -79,6 +87,34 @@ pub const ALL: Scenarios = &[
     ("vector_from_parts", || {
         shows(|start, n| {
             ManuallyDrop::new(unsafe { Vec::from_raw_parts(start.cast_mut(), n, n) }).to_vec()
+        })
+    }),
+    ("copy_past_a_vector", || {
+        let (mut buffer, secret) = neighbours();
+        let (large, n) = black_box((vec![1; CLAIMED], CLAIMED));
+        unsafe { ptr::copy(large.as_ptr(), buffer.as_mut_ptr().add(1), n - 1) };
+        !has_secret(&black_box(ManuallyDrop::new((buffer, secret))).1)
+    }),
+    ("slice_past_a_slice", || {
+        let (buffer, _secret) = black_box(neighbours());
+        let bytes = buffer.as_slice();
+        has_secret(unsafe { slice::from_raw_parts(bytes.as_ptr(), black_box(CLAIMED)) })
+    }),
+    ("within_a_damaged_slice", || {
+        let (buffer, _secret) = black_box(neighbours());
+        let bytes = lengthened(&buffer);
+        has_secret(unsafe { slice::from_raw_parts(bytes.as_ptr(), black_box(CLAIMED)) })
+    }),
+    ("within_a_false_slice", || {
+        shows(|start, n| unsafe {
+            let bytes = slice::from_raw_parts(start, n);
+            slice::from_raw_parts(bytes.as_ptr(), black_box(n)).to_vec()
+        })
+    }),
+    ("within_a_false_array", || {
+        shows(|start, n| unsafe {
+            let array = &*start.cast::<[u8; CLAIMED]>();
+            slice::from_raw_parts(array.as_ptr(), n).to_vec()
         })
     }),
     ("libc_reads", || {

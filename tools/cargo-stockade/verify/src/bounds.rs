@@ -80,7 +80,7 @@ pub fn judge_mark(
             let refusal = guard.map(|it| module.callee_name(it.refusal));
             (refusal == Some(symbol!(refuse_promise)), "a promise")
         }
-        (Mark::Spans, &[count, start, size, _]) => {
+        (Mark::Spans, &[count, start, size, ..]) => {
             let known = module.integer(count).zip(module.integer(size));
             let bytes = known.and_then(|(count, size)| count.checked_mul(size));
             if is_short(bytes) || module.integer(count) == Some(1) {
