@@ -70,8 +70,8 @@ bool Bases::findGrowth(PHINode &Base, const Loop &L,
   for (size_t Next = 0; Next < Merges.size(); ++Next)
     for (const Use &Side : Merges[Next]->incoming_values()) {
       BasicBlock *From = Merges[Next]->getIncomingBlock(Side);
-      // There is no place on an edge at which to measure an invoke's result.
-      if (Merges.size() > MostMerges || isa<InvokeInst>(Side))
+      // There is no place on an edge at which to measure a terminator's result.
+      if (Merges.size() > MostMerges || isa<InvokeInst, CallBrInst>(Side))
         return false;
       if (PHINode *Merge = asMergeIn(L, Side))
         Merges.insert(Merge);
