@@ -97,4 +97,7 @@ def test_the_cases_hold(copy_of_cases: Path, group: cases.Group, form: str) -> N
     if group.needs_keys and "USE_GUEST" in os.environ:
         flags.append("--guest")
     runner = (sys.executable, copy_of_cases / "run", "--toolchain", isolating())
-    succeeds(run(*runner, *flags, *packages))
+    skipped = group.need_arenas if form == "segue" else ()
+    succeeds(run(*runner, *flags, *(f"--skip={name}" for name in skipped), *packages))
+    if skipped:
+        pytest.skip(f"segue has one arena, so only the cases other than {', '.join(skipped)} ran")

@@ -28,13 +28,19 @@ class Group:
     #: Has a suite of its own, which runs only when named.
     long: bool = False
     release_only: bool = False
+    #: The binaries whose victim is out of reach only in a region that is divided.
+    need_arenas: tuple[str, ...] = ()
 
 
 GROUPS = (
     Group("unsafe-rust", ("unsafe-rust",), ("--must-stop",)),
     Group("advisories", ("advisories/*",), ("--must-stop",)),
-    Group("second-hop", ("second-hop",)),
-    Group("secrets", ("secrets", XMAS_ELF)),
+    Group(
+        "second-hop",
+        ("second-hop",),
+        need_arenas=("overflow_into_fn_pointer", "overflow_into_index"),
+    ),
+    Group("secrets", ("secrets", XMAS_ELF), need_arenas=(Path(XMAS_ELF).name,)),
     Group("ordinary", ("ordinary",), ("--ordinary",)),
     Group("correct", ("correct",), ("--ordinary",)),
     Group("collector", ("collector",), ("--ordinary", "--may-refuse=libgc|Boehm")),
