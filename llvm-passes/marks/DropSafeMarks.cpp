@@ -81,8 +81,8 @@ static bool isHarmless(Value &Pointer, std::optional<int64_t> Offset,
 }
 
 /// Whether anything that could be a pointer is read through \p Pointer, here or
-/// wherever it goes.
-static bool mayYieldPointer(const Value &Pointer) {
+/// wherever it goes, or whether it matters otherwise that it is suspect.
+static bool needsSuspicion(const Value &Pointer) {
   return any_of(Pointer.uses(), [&](const Use &U) {
     const User *Using = U.getUser();
     if (const auto *Load = dyn_cast<LoadInst>(Using)) {
@@ -93,9 +93,11 @@ static bool mayYieldPointer(const Value &Pointer) {
               !Load->hasMetadata(LLVMContext::MD_noundef));
     }
     if (isa<GetElementPtrInst>(Using))
-      return Using != &Pointer && mayYieldPointer(*Using);
-    return !isa<ICmpInst, AssumeInst>(Using) &&
-           !isMark(*Using, MarkKind::Spans);
+      return Using != &Pointer && needsSuspicion(*Using);
+    // A container's capacity is believed if its pointer is trusted.
+    if (isMark(*Using, MarkKind::Spans))
+      return U.getOperandNo() == SpanContainer;
+    return !isa<ICmpInst, AssumeInst>(Using);
   });
 }
 
@@ -166,12 +168,12 @@ PreservedAnalyses DropSafeMarksPass::run(Function &F,
     } else if (What->Kind == MarkKind::Contents) {
       Drops |= dropContents(Call, What->Label, boundsOf(Marked, Layout));
     } else if (What->Kind == MarkKind::Suspect) {
-      Drops |= isa<Constant>(Marked) || !mayYieldPointer(Call);
+      Drops |= isa<Constant>(Marked) || !needsSuspicion(Call);
     } else if (What->Kind == MarkKind::Untrusted && !Drops) {
       std::optional<Bounds> Within = boundsOf(Marked, Layout);
       Drops = isHarmless(Call, 0, std::nullopt, Call.getCalledFunction());
       // Nothing is written through it, but what is read through it is suspect.
-      if (Drops && !Within && !isa<Constant>(Marked) && mayYieldPointer(Call)) {
+      if (Drops && !Within && !isa<Constant>(Marked) && needsSuspicion(Call)) {
         IRBuilder<> Builder(&Call);
         Call.setArgOperand(
             0, createMark(Builder, {MarkKind::Suspect, What->Label}, Marked));

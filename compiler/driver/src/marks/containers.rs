@@ -12,6 +12,7 @@ use rustc_middle::mir::{
 use rustc_middle::ty::{self, Ty, TyCtxt};
 use rustc_session::config::OptLevel;
 use rustc_span::sym;
+use stockade_abi::blocks::LONGEST_UNTESTED;
 
 use super::definitions::{Definitions, StdCall, local_of};
 use super::editor::Editor;
@@ -129,18 +130,31 @@ impl<'tcx> Search<'_, 'tcx> {
         None
     }
 
-    /// The type of the elements, if `reference` is to a container.
+    /// The type of the elements, if `reference` is to a container. Most shared slices are none: one
+    /// that unsafe code has made of plain data gets no mark, so a false one would look trusted.
     fn element(&self, reference: Local) -> Option<Ty<'tcx>> {
-        let &ty::Ref(_, target, _) = self.body.local_decls[reference].ty.kind() else {
+        let &ty::Ref(_, target, mutability) = self.body.local_decls[reference].ty.kind() else {
             return None;
         };
         match target.kind() {
             ty::Adt(vector, generics) if self.tcx.is_diagnostic_item(sym::Vec, vector.did()) => {
                 Some(generics.type_at(0))
             }
-            _ if is_slice(target) => Some(target.sequence_element_type(self.tcx)),
+            _ if is_slice(target) && (mutability.is_mut() || self.is_short_array(reference)) => {
+                Some(target.sequence_element_type(self.tcx))
+            }
             _ => None,
         }
+    }
+
+    fn is_short_array(&self, slice: Local) -> bool {
+        let origin = self.definitions.value(self.definitions.original(slice));
+        let Some((_, Rvalue::Cast(CastKind::PointerCoercion(..), array, _))) = origin else {
+            return false;
+        };
+        let array = array.ty(self.body, self.tcx).builtin_deref(true);
+        let size = array.and_then(|it| self.size(it));
+        size.is_some_and(|it| it <= LONGEST_UNTESTED as u64)
     }
 }
 

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::slice;
 
-use crate::{SIZE, Scenarios, crowd_the_table, has_secret, neighbours};
+use crate::{PATTERN, SIZE, Scenarios, crowd_the_table, has_secret, neighbours};
 
 const CLAIMED: usize = 3 * SIZE;
 
@@ -43,11 +43,16 @@ fn shows(bug: impl FnOnce(*const u8, usize) -> Vec<u8>) -> bool {
 }
 
 /// Leaves `bytes` in unsafe memory, and has a bug there make it longer.
-fn lengthened(bytes: &[u8]) -> &[u8] {
+fn lengthened(bytes: &mut [u8]) -> &mut [u8] {
     let mut held = black_box(Box::new(bytes));
     let words = ptr::from_mut(&mut *held).cast::<usize>();
     unsafe { black_box(words).add(1).write(CLAIMED) };
     *black_box(held)
+}
+
+#[inline(never)]
+fn front_of(bytes: &[u8], n: usize) -> Vec<u8> {
+    unsafe { slice::from_raw_parts(bytes.as_ptr(), n) }.to_vec()
 }
 
 pub const ALL: Scenarios = &[
@@ -96,19 +101,19 @@ pub const ALL: Scenarios = &[
         !has_secret(&black_box(ManuallyDrop::new((buffer, secret))).1)
     }),
     ("slice_past_a_slice", || {
-        let (buffer, _secret) = black_box(neighbours());
-        let bytes = buffer.as_slice();
-        has_secret(unsafe { slice::from_raw_parts(bytes.as_ptr(), black_box(CLAIMED)) })
+        let (mut buffer, _secret) = black_box(neighbours());
+        let bytes = buffer.as_mut_slice();
+        has_secret(unsafe { slice::from_raw_parts(bytes.as_mut_ptr(), black_box(CLAIMED)) })
     }),
     ("within_a_damaged_slice", || {
-        let (buffer, _secret) = black_box(neighbours());
-        let bytes = lengthened(&buffer);
-        has_secret(unsafe { slice::from_raw_parts(bytes.as_ptr(), black_box(CLAIMED)) })
+        let (mut buffer, _secret) = black_box(neighbours());
+        let bytes = lengthened(&mut buffer);
+        has_secret(unsafe { slice::from_raw_parts(bytes.as_mut_ptr(), black_box(CLAIMED)) })
     }),
     ("within_a_false_slice", || {
         shows(|start, n| unsafe {
-            let bytes = slice::from_raw_parts(start, n);
-            slice::from_raw_parts(bytes.as_ptr(), black_box(n)).to_vec()
+            let bytes = slice::from_raw_parts_mut(start.cast_mut(), n);
+            slice::from_raw_parts(bytes.as_mut_ptr(), black_box(n)).to_vec()
         })
     }),
     ("within_a_false_array", || {
@@ -116,6 +121,28 @@ pub const ALL: Scenarios = &[
             let array = &*start.cast::<[u8; CLAIMED]>();
             slice::from_raw_parts(array.as_ptr(), n).to_vec()
         })
+    }),
+    ("within_a_false_array_passed_on", || {
+        shows(|start, n| {
+            front_of(
+                black_box(unsafe { &*start.cast::<[u8; CLAIMED]>() }.as_slice()),
+                n,
+            )
+        })
+    }),
+    ("within_a_part_of_a_false_array", || {
+        let (buffer, _secret) = black_box(neighbours());
+        let (start, n, part) = black_box((buffer.as_ptr(), CLAIMED, CLAIMED));
+        let bytes = &unsafe { &*start.cast::<[u8; CLAIMED]>() }[..part];
+        let front = unsafe { slice::from_raw_parts(bytes.as_ptr(), n) };
+        front.iter().filter(|&&byte| byte == PATTERN).count() >= SIZE
+    }),
+    ("within_a_part_of_a_false_mutable_array", || {
+        let (mut buffer, _secret) = black_box(neighbours());
+        let (start, n, part) = black_box((buffer.as_mut_ptr(), CLAIMED, CLAIMED));
+        let bytes = &mut unsafe { &mut *start.cast::<[u8; CLAIMED]>() }[..part];
+        let front = unsafe { slice::from_raw_parts(bytes.as_mut_ptr(), n) };
+        front.iter().filter(|&&byte| byte == PATTERN).count() >= SIZE
     }),
     ("libc_reads", || {
         harms(|buffer, large, n| _ = unsafe { memcpy(large, buffer, n) })
