@@ -196,14 +196,20 @@ static Value *isTail(FitsCall &Test, const DominatorTree &Dominators) {
 static void addShortcuts(Function &F, ArrayRef<FitsCall *> Tests) {
   DominatorTree Dominators(F);
   SmallVector<std::pair<FitsCall *, Value *>> Shortcuts;
+  SmallVector<FitsCall *> Others;
   for (FitsCall *Test : Tests) {
     if (!branchOn(*Test))
       continue;
+    if (Value *Shorter = isTail(*Test, Dominators))
+      Shortcuts.emplace_back(Test, Shorter);
+    else
+      Others.push_back(Test);
+  }
+  // This comes last, since a waived length has not been tested. The program
+  // may itself have chosen between 0 and a false one.
+  for (FitsCall *Test : Others)
     if (Value *Waiver = Test->takeWaiver())
       Shortcuts.emplace_back(Test, Waiver);
-    else if (Value *Shorter = isTail(*Test, Dominators))
-      Shortcuts.emplace_back(Test, Shorter);
-  }
   for (auto [Test, Passes] : Shortcuts)
     bypass(*Test, Passes);
 }

@@ -54,5 +54,25 @@ done:
   ret void
 }
 
+; A length that may have been 0 says nothing of the rest of the other length.
+; CHECK-LABEL: {{^}}after_choice:
+; CHECK-NOT: icmp ule
+; CHECK: ret void
+define void @perhaps_empty(ptr %p, i64 %length, i1 %is_empty) {
+  %chosen = select i1 %is_empty, i64 0, i64 %length
+  %whole = call i1 @stockade.fits_block(ptr %p, i64 %chosen)
+  br i1 %whole, label %after_choice, label %refuse
+refuse:
+  call void @__stockade_refuse_range(ptr %p, i64 %chosen, ptr null)
+  unreachable
+after_choice:
+  %next = getelementptr i8, ptr %p, i64 4
+  %rest = add i64 %length, -4
+  %fits = call i1 @stockade.fits_block(ptr %next, i64 %rest)
+  br i1 %fits, label %done, label %refuse
+done:
+  ret void
+}
+
 declare i1 @stockade.fits_block(ptr, i64)
 declare void @__stockade_refuse_range(ptr, i64, ptr)
