@@ -4,7 +4,6 @@
 #include "confine/Address.h"
 
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -38,28 +37,29 @@ Value *findEarlierTest(const Instruction &At, const DominatorTree &Dominators,
   return nullptr;
 }
 
-uint64_t leastByBranches(const Value &Number, const Instruction &At,
-                         const DominatorTree &Dominators) {
+SmallVector<Relation> shownByBranches(Value &Number, const Instruction &At,
+                                      const DominatorTree &Dominators) {
   using namespace PatternMatch;
-  uint64_t Least = 0;
-  for (const User *Comparison : Number.users()) {
-    CmpPredicate Relation;
-    const APInt *Other = nullptr;
+  SmallVector<Relation> Shown;
+  if (isa<Constant>(Number))
+    return Shown;
+  for (User *Comparison : Number.users()) {
+    CmpPredicate Holds;
+    Value *Other = nullptr;
     if (!match(Comparison,
-               m_ICmp(Relation, m_Specific(&Number), m_APInt(Other))))
+               m_c_ICmp(Holds, m_Specific(&Number), m_Value(Other))))
       continue;
-    ConstantRange Range = ConstantRange::makeExactICmpRegion(Relation, *Other);
     for (const User *Using : Comparison->users())
       if (const auto *Branch = dyn_cast<BranchInst>(Using))
         for (unsigned Side : {0, 1})
           if (Dominators.dominates(
                   {Branch->getParent(), Branch->getSuccessor(Side)},
                   At.getParent()))
-            Least = std::max(Least, (Side ? Range.inverse() : Range)
-                                        .getUnsignedMin()
-                                        .getLimitedValue());
+            Shown.push_back({Side == 0 ? CmpInst::Predicate{Holds}
+                                       : CmpInst::getInversePredicate(Holds),
+                             Other});
   }
-  return Least;
+  return Shown;
 }
 
 /// The branch that \p At follows with no effect in between, whichever way it

@@ -16,9 +16,16 @@ llvm::Value *findEarlierTest(const llvm::Instruction &At,
                              llvm::StringRef Judge,
                              llvm::function_ref<bool(llvm::Value &)> IsWanted);
 
-/// The least that \p Number can be, given the branches on every way to \p At.
-uint64_t leastByBranches(const llvm::Value &Number, const llvm::Instruction &At,
-                         const llvm::DominatorTree &Dominators);
+/// How some number compares with another.
+struct Relation {
+  llvm::CmpInst::Predicate Holds;
+  llvm::Value *Other;
+};
+
+/// What the branches on every way to \p At have shown of \p Number.
+llvm::SmallVector<Relation>
+shownByBranches(llvm::Value &Number, const llvm::Instruction &At,
+                const llvm::DominatorTree &Dominators);
 
 /// The test of an offset, which the caller has to make from now on.
 struct TakenStep {

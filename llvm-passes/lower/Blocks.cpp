@@ -9,6 +9,7 @@
 #include "support/Runtime.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -176,8 +177,16 @@ static bool isCutFrom(Value *Whole, FitsCall &Test,
   uint64_t Cut = -Length.Offset;
   std::optional<int64_t> CutBefore =
       Linear::of(Original, Layout).distanceFrom(Linear::of(Whole, Layout));
+  auto ShowsEnough = [&](Relation Shown) {
+    auto *Bound = dyn_cast<ConstantInt>(Shown.Other);
+    return Bound &&
+           ConstantRange::makeExactICmpRegion(Shown.Holds, Bound->getValue())
+               .getUnsignedMin()
+               .uge(Cut);
+  };
   return CutBefore && static_cast<uint64_t>(*CutBefore) <= Cut &&
-         leastByBranches(*Original, Test, Dominators) >= Cut;
+         (Cut == 0 ||
+          any_of(shownByBranches(*Original, Test, Dominators), ShowsEnough));
 }
 
 /// A parser cuts its input from the front. What is left needs the table only if

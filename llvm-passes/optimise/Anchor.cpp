@@ -2,6 +2,7 @@
 
 #include "abi/Abi.h"
 #include "confine/Address.h"
+#include "confine/Earlier.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -73,25 +74,13 @@ static std::optional<Anchor> tableOf(Linear::Term Start, Linear::Term Index,
 
 static Value *boundIn(Value *Index, const Instruction &Write,
                       const DominatorTree &DT) {
-  if (isa<Constant>(Index))
-    return nullptr;
-  for (User *Test : Index->users()) {
-    CmpPredicate Holds;
-    Value *Bound = nullptr;
-    if (!match(Test, m_c_ICmp(Holds, m_Specific(Index), m_Value(Bound))))
-      continue;
+  for (auto [Holds, Bound] : shownByBranches(*Index, Write, DT)) {
+    if (Holds == ICmpInst::ICMP_ULT)
+      return Bound;
     // LLVM writes `>= 8` as `> 7`.
-    auto *Last = dyn_cast<ConstantInt>(Bound);
-    if (Holds == ICmpInst::ICMP_UGT && Last && !Last->isMinusOne())
-      Bound = ConstantInt::get(Last->getType(), Last->getValue() + 1);
-    else if (Holds != ICmpInst::ICMP_ULT && Holds != ICmpInst::ICMP_UGE)
-      continue;
-    for (User *Using : Test->users())
-      if (auto *Branch = dyn_cast<BranchInst>(Using)) {
-        BasicBlock *Below = Branch->getSuccessor(Holds != ICmpInst::ICMP_ULT);
-        if (DT.dominates({Branch->getParent(), Below}, Write.getParent()))
-          return Bound;
-      }
+    if (auto *Last = dyn_cast<ConstantInt>(Bound);
+        Holds == ICmpInst::ICMP_ULE && Last && !Last->isMinusOne())
+      return ConstantInt::get(Last->getType(), Last->getValue() + 1);
   }
   return nullptr;
 }

@@ -21,10 +21,6 @@ static const Value *objectOf(const LoadInst &Load) {
   return getUnderlyingObject(Load.getPointerOperand());
 }
 
-static bool isSafeLocal(const Value &Object) {
-  return isa<AllocaInst>(Object) && none_of(Object.users(), IsaPred<SlotTag>);
-}
-
 /// Whether \p Check is for all that \p I writes.
 static bool covers(const CheckCall &Check, Instruction &I) {
   const DataLayout &Layout = I.getDataLayout();

@@ -12,10 +12,6 @@ using namespace llvm;
 
 namespace stockade {
 
-static bool isTagged(const AllocaInst &Slot) {
-  return any_of(Slot.users(), IsaPred<SlotTag>);
-}
-
 static void pruneTag(SlotTag &Tag, Proof Allowed) {
   auto *Slot = dyn_cast<AllocaInst>(Tag.slot());
   if (!Slot || !Slot->isStaticAlloca())
@@ -38,9 +34,8 @@ static void pruneTag(SlotTag &Tag, Proof Allowed) {
 static bool keepInBounds(Value *Address, Value *Length,
                          const DataLayout &Layout, Proof Allowed) {
   Value *Object = provenObject(Address, Length, Layout, Allowed);
-  if (auto *Slot = dyn_cast_or_null<AllocaInst>(Object);
-      Slot && !isTagged(*Slot))
-    eraseLifetimeMarkers(*Slot);
+  if (Object && isSafeLocal(*Object))
+    eraseLifetimeMarkers(*cast<AllocaInst>(Object));
   return Object != nullptr;
 }
 

@@ -166,6 +166,10 @@ SlotTag *SlotTag::create(AllocaInst &Slot, Mirror In) {
   return cast<SlotTag>(CallInst::Create(F, {&Slot}, "", After));
 }
 
+bool isSafeLocal(const Value &Object) {
+  return isa<AllocaInst>(Object) && none_of(Object.users(), IsaPred<SlotTag>);
+}
+
 bool SlotTag::classof(const Value *V) {
   return any_of(Names, [V](StringRef Name) { return calls(V, Name); });
 }

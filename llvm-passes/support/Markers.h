@@ -132,6 +132,10 @@ public:
   Mirror mirror() const;
 };
 
+/// Whether \p Object is a local that has no tag, and so stays on the safe
+/// stack.
+bool isSafeLocal(const llvm::Value &Object);
+
 inline constexpr std::array MarkerNames{
     CheckCall::Name,         CheckCall::SuspectName, TargetCheck::Name,
     RedirectCall::Name,      KeepCall::Name,         SlotTag::Names[0],
