@@ -29,10 +29,8 @@ static Value *loadWord(IRBuilderBase &B, Value *Base, Value *Offset) {
 }
 
 static Value *entryOf(IRBuilderBase &B, Value *Address) {
-  auto *Start = cast<LoadInst>(loadSetting(B, abi::symbol::BlockTable));
-  // The back end would otherwise spend a register on it throughout a loop.
-  Start->setMetadata(LLVMContext::MD_invariant_load, nullptr);
-  Value *Table = B.CreateIntToPtr(Start, B.getPtrTy());
+  Value *Table =
+      B.CreateIntToPtr(loadSetting(B, abi::symbol::BlockTable), B.getPtrTy());
   Value *Index =
       B.CreateAnd(B.CreateLShr(Address, abi::SliceBits), abi::BlockEntries - 1);
   return B.CreatePtrAdd(Table, B.CreateMul(Index, B.getInt64(EntrySize)));

@@ -3,6 +3,7 @@
 #include "abi/Abi.h"
 #include "confine/Address.h"
 #include "confine/Arithmetic.h"
+#include "support/Emit.h"
 #include "support/Options.h"
 #include "support/Runtime.h"
 
@@ -37,10 +38,8 @@ Value *IndexLimits::limitFor(CheckCall &Check, Value *Base, uint64_t Stride) {
 }
 
 void IndexTest::emitFailure(IRBuilderBase &B, CheckCall &Check) const {
-  // If only the write needs the address, it can add the index by itself.
   Value *Address = Check.address();
-  if (auto *Offset = dyn_cast<GetElementPtrInst>(Address))
-    Check.replaceUsesOfWith(Offset, B.Insert(Offset->clone()));
+  Check.replaceUsesOfWith(Address, recompute(B, Address));
   if (Step)
     testArena(B, Step->Base,
               Step->Address == Address ? Check.address() : Step->Address,

@@ -29,19 +29,28 @@ static Value *isShort(IRBuilderBase &B, Linear::Term Index) {
 }
 
 /// The program may not use the pointer, which may then be poison.
-static Value *exactTest(IRBuilderBase &B, const StaysCall &Test) {
-  return inSameSlot(B, B.CreateFreeze(Test.base()),
-                    B.CreateFreeze(Test.address()));
+static Value *exactTest(IRBuilderBase &B, Value *Base, Value *Address) {
+  return inSameSlot(B, B.CreateFreeze(Base), B.CreateFreeze(Address));
 }
 
 /// Only a long step gets as far as the exact test.
 static void lowerBranch(BranchInst &Branch, const StaysCall &Test) {
   IRBuilder<> B(&Branch);
+  Value *Address = Test.address();
   if (std::optional<Linear::Term> Index = soleIndex(
-          Test.base(), Test.address(), Test.getDataLayout(), abi::GuardSize))
+          Test.base(), Address, Test.getDataLayout(), abi::GuardSize)) {
     bypass(Branch, isShort(B, *Index));
-  B.SetInsertPoint(&Branch);
-  Branch.setCondition(exactTest(B, Test));
+    B.SetInsertPoint(&Branch);
+    // C's tight loops lose more by keeping both the base and the index alive.
+    if (!isSeparatelyCompiled(*Branch.getModule()))
+      Address = recompute(B, Address);
+    if (BasicBlock *Failed = Branch.getSuccessor(1);
+        Failed->getSinglePredecessor())
+      for (Instruction &Judgement :
+           make_filter_range(*Failed, IsaPred<CallInst>))
+        Judgement.replaceUsesOfWith(Test.address(), Address);
+  }
+  Branch.setCondition(exactTest(B, Test.base(), Address));
 }
 
 /// Two addresses that lie so near each other cannot be in two arenas.
@@ -79,7 +88,7 @@ static void lowerSteps(Function &F, ArrayRef<StaysCall *> Tests) {
   for (StaysCall *Test : Tests) {
     IRBuilder<> B(Test);
     if (!Test->use_empty())
-      Test->replaceAllUsesWith(exactTest(B, *Test));
+      Test->replaceAllUsesWith(exactTest(B, Test->base(), Test->address()));
     Test->eraseFromParent();
   }
 }

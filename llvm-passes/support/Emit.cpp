@@ -24,6 +24,17 @@ Value *offsetBy(IRBuilderBase &B, Value *Pointer, int64_t Bytes) {
   return Bytes == 0 ? Pointer : B.CreatePtrAdd(Pointer, B.getInt64(Bytes));
 }
 
+Value *recompute(IRBuilderBase &B, Value *Address) {
+  auto *Offset = dyn_cast<GetElementPtrInst>(Address);
+  if (!Offset)
+    return Address;
+  auto *Inner = dyn_cast<GetElementPtrInst>(Offset->getPointerOperand());
+  Instruction *Copy = Offset->clone();
+  if (Inner && Offset->hasAllConstantIndices())
+    Copy->setOperand(0, B.Insert(Inner->clone()));
+  return B.Insert(Copy);
+}
+
 BasicBlock::iterator gatherAllocas(Function &F) {
   auto IsStatic = [](Instruction &I) {
     auto *Slot = dyn_cast<AllocaInst>(&I);

@@ -15,6 +15,10 @@ llvm::Value *saturatingProduct(llvm::IRBuilderBase &B, llvm::Value *Left,
 llvm::Value *offsetBy(llvm::IRBuilderBase &B, llvm::Value *Pointer,
                       int64_t Bytes);
 
+/// A copy of the last offsets that led to \p Address, for a cold path. An
+/// access that is their only other use can then add them by itself.
+llvm::Value *recompute(llvm::IRBuilderBase &B, llvm::Value *Address);
+
 /// Moves the static allocas of \p F to its start and returns the place after
 /// them. Splitting the entry block above one would make it dynamic.
 llvm::BasicBlock::iterator gatherAllocas(llvm::Function &F);

@@ -67,12 +67,10 @@ Value *runtimeThreadLocal(IRBuilderBase &B, StringRef Name) {
 }
 
 Value *loadSetting(IRBuilderBase &B, StringRef Name) {
-  LoadInst *Load =
-      B.CreateLoad(B.getInt64Ty(), runtimeVariable(B, Name, B.getInt64Ty()),
-                   shortName(Name));
-  Load->setMetadata(LLVMContext::MD_invariant_load,
-                    MDNode::get(B.getContext(), {}));
-  return Load;
+  // If this were marked as invariant, the back end would spend registers on
+  // keeping it, or results of it, across calls and loops.
+  return B.CreateLoad(B.getInt64Ty(), runtimeVariable(B, Name, B.getInt64Ty()),
+                      shortName(Name));
 }
 
 static Value *offsetInRegion(IRBuilderBase &B, Value *Address) {

@@ -3,9 +3,10 @@
 
 ; CHECK-LABEL: @wide_index(
 ; CHECK: icmp ule i64 {{.*}}, 536870912
+; CHECK: [[AGAIN:%[0-9]+]] = getelementptr [2 x i32], ptr %p, i64 %i
 ; CHECK: xor i64
 ; CHECK: lshr i64 {{.*}}, 37
-; CHECK: @__stockade_check_arena({{.*}} %p, {{.*}} %element,
+; CHECK: @__stockade_check_arena({{.*}} %p, {{.*}} [[AGAIN]],
 ; CHECK-NOT: check_arena
 define void @wide_index(ptr %p, i64 %i) {
   %element = getelementptr inbounds [2 x i32], ptr %p, i64 %i
