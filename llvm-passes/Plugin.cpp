@@ -134,6 +134,8 @@ static void finishWholeProgram(ModulePassManager &Passes,
     Passes.addPass(SaveCensusPass());
     Passes.addPass(SaveReportPass());
   }
+  if (Level != OptimizationLevel::O0)
+    Passes.addPass(HideColdCallsPass());
   if (Options::get().IsLibrary)
     Passes.addPass(WeakenSharedPass());
   Passes.addPass(ChooseRuntimePass());
@@ -191,6 +193,8 @@ static void finishCFile(ModulePassManager &Outer, OptimizationLevel,
     Passes.addPass(AddFallbackPass());
   } else {
     addHeapSharing(Passes);
+    // The long loops of other C gain nothing by this.
+    Passes.addPass(HideColdCallsPass());
   }
   if (sys::Process::GetEnv("STOCKADE_STRIP_LINES"))
     Passes.addPass(DropLineTablesPass());
@@ -282,6 +286,7 @@ static void registerNames(PassBuilder &Builder) {
   registerName<LowerStepsPass>(Builder, "lower-steps");
   registerName<LowerFramesPass>(Builder, "lower-frames");
   registerName<EraseMarkersPass>(Builder, "erase-markers");
+  registerName<HideColdCallsPass>(Builder, "hide-cold-calls");
   registerName<ChooseRuntimePass>(Builder, "choose-runtime");
   registerName<NoteFactsPass>(Builder, "note-facts");
   registerName<SaveCensusPass>(Builder, "save-census");

@@ -9,6 +9,8 @@ names! {
     archived_stamp = ".stockade.library",
     /// Rust and confined C, to which the gate jumps directly.
     confined_text = "stockade_text",
+    /// The runtime's code, and the thunks by which compiled code calls it.
+    runtime_text = "stockade_runtime",
     unsafe_data = "stockade_data",
     unsafe_bss = "stockade_bss",
     /// For each unsafe thread-local: a function that returns its address, and its size.

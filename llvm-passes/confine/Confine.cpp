@@ -130,7 +130,8 @@ static bool isSegmentRelative(const Write &Written) {
 static void checkFree(CallBase &Call, Value *Site) {
   IRBuilder<> B(&Call);
   Value *Block = B.CreateBitOrPointerCast(Call.getArgOperand(0), B.getPtrTy());
-  callRuntime(B, freeChecker(trustOf(Call)), B.getVoidTy(), {Block, Site})
+  callRuntime(B, freeChecker(trustOf(Call)), B.getVoidTy(), {Block, Site},
+              CallingConv::PreserveAll)
       ->setOnlyAccessesInaccessibleMemory();
 }
 

@@ -77,6 +77,13 @@ struct EraseMarkersPass : RequiredPass<EraseMarkersPass> {
                                      llvm::ModuleAnalysisManager &Analyses);
 };
 
+/// `stockade-hide-cold-calls`: turns each call of the runtime that keeps all
+/// registers into assembly, which costs the hot path no register and no frame.
+struct HideColdCallsPass : RequiredPass<HideColdCallsPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &Analyses);
+};
+
 /// `stockade-choose-runtime`: has the linker take the runtime with domains and
 /// vaults if the program calls them, and otherwise the plain one.
 struct ChooseRuntimePass : RequiredPass<ChooseRuntimePass> {

@@ -38,7 +38,8 @@ KEEPS_REGISTERS void *keep_in_arena(void *base, void *address)
     DEFINES(STOCKADE_KEEP_IN_ARENA);
 KEEPS_REGISTERS bool fits_exactly(void *address, size_t length)
     DEFINES(STOCKADE_FITS_EXACTLY);
-void check_free(void *block, const void *site) DEFINES(STOCKADE_CHECK_FREE);
+KEEPS_REGISTERS void check_free(void *block, const void *site)
+    DEFINES(STOCKADE_CHECK_FREE);
 void check_iovec(void *vector, size_t count, const void *site)
     DEFINES(STOCKADE_CHECK_IOVEC);
 void check_msghdr(void *header, const void *site)

@@ -5,10 +5,10 @@
 define void @f(ptr %p) {
 ; CHECK-NEXT: call void @dealloc(
   call void @dealloc(ptr %p, i64 8, i64 8)
-; CHECK-NEXT: call void @__stockade_check_free(ptr %p, ptr @stockade.site)
+; CHECK-NEXT: call preserve_allcc void @__stockade_check_free(ptr %p, ptr @stockade.site)
 ; CHECK-NEXT: call void @dealloc(
   call void @dealloc(ptr %p, i64 8, i64 8), !stockade.checked !{}
-; CHECK-NEXT: call void @__stockade_check_free(ptr %p, ptr @stockade.site)
+; CHECK-NEXT: call preserve_allcc void @__stockade_check_free(ptr %p, ptr @stockade.site)
 ; CHECK-NEXT: call ptr @realloc(
   call ptr @realloc(ptr %p, i64 8), !stockade.checked !{}
   ret void

@@ -8,7 +8,7 @@ use crate::system::report::{Site, Violation};
 use crate::system::sealed::{Startup, sealed};
 use crate::system::sys::bounds;
 use stockade_abi::calls::{ABI_TAG_DISTANCE, C_TAG, SIGNATURE_TAG_DISTANCE};
-use stockade_abi::symbol;
+use stockade_abi::{section, symbol};
 
 sealed! {
     /// The code of libc, which has no function with Rust's ABI.
@@ -47,7 +47,8 @@ unsafe extern "C" fn admit(target: usize, tags: *const u32) -> bool {
         return accepted.any(|tag| found.contains(&tag));
     }
     // A Rust plug-in, assembly and generated code have no tags either.
-    let is_surely_c = LIBC_TEXT.contains(target) || bounds!("stockade_runtime").contains(target);
+    let is_surely_c =
+        LIBC_TEXT.contains(target) || bounds!(section!(runtime_text)).contains(target);
     !is_surely_c || accepted.any(|tag| tag == C_TAG)
 }
 

@@ -11,6 +11,7 @@ mod bounds;
 pub mod call;
 mod counts;
 mod directory;
+mod free;
 mod libio;
 mod observe;
 mod print;

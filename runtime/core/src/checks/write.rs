@@ -4,9 +4,7 @@
 use crate::memory::hosted;
 use crate::memory::ownership::protected_from;
 use crate::memory::preparation::{PREPARED, prepare};
-use crate::memory::space::{self, Space};
 use crate::memory::{foreign_allocator, image};
-use crate::system::IS_HOSTED;
 use crate::system::layout::PAGE;
 use crate::system::ranges::Span;
 use crate::system::registers::{call_keeping_sse, call_preserving, restore_scratch, save_scratch};
@@ -206,26 +204,4 @@ pub fn unmapped_write(address: usize) -> Option<Violation<'static>> {
         hit: Protected::Unmapped,
         site,
     })
-}
-
-#[unsafe(export_name = symbol!(check_free))]
-extern "C" fn check_free(address: usize, site: Option<&Site>) {
-    let is_hosts = || IS_HOSTED && protected_from(Span::sized(address, 1), None).is_none();
-    if !space::in_region(address) && address != 0 && !is_hosts() {
-        Violation::Free { address, site }.report();
-    }
-}
-
-#[unsafe(export_name = symbol!(check_suspect_free))]
-extern "C" fn check_suspect_free(address: usize, site: Option<&Site>) {
-    if !space::held().contains(address) {
-        check_free(address, site);
-    }
-}
-
-#[unsafe(export_name = symbol!(check_entitled_free))]
-extern "C" fn check_entitled_free(address: usize, site: Option<&Site>) {
-    if !Space::PROTECTED.bounds().contains(address) {
-        check_suspect_free(address, site);
-    }
 }

@@ -11,6 +11,7 @@ use crate::system::report::Site;
 use crate::system::sys::bounds;
 use core::fmt::{self, Display, Formatter};
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use stockade_abi::section;
 
 const SLOTS: usize = 4096;
 /// Turns a target's address into the byte offset of the first slot to try.
@@ -121,7 +122,7 @@ fn calling_site() -> Option<&'static Site> {
 
 impl Origin<'_> {
     fn of(target: usize) -> Self {
-        if bounds!("stockade_runtime").contains(target) || is_stub_of_libc(target) {
+        if bounds!(section!(runtime_text)).contains(target) || is_stub_of_libc(target) {
             return Self::System;
         }
         if IMAGE.contains(target) {

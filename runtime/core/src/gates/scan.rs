@@ -9,6 +9,7 @@ use crate::system::print::{self, refuse_to_run, say};
 use crate::system::ranges::{RangeSet, Span};
 use crate::system::sys::{self, bounds};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use stockade_abi::section;
 
 /// The loader's lock serialises all use of these.
 static SCANNED: RangeSet<1024> = RangeSet::new();
@@ -42,7 +43,7 @@ pub fn new_libraries(pkey_set: usize) {
 
 /// Visits what is left of `code` without Rust, confined C and the gates.
 fn foreign_parts(code: Span, mut visit: impl FnMut(Span)) {
-    let mut ours = [*targets::CONFINED_TEXT, bounds!("stockade_runtime")];
+    let mut ours = [*targets::CONFINED_TEXT, bounds!(section!(runtime_text))];
     ours.sort_unstable_by_key(|span| span.start);
     let mut start = code.start;
     for span in ours.into_iter().filter(|span| span.overlaps(code)) {

@@ -10,6 +10,7 @@ use crate::system::library::{self, Library};
 use crate::system::print::fatal;
 use crate::system::sys::{self, bounds};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use stockade_abi::section;
 
 const STT_FUNC: u8 = 2;
 
@@ -40,7 +41,7 @@ fn redirect_in(libc: &Library, executable: &Library) {
     }
     for export in own.symbols().iter().filter(|it| it.st_shndx != 0) {
         let (hook, name) = (executable.bias + export.st_value as usize, own.name(export));
-        if !bounds!("stockade_runtime").contains(hook) || is_wrapped(name) {
+        if !bounds!(section!(runtime_text)).contains(hook) || is_wrapped(name) {
             continue;
         }
         // The allocation functions have second names, which programs use to bypass a wrapper.

@@ -8,6 +8,7 @@ use super::sys::{self, bounds};
 use core::cell::Cell;
 use core::ffi::CStr;
 use libc::{Elf64_Ehdr, Elf64_Shdr, Elf64_Sym};
+use stockade_abi::section;
 
 const SHT_SYMTAB: u32 = 2;
 const STT_FUNC: u8 = 2;
@@ -36,7 +37,7 @@ fn print_frames() {
     // SAFETY: the length is the array's.
     let count = unsafe { libc::backtrace(frames.as_mut_ptr().cast(), frames.len() as i32) };
     let executable = Executable::map();
-    let runtime = bounds!("stockade_runtime");
+    let runtime = bounds!(section!(runtime_text));
     let frames = frames.iter().take(count as usize);
     print(format_args!("stack backtrace:"));
     for (index, &frame) in frames.filter(|&&at| !runtime.contains(at)).enumerate() {

@@ -9,6 +9,7 @@ use crate::system::sys::bounds;
 use crate::threads::pool::Thread;
 use core::ffi::c_int;
 use libc::{REG_RBX, REG_RIP, REG_RSP, ucontext_t};
+use stockade_abi::section;
 
 /// A function may use this much below its stack pointer.
 const RED_ZONE: usize = 128;
@@ -70,7 +71,7 @@ fn native_end(thread: &Thread, context: &ucontext_t) -> usize {
     let recorded = thread.native_pointer.get();
     // For a few instructions of the reverse gate, only its frame pointer says so.
     let gate_frame = register(context, REG_RBX);
-    let may_be_gate = bounds!("stockade_runtime").contains(register(context, REG_RIP));
+    let may_be_gate = bounds!(section!(runtime_text)).contains(register(context, REG_RIP));
     match may_be_gate && thread.native_stack.get().contains(gate_frame) {
         true => recorded.min(gate_frame),
         false => recorded,

@@ -161,7 +161,7 @@ pub fn is_in_hosts_frame(span: Span) -> bool {
         }
         let ours = [
             bounds!(section!(confined_text)),
-            bounds!("stockade_runtime"),
+            bounds!(section!(runtime_text)),
         ];
         search.start = bottom;
         search.is_hosts = !ours.iter().any(|text| text.contains(code));
